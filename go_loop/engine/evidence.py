@@ -1,0 +1,39 @@
+"""What go-loop saw for itself."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Check:
+    """The result of one command or goal criterion."""
+
+    name: str  # the command, or the criterion in words
+    passed: bool
+    exit_status: int | None = None  # None for a timeout, and for what is no command
+    seconds: float = 0
+    output: str = ""  # the useful end of the output, or why a criterion failed
+    log: str = ""
+    timed_out: bool = False
+
+
+@dataclass
+class SuiteResult:
+    """A run of the project's tests, compared with the baseline."""
+
+    checks: list[Check] = field(default_factory=list)
+    no_tests: bool = False  # the runner itself said that it found none
+    failing: list[str] = field(default_factory=list)  # test names, where the runner gives them
+    weakened: list[str] = field(default_factory=list)  # one sentence each, naming file and test
+    review: list[str] = field(default_factory=list)  # flaky tests, changed expectations
+    remarks: list[str] = field(default_factory=list)  # tolerated failures, opaque commands
+
+
+@dataclass
+class Commit:
+    sha: str
+    message: str
+    files: list[str] = field(default_factory=list)  # those that count as work
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]

@@ -1,0 +1,37 @@
+"""Which steps are left, and which of them can be worked on now."""
+
+from collections.abc import Collection
+
+from go_loop.engine.plan import Plan, Step
+from go_loop.engine.run import OPEN, SETTLED, Run
+
+
+def unblocked(plan: Plan, settled: Collection[str], any_order: bool = False) -> list[Step]:
+    """Unsettled steps whose needs are met. Where a plan declares none, order is the need."""
+    waiting = [step for step in plan.steps if step.id not in settled]
+    if not plan.declares_needs and not any_order:
+        return waiting[:1]
+    return [step for step in waiting if all(need in settled for need in step.needs)]
+
+
+def remaining(run: Run) -> list[Step]:
+    """The steps that this run still has to settle."""
+    return [step for step in run.having(*OPEN) if run.settings.story in ("", step.id)]
+
+
+def ready(run: Run) -> list[Step]:
+    """What can be worked on, with work in progress first."""
+    settings = run.settings
+    settled = {step.id for step in run.having(*SETTLED)}
+    if settings.story:
+        free = remaining(run)
+    elif settings.keep_going and not (settings.independent or run.plan.declares_needs):
+        free = run.having("active", "pending")[:1]
+    else:
+        free = unblocked(run.plan, settled, settings.independent)
+    return run.having("active") + [s for s in free if run.steps[s.id].status == "pending"]
+
+
+def current(run: Run) -> Step | None:
+    """The step in progress, or else the one that comes next."""
+    return next(iter(ready(run)), None)

@@ -1,0 +1,31 @@
+"""Where a run's files are, in whichever working tree a step is being done."""
+
+import os
+
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Run
+
+
+def tree_of(run: Run, step: Step) -> str:
+    return run.steps[step.id].tree or run.tree
+
+
+def relative(run: Run, path: str) -> str:
+    return os.path.relpath(path, run.root)
+
+
+def moved(run: Run, path: str, tree: str) -> str:
+    """The counterpart in `tree` of a path in the run's root. One outside the root has none."""
+    inner = relative(run, path)
+    return path if inner.startswith("../") else os.path.normpath(os.path.join(tree, inner))
+
+
+def log_path(run: Run) -> str:
+    return os.path.join(os.path.dirname(run.plan.path), "progress.txt")
+
+
+def bookkeeping(run: Run) -> set[str]:
+    """The PRD and the log, relative to the tree. Changing them is not work."""
+    if run.plan.mode != "prd":
+        return set()
+    return {relative(run, run.plan.path), relative(run, log_path(run))}

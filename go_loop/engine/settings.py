@@ -1,0 +1,41 @@
+"""What the person chose for a run. `plans/options.py` has the flag for each field."""
+
+from dataclasses import dataclass, field
+
+# Two rounds of checks (a baseline, then an opening look) must fit in the hooks' own timeout.
+MAX_VERIFY_SECONDS = 4 * 3600
+
+
+@dataclass
+class Settings:
+    completion_promise: str = ""
+    max_iterations: int = 50
+    max_minutes: float = 0  # 0 is no limit, here and in max_usd
+    once: bool = False
+    verify: list[str] = field(default_factory=list)
+    verify_final: list[str] = field(default_factory=list)
+    verify_timeout: float = 1800
+    no_tests: bool = False
+    allow_known_failures: bool = False
+    strict: bool = False
+    protect: list[str] = field(default_factory=list)
+    ignore_dirty: list[str] = field(default_factory=list)
+    stuck_after: int = 5
+    keep_going: bool = False
+    no_branch: bool = False
+    story: str = ""
+    workspace: str = ""
+    retry_wait: float = 10
+
+    # Only where go-loop starts the agent itself.
+    max_usd: float = 0
+    model: str = ""
+    agent_cmd: str = ""
+    allow: list[str] = field(default_factory=list)
+    permission_mode: str = ""
+    yolo: bool = False
+    profile: str = "auto"
+    iteration_timeout: float = 7200
+    jobs: int = 1
+    independent: bool = False
+    setup: list[str] = field(default_factory=list)

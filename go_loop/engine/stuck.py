@@ -1,0 +1,41 @@
+"""The guard against a loop that goes round without getting anywhere."""
+
+import re
+import zlib
+
+from go_loop.engine.facts import Turn
+from go_loop.engine.run import Progress, Run
+
+SILENT_LIMIT = 3  # well under the 8 after which Claude Code ends the turn without a word
+_UNSEEN = " (git-ignored ones are not watched; see --stuck-after)"
+# What differs between two runs of the same failure.
+_NOISE = r"\S+\.log\b|\S*/te?mp\S*|0x[0-9a-f]+|\b[0-9a-f]{7,}\b|\d+(?:[.:]\d+)+|\d+ ?m?s\b|\d{5,}"
+
+
+def observe(progress: Progress, turn: Turn, fingerprint: str, rejection: list[str]) -> None:
+    streaks = progress.streaks
+    same_files = bool(fingerprint) and fingerprint == progress.fingerprint
+    streaks.unchanged = streaks.unchanged + 1 if same_files else 0
+    streaks.silent = streaks.silent + 1 if turn.used_tools is False else 0
+    progress.fingerprint = fingerprint
+    if rejection:
+        text = re.sub(_NOISE, "", "\n".join(rejection))
+        failure = f"{zlib.crc32(text.encode(errors='replace')):08x}"
+        streaks.rejected = streaks.rejected + 1 if failure == streaks.failure else 1
+        streaks.failure = failure
+
+
+def why_stuck(run: Run, progress: Progress) -> str:
+    limit, streaks, is_goal = run.settings.stuck_after, progress.streaks, run.plan.mode == "goal"
+    if not limit:
+        return ""
+    if streaks.silent >= SILENT_LIMIT:
+        return f"{streaks.silent} iterations in a row with no tool call"
+    if is_goal and streaks.rejected >= 2 * limit:
+        return f"{streaks.rejected} rounds in a row in which every criterion failed as before"
+    if not is_goal and streaks.rejected >= limit:
+        return f"{streaks.rejected} claims in a row rejected for the same failure"
+    # A goal can advance with no file changed, as when a service comes up.
+    if streaks.unchanged >= limit and not (is_goal and streaks.rejected < limit):
+        return f"{streaks.unchanged} iterations in a row with unchanged files{_UNSEEN}"
+    return ""

@@ -1,0 +1,1 @@
+"""Everything that go-loop keeps on disk."""

@@ -1,0 +1,26 @@
+"""A run's `events.jsonl`: what happened, for `tail` and for whoever shows progress."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from go_loop.store.files import FORMAT_VERSION, append_line, json_lines, timestamp
+
+Event = dict[str, object]
+Listener = Callable[[Event], None]
+
+
+def append(folder: Path, event: Event) -> None:
+    row = {"version": FORMAT_VERSION, "ts": timestamp(), **event}
+    append_line(folder / "events.jsonl", json.dumps(row))
+
+
+def read(folder: Path, offset: int = 0) -> tuple[list[Event], int]:
+    """The whole events from a byte offset on, and the offset after them."""
+    with suppress(FileNotFoundError), open(folder / "events.jsonl", "rb") as file:
+        file.seek(offset)
+        data = file.read()
+        data = data[: data.rfind(b"\n") + 1]
+        return list(json_lines(data)), offset + len(data)
+    return [], offset

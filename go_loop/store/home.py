@@ -1,0 +1,27 @@
+"""Where go-loop's own folders are."""
+
+import os
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent.parent
+
+
+def home() -> Path:
+    if chosen := os.environ.get("GO_LOOP_HOME"):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "go-loop"
+
+
+def user_config() -> Path:
+    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    return folder / "go-loop/config.toml"
+
+
+def plugin_root() -> Path:
+    """A wheel carries the plugin inside the package; a clone has it around the package."""
+    carried = PACKAGE / "plugin"
+    return carried if carried.is_dir() else PACKAGE.parent
+
+
+def agent_file(name: str) -> Path:
+    return home() / "agents" / f"{name}.json"

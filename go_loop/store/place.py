@@ -1,0 +1,59 @@
+"""Finding the working tree and go-loop's files in it, without starting git."""
+
+import os
+import re
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.store.files import read_text
+
+STATE_FILE = ".claude/go-loop.local.md"
+# Left when a session's run is ended from outside, so that the hooks still start and end the turn.
+FAREWELL_FILE = ".claude/go-loop.ended.local"
+PLAIN_STORE = ".claude/go-loop"
+
+
+class Place:
+    def __init__(self, root: Path, git_dir: Path | None = None, common_dir: Path | None = None):
+        self.root, self.git_dir = root, git_dir
+        self.common_dir = common_dir  # shared by all worktrees of a repository
+        self.state_file, self.farewell_file = root / STATE_FILE, root / FAREWELL_FILE
+
+    @property
+    def store(self) -> Path:
+        if not self.common_dir:
+            return self.root / PLAIN_STORE
+        before_git_init = self.common_dir.parent / PLAIN_STORE
+        return before_git_init if before_git_init.is_dir() else self.common_dir / "go-loop"
+
+
+def run_folder(store: Path, run_id: str) -> Path:
+    return store / "runs" / run_id
+
+
+def run_id_in(path: Path) -> str:
+    try:
+        found = re.search(r"(?m)^run_id: *[\"']?([\w-]+)", read_text(path))
+    except Refusal:
+        return ""
+    return found[1] if found else ""
+
+
+def locate(start: Path) -> Place:
+    """The git working tree around `start`; outside git, the folder of a live loop or `start`."""
+    start = Path(os.path.realpath(start))
+    for folder in (start, *start.parents):
+        if git_dir := _git_dir(folder):
+            pointer = git_dir / "commondir"
+            common = git_dir / pointer.read_text().strip() if pointer.is_file() else git_dir
+            return Place(folder, git_dir, common.resolve())
+        if (folder / STATE_FILE).is_file() or (folder / FAREWELL_FILE).is_file():
+            return Place(folder)
+    return Place(start)
+
+
+def _git_dir(folder: Path) -> Path | None:
+    entry = folder / ".git"
+    if entry.is_file():
+        entry = folder / entry.read_text().removeprefix("gitdir:").strip()
+    return entry if (entry / "HEAD").is_file() else None

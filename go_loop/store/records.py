@@ -1,0 +1,76 @@
+"""The runs of one repository. A run's record is the authority; every other file follows it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.engine.paths import log_path
+from go_loop.engine.run import Run
+from go_loop.store import codec, events, progress_log, state_file
+from go_loop.store.events import Event, Listener
+from go_loop.store.files import append_line, locked, timestamp, write_atomic
+from go_loop.store.place import FAREWELL_FILE, STATE_FILE, Place, locate, run_folder
+
+
+class Records:
+    def __init__(self, place: Place, listener: Listener = lambda _: None) -> None:
+        self.place, self.store, self.listener = place, place.store, listener
+
+    def folder(self, run_id: str) -> Path:
+        return run_folder(self.store, run_id)
+
+    def record(self, run_id: str) -> Path:
+        return self.folder(run_id) / "run.json"
+
+    def lock(self) -> AbstractContextManager[bool]:
+        return locked(self.store / "lock")
+
+    def load(self, run_id: str) -> Run:
+        return codec.decode(Run, self.record(run_id))
+
+    def newest_first(self) -> Iterator[Run]:
+        """Every run that can be read. A damaged one must not hide the others."""
+        records = sorted(self.store.glob("runs/*/run.json"), key=lambda p: -p.stat().st_mtime_ns)
+        for record in records:
+            with suppress(Refusal):
+                yield self.load(record.parent.name)
+
+    def save(self, run: Run) -> None:
+        """Call with the lock held."""
+        news, run.events = run.events, []
+        run.updated_at = time.time()
+        run.log_rows = [{"ts": timestamp(), **row} for row in run.log_rows]
+        write_atomic(self.record(run.id), codec.encode(run))
+        if run.running:
+            self._write_view(run)
+        if run.log_rows:  # saved first, so that a crash here loses none
+            progress_log.append(Path(log_path(run)), run.log_rows)
+            run.log_rows = []
+            write_atomic(self.record(run.id), codec.encode(run))
+        for event in news:
+            self.announce(run.id, event)
+
+    def _write_view(self, run: Run) -> None:
+        path, view = state_file.path_of(run), state_file.render(run)
+        if not path.is_file() or path.read_bytes() != view.encode(errors="replace"):
+            self._hide_from_git(locate(Path(run.root)))
+            write_atomic(path, view, durable=False)
+
+    def _hide_from_git(self, place: Place) -> None:
+        if not (self.store / ".gitignore").exists():  # for a store in the tree, outside git so far
+            write_atomic(self.store / ".gitignore", "*\n")
+        if place.common_dir:
+            exclude = place.common_dir / "info/exclude"
+            present = exclude.read_bytes().splitlines() if exclude.is_file() else []
+            for pattern in (f"/{STATE_FILE}", f"/{FAREWELL_FILE}", "*.go-loop-draft"):
+                if pattern.encode() not in present:
+                    append_line(exclude, pattern)
+
+    def announce(self, run_id: str, event: Event) -> None:
+        events.append(self.folder(run_id), event)
+        self.listener(event)
+
+    def tell(self, run_id: str, kind: str, text: str, step_id: str = "") -> None:
+        self.announce(run_id, {"kind": kind, "step": step_id, "text": text})

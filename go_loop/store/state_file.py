@@ -1,0 +1,86 @@
+"""`.claude/go-loop.local.md`: a view of the live run, and the edits a person may make to it."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.engine.messages import for_agent
+from go_loop.engine.order import current
+from go_loop.engine.paths import log_path, relative
+from go_loop.engine.run import Run
+from go_loop.store.files import FORMAT_VERSION, timestamp
+from go_loop.store.place import STATE_FILE
+
+_NOT_PLAIN_IN_YAML = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+
+
+@dataclass
+class Edits:
+    active: bool
+    max_iterations: int
+    prompt: str
+
+
+def path_of(run: Run) -> Path:
+    return Path(run.root, STATE_FILE)
+
+
+def render(run: Run) -> str:
+    plan, step = run.plan, current(run)
+    header: dict[str, object] = {
+        "version": FORMAT_VERSION,
+        "run_id": run.id,
+        "session_id": run.holder.name if run.holder.driver == "session" else "",
+        "mode": plan.mode,
+        "active": True,
+        "once": run.settings.once,
+        "iteration": run.spent.iterations,
+        "max_iterations": run.limit.iterations,
+        "started_at": timestamp(run.started_at),
+    }
+    body = plan.steps[0].description
+    if plan.mode == "generic":
+        header["completion_promise"] = run.settings.completion_promise
+    elif plan.mode == "prd":
+        header |= {
+            "prd_path": relative(run, plan.path),
+            "spec_path": plan.spec and relative(run, plan.spec),
+            "progress_path": relative(run, log_path(run)),
+            "feature_name": plan.name,
+            "current_story_id": step and step.id,
+            "total_stories": len(plan.steps),
+        }
+        body = for_agent(run, step) if step else ""
+    lines = "".join(f"{key}: {_scalar(value)}\n" for key, value in header.items())
+    return f"---\n{lines}---\n{body}\n"
+
+
+def _scalar(value: object) -> str:
+    # JSON scalars are YAML, and writing them spares every hook the import of a YAML library.
+    text = json.dumps(value, ensure_ascii=False)
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return re.sub(_NOT_PLAIN_IN_YAML, lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def parse(text: str) -> Edits:
+    import yaml
+    from frontmatter.default_handlers import YAMLHandler
+
+    # The library's own split would trim the prompt, and take a "---" inside it for a fence.
+    parts = re.match(r"(?s)\s*---[ \t]*\n(.*?\n)---[ \t]*\n(.*)", text.replace("\r\n", "\n"))
+    try:
+        header = YAMLHandler().load(parts[1], Loader=yaml.BaseLoader) if parts else None
+    except yaml.YAMLError as error:
+        raise Refusal(f"its frontmatter is not YAML ({' '.join(str(error).split())})") from error
+    if not parts or not isinstance(header, dict) or not parts[2].strip():
+        raise Refusal("its frontmatter or its prompt is missing")
+    # Values are read as text, or YAML would take a limit of 010 for eight.
+    active, limit = str(header.get("active")).lower(), str(header.get("max_iterations"))
+    if active not in ("true", "yes", "on", "false", "no", "off"):
+        raise Refusal("active must be true or false")
+    if not re.fullmatch(r"[0-9]{1,9}", limit) or not int(limit):
+        raise Refusal("max_iterations must be a whole number above 0")
+    return Edits(active in ("true", "yes", "on"), int(limit), parts[2].removesuffix("\n"))
