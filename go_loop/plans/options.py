@@ -1,0 +1,118 @@
+"""The options of a start, defined once for `/go`, the CLI and the config files."""
+
+import math
+import re
+from typing import Any
+
+import click
+
+from go_loop.engine.settings import MAX_VERIFY_SECONDS
+
+
+class Text(click.ParamType[str]):
+    """Refuses the next flag as a value, which click would silently swallow."""
+
+    name = "text"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not isinstance(value, str) or not value.strip() or re.match(r"--[a-z]", value):
+            self.fail(f"it needs a value, and got {value!r}.", param, ctx)
+        return value.strip()
+
+
+class Amount(click.ParamType[float]):
+    """A number above zero; with `units`, a length of time in seconds."""
+
+    name = "number"
+
+    def __init__(self, units: bool = False, most: float = math.inf) -> None:
+        self.units, self.most = units, most
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        found = re.fullmatch(r"([0-9]{0,9}\.?[0-9]{1,9})([smh]?)", str(value).strip())
+        if not found or not float(found[1]) or (found[2] and not self.units):
+            example = "a time such as 90s, 30m or 2h" if self.units else "a number above 0"
+            self.fail(f"{value!r} is not {example}.", param, ctx)
+        amount = float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1)
+        if amount > self.most:
+            self.fail(f"the most is {self.most / 3600:g}h.", param, ctx)
+        return amount
+
+
+def _value(
+    names: str, metavar: str, text: str, kind: Any = None, many: bool = False
+) -> click.Option:
+    return click.Option(
+        names.split(), type=kind or Text(), multiple=many, metavar=metavar, help=text
+    )
+
+
+def _switch(name: str, text: str) -> click.Option:
+    return click.Option([name], is_flag=True, help=text)
+
+
+COUNT = click.IntRange(1, 999_999_999)
+TIME = Amount(units=True)
+
+TARGET_OPTIONS = [
+    _value("--prd", "PATH", "A PRD, whatever its name ends in."),
+    _value("--prompt-file", "PATH", "Read the task from a file."),
+    _switch("--resume", "Continue the last run that has work left."),
+    _switch("--reload", "Adopt your edits to the PRD or goal, and go on."),
+]
+LOOP_OPTIONS = [
+    _value("--completion-promise", "TEXT", "What the agent writes when a task is done."),
+    _value("--max-iterations", "N", "Default 50, or twice a PRD's unfinished stories.", COUNT),
+    _value("--max-minutes", "N", "A limit on working time.", Amount()),
+    _switch("--once", "One checked iteration, then pause for review."),
+    _value("--verify", "CMD", "A command that must pass. Repeatable.", many=True),
+    _value("--verify-final", "CMD", "The same, run only on the last claim.", many=True),
+    _value(
+        "--verify-timeout",
+        "TIME",
+        "Deadline for one claim's checks. Default 30m, at most 4h.",
+        Amount(units=True, most=MAX_VERIFY_SECONDS),
+    ),
+    _switch("--no-tests", "The project has no tests."),
+    _switch("--allow-known-failures", "Tolerate the tests that were failing at the start."),
+    _switch("--strict", "Accept no waiver."),
+    _value("--protect", "GLOB", "Files that may not change. Repeatable.", many=True),
+    _value("--ignore-dirty", "GLOB", "Files that may stay uncommitted. Repeatable.", many=True),
+    _value("--stuck-after", "N", "Default 5; 0 turns the guard off.", click.IntRange(0)),
+    _switch("--keep-going", "Go past a blocked story in a PRD with no dependencies."),
+    _switch("--no-branch", "Ignore the PRD's branchName."),
+    _value("--story", "ID", "Do only this story."),
+    _value("--as workspace", "NAME", "Use this workspace's identity and notes."),
+    _value("--retry-wait", "TIME", "First wait after an API outage. Default 10s.", TIME),
+]
+RUNNER_OPTIONS = [
+    _value("--max-usd", "N", "A limit on cost.", Amount()),
+    _value("--model", "NAME", "The model, for stories that name none."),
+    _value("--agent-cmd", "CMD", "Another agent: prompt on stdin, reply on stdout."),
+    _value("--allow", "RULE", "A further permission, as 'Bash(docker *)'. Repeatable.", many=True),
+    _value("--permission-mode", "MODE", "Passed on to claude."),
+    _switch("--yolo", "Remove all permission guards."),
+    _value("--profile", "NAME", "auto, robotics, drone, server-ops, space or custom:PATH."),
+    _value("--iteration-timeout", "TIME", "Deadline for one agent turn. Default 2h.", TIME),
+    _value("--jobs", "N", "Work on up to N stories at once.", click.IntRange(1, 64)),
+    _switch("--independent", "Stories that declare no dependencies have none."),
+    _value("--setup", "CMD", "Prepares each new worktree. Repeatable.", many=True),
+]
+AGENT_OPTIONS = [
+    _value("--max-ticks", "N", "A hard ceiling. Default 20.", COUNT),
+    _value("--every", "TIME", "Time between ticks. Default 10m.", TIME),
+    _switch("--in-place", "Work in this tree, not in a worktree of its own."),
+    _switch("--no-timer", "Add no system timer; run `go-loop agent serve` instead."),
+]
+START_OPTIONS = [*TARGET_OPTIONS, *LOOP_OPTIONS, *RUNNER_OPTIONS]
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    """Of click's values, those that the person gave."""
+    return {
+        name: list(value) if isinstance(value, tuple) else value
+        for name, value in values.items()
+        if value is not None and value is not False and value != ()
+    }

@@ -1,0 +1,98 @@
+"""Setting done flags in a PRD without touching any other byte."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.engine.plan import Flag, Step
+from go_loop.plans.prd.fields import plain
+from go_loop.plans.prd.layout import Route, find_stories
+from go_loop.plans.prd.reader import naming, read_prd_text
+from go_loop.plans.prd.status import FLAG_KEYS, is_done, says_done
+from go_loop.plans.prd.syntax import Member, members, next_token, parse
+from go_loop.store.files import encoding_of, write_atomic
+
+Edit = tuple[int, int, str]  # from, to, new text
+_INDENT = re.compile(r"(?:\r\n|\r|\n)[ \t]*")
+_COMMENT_FOLLOWS = re.compile(r"[ \t,]*[/#]")
+
+
+def set_flags(path: Path, steps: list[Step], done: bool) -> None:
+    read_prd_text(path)  # for its refusals
+    before = path.read_bytes()
+    with naming(path):
+        after = with_flags(before, steps, done)
+    if after != before:
+        write_atomic(path, after)
+
+
+def with_flags(data: bytes, steps: list[Step], done: bool) -> bytes:
+    """The file with these stories done, or not done. Ids that it lacks are passed over."""
+    mark, codec = encoding_of(data)
+    try:
+        text = data[len(mark) :].decode(codec)
+        edits = sorted(_edits(text, {step.id: step.flag for step in steps}, done))
+    except (UnicodeDecodeError, RecursionError) as error:
+        raise Refusal("it cannot be read as JSON. Mend it and try again.") from error
+    pieces, copied = [mark], 0
+    for start, end, new in edits:
+        pieces += [text[copied:start].encode(codec), _encode(new, codec)]
+        copied = end
+    return b"".join([*pieces, text[copied:].encode(codec)])
+
+
+def _encode(new: str, codec: str) -> bytes:
+    try:
+        return new.encode(codec)
+    except UnicodeEncodeError:
+        return re.sub(r"[^\0-\x7f]", lambda found: json.dumps(found[0])[1:-1], new).encode(codec)
+
+
+def _edits(text: str, flags: dict[str, Flag], done: bool) -> Iterator[Edit]:
+    document, strict = parse(text)
+
+    @cache
+    def openings_within(route: Route) -> dict[str | int, int]:
+        return {member.key: member.value_start for member in members(strict, opening(route))}
+
+    def opening(route: Route) -> int:
+        return openings_within(route[:-1])[route[-1]] if route else next_token(strict, 0)
+
+    for story in find_stories(document):
+        if story.id in flags and is_done(story.fields) != done:
+            yield from _story_edits(text, strict, opening(story.route), flags[story.id], done)
+
+
+def _story_edits(text: str, strict: str, opening: int, flag: Flag, done: bool) -> Iterator[Edit]:
+    own, value = plain(flag.key), flag.done if done else flag.open
+    stronger = FLAG_KEYS[: FLAG_KEYS.index(own)]
+    entries = members(strict, opening)
+    names = [plain(str(member.key)) for member in entries]
+    for name, member in zip(names, entries, strict=True):
+        if name == own:
+            yield member.value_start, member.end, value
+        elif name in stronger and says_done(name, member.value) != done:
+            # The agent added this key. As false it would overrule the file's own flag for good.
+            yield member.value_start, member.end, "null"
+    if own not in names:
+        yield _insertion(text, strict, opening, entries, json.dumps(flag.key), value)
+
+
+def _insertion(
+    text: str, strict: str, opening: int, entries: list[Member], key: str, value: str
+) -> Edit:
+    """A new member, spaced like the last one and after it, unless that has a comment to keep."""
+    if not entries:
+        return opening + 1, opening + 1, f"{key}: {value}"
+    last = entries[-1]
+    colon = ": " if strict[last.value_start - 1].isspace() else ":"
+    colon = " " * strict[last.key_end].isspace() + colon
+    before = strict[entries[-2].end if len(entries) > 1 else opening : last.start]
+    indents = _INDENT.findall(before)
+    gap = indents[-1] if indents else " " * colon.endswith(" ")
+    if indents and _COMMENT_FOLLOWS.match(text, last.end):
+        return last.start, last.start, f"{key}{colon}{value},{gap}"
+    return last.end, last.end, f",{gap}{key}{colon}{value}"

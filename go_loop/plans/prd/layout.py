@@ -1,0 +1,188 @@
+"""Where in a document the stories are, and what each is called."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from go_loop.engine.errors import Refusal
+from go_loop.plans.prd.fields import CRITERIA, IDS, MAX_DEPTH, TITLES, Fields, plain, text_of
+from go_loop.plans.prd.status import flag_name, is_set_aside
+
+MAX_STORIES = 10_000
+_STORY_LISTS = ("stories", "userstories")
+_LISTS = (*_STORY_LISTS, "features", "tasks")
+_GROUPS = ("phases", "milestones", "epics", "sprints", "releases", "categories", "sections")
+_NESTED_LISTS = (*_LISTS, "items", "workitems", "backlog", "tickets", "issues", "todos")
+_ASIDE_PREFIXES = (
+    *("deferred", "future", "postponed", "skipped", "cancel", "dropped", "removed", "outofscope"),
+    *("archived", "completed", "done", "example"),
+)
+
+Route = tuple[str | int, ...]
+
+
+@dataclass
+class Story:
+    fields: Fields
+    route: Route  # the keys and indexes that lead to it
+    headings: tuple[str, ...]  # of the phases or epics around it, outermost first
+    set_aside: bool
+    id: str = ""
+
+    @property
+    def place(self) -> str:
+        return f"story {self.id} ({place_of(self.route)})"
+
+
+def place_of(route: Route) -> str:
+    parts = (f"[{part}]" if isinstance(part, int) else f".{text_of(part)}" for part in route)
+    return "".join(parts).removeprefix(".") or "the top level"
+
+
+def find_stories(document: Any) -> list[Story]:
+    """The stories in file order, with their ids."""
+    stories = []
+    if isinstance(document, dict):
+        stories = _in_document(Fields(document), ())
+    elif isinstance(document, list):
+        stories = _in_list(document, (), ())
+    if not stories:
+        raise Refusal(
+            'it has no stories. Add at least one object to a list named "stories",'
+            ' such as {"id": 1, "title": "...", "passes": false}.'
+        )
+    _refuse_too_many(len(stories))
+    seen: dict[str, Story] = {}
+    for number, story in enumerate(stories, 1):
+        key = story.route[-1]
+        story.id = story.fields.text(IDS) or (isinstance(key, str) and text_of(key)) or f"#{number}"
+        if (first := seen.setdefault(story.id, story)) is not story:
+            raise Refusal(
+                f"duplicate id {story.id}, at {place_of(first.route)} and {place_of(story.route)}."
+                " Give each story its own id."
+            )
+    return stories
+
+
+def _refuse_too_many(count: int) -> None:
+    if count > MAX_STORIES:
+        raise Refusal(f"it has more than {MAX_STORIES:,} stories. Split it into several PRDs.")
+
+
+def _entries(value: Any) -> list[tuple[str | int, Any]]:
+    """The entries of a list that holds objects, or of an object that holds nothing else."""
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        return list(enumerate(value))
+    if isinstance(value, dict) and all(isinstance(item, dict) for item in value.values()):
+        return list(value.items())
+    return []
+
+
+def _objects(value: Any) -> list[Fields]:
+    return [Fields(item) for _, item in _entries(value)[:MAX_STORIES] if isinstance(item, dict)]
+
+
+def _is_work(item: Fields) -> bool:
+    return bool(flag_name(item)) or any(name in item.keys for name in CRITERIA)
+
+
+def _is_real(story: Story) -> bool:
+    return _is_work(story.fields) or bool(story.fields.text(IDS))
+
+
+def _in_document(top: Fields, route: Route) -> list[Story]:
+    """The usual lists, else a wrapper such as {"prd": {...}}, else a list by another name."""
+    stories = _in_object(top, route, ())
+    if any(top.get(name) == [] for name in _LISTS):
+        # An overview or a list of deferred stories does not make up for an empty list.
+        return stories if any(_is_real(s) and not s.set_aside for s in stories) else []
+    if stories:
+        return stories
+    wrapped = [
+        _in_document(Fields(value), (*route, key))
+        for key, value in top.raw.items()
+        if isinstance(value, dict) and len(route) < 2
+    ]
+    return _only(wrapped) or _only(
+        [
+            _in_list(value, (*route, key), ())
+            for key, value in top.raw.items()
+            if _entries(value)
+            and (
+                plain(key) in (*_NESTED_LISTS, *_GROUPS, "requirements")
+                or any(map(_is_work, _objects(value)))
+            )
+        ]
+    )
+
+
+def _in_object(holder: Fields, route: Route, headings: tuple[str, ...]) -> list[Story]:
+    """The one main list, joined in file order by its siblings, such as foundationStories."""
+    lists = {
+        key: _in_list(value, (*route, key), headings)
+        for key, value in holder.raw.items()
+        if _entries(value) and _is_story_list(plain(key), _objects(value), bool(headings))
+    }
+    main = [each for key, each in lists.items() if not _is_sibling(plain(key))]
+    # Beside a real list, one of mere names and descriptions is an overview.
+    chosen = _only([each for each in main if any(map(_is_real, each))] or main)
+    kept = (each for key, each in lists.items() if each is chosen or _is_sibling(plain(key)))
+    return [story for each in kept for story in each]
+
+
+def _is_story_list(name: str, items: list[Fields], in_group: bool) -> bool:
+    if name in _GROUPS:
+        return any(map(_nests, items))
+    if name.endswith(("stories", "tasks")) or name in (_NESTED_LISTS if in_group else _LISTS):
+        return True
+    # Whatever it is called, passing it over could end a run with work left.
+    tracked = any("passes" in item.keys and item.text(IDS) for item in items)
+    return tracked and name not in CRITERIA and not name.endswith(("gates", "checks"))
+
+
+def _is_sibling(name: str) -> bool:
+    qualified = name.endswith(("stories", "tasks")) and name not in _LISTS
+    return qualified or name.startswith(_ASIDE_PREFIXES)
+
+
+def _only(lists: list[list[Story]]) -> list[Story]:
+    first, *rivals = [each for each in lists if each] or [[]]
+    if rivals:
+        one, other = (place_of(each[0].route[:-1]) for each in (first, rivals[0]))
+        raise Refusal(f"two rival story lists, {one} and {other}. Merge them, or remove one.")
+    return first
+
+
+def _nests(item: Fields) -> bool:
+    return any(_entries(item.get(name)) for name in _NESTED_LISTS + _GROUPS)
+
+
+def _is_group(item: Fields, list_name: str) -> bool:
+    """Whether this is a phase around stories, rather than a story around sub-items."""
+    if list_name.endswith(("stories", "tasks")) or not _nests(item):
+        return False
+    holds_stories = any(_entries(item.get(name)) for name in _STORY_LISTS)
+    return holds_stories or list_name in _GROUPS or not _is_work(item)
+
+
+def _in_list(value: Any, route: Route, headings: tuple[str, ...]) -> list[Story]:
+    name = plain(str(route[-1])) if route else ""
+    entries = _entries(value)
+    _refuse_too_many(len(entries))
+    if len(headings) > MAX_DEPTH:
+        raise Refusal(f"{place_of(route)} is nested too deeply. Move its stories up.")
+    for key, item in entries:
+        if not isinstance(item, dict):
+            raise Refusal(f"{place_of((*route, key))} is no story. Make it an object or remove it.")
+    items = _objects(value)
+    has_headings = name in _GROUPS and any(map(_nests, items))
+    aside = name.startswith(_ASIDE_PREFIXES)
+    stories = []
+    for (key, _), item in zip(entries, items, strict=True):
+        set_aside = aside or is_set_aside(item)
+        if _is_group(item, name):
+            inner = _in_object(item, (*route, key), (*headings, item.text(TITLES + IDS)[:200]))
+            stories += [replace(story, set_aside=True) for story in inner] if set_aside else inner
+        elif not has_headings or item.criteria_names():  # else a phase with nothing in it yet
+            stories.append(Story(item, (*route, key), headings, set_aside))
+        _refuse_too_many(len(stories))
+    return stories

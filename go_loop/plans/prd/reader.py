@@ -1,0 +1,143 @@
+"""A PRD file as a plan."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+from go_loop.engine.errors import Refusal
+from go_loop.engine.plan import Flag, Plan, Step
+from go_loop.plans.prd.fields import DESCRIPTIONS, IDS, TITLES, Fields, plain
+from go_loop.plans.prd.layout import Story, find_stories
+from go_loop.plans.prd.order import NEEDS, in_order, needs_of
+from go_loop.plans.prd.status import FLAG_KEYS, SKIP_KEYS, flags_of, is_done
+from go_loop.plans.prd.syntax import parse
+from go_loop.store.files import read_text
+
+MAX_BYTES = 10 * 1024 * 1024
+_PLAN_TITLES = ("title", "name", "feature", "featurename", "project", "projectname")
+_BRANCHES = ("branchname", "branch")
+_NOT_NOTES = ("status", "stats", "version", "schemaversion")
+_NOT_DETAILS = (*IDS, *FLAG_KEYS, *SKIP_KEYS, *NEEDS, "priority", "model")
+
+
+@dataclass
+class Prd:
+    plan: Plan
+    done: set[str]
+    skipped: set[str]  # cancelled and deferred too; never also done
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's name before whatever is wrong with its content."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"{path}: {refusal}") from refusal
+    except RecursionError as error:
+        raise Refusal(f"{path}: the JSON is nested too deeply. Flatten it.") from error
+
+
+def read_prd_text(path: Path) -> str:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise Refusal(f"{path} is not a file. Give the path of the PRD itself.")
+    if os.path.exists(path) and os.path.getsize(path) > MAX_BYTES:
+        raise Refusal(f"{path} is larger than 10 MB. Split it into several PRDs.")
+    return read_text(path)
+
+
+def read_prd(path: Path) -> Prd:
+    text = read_prd_text(path)
+    with naming(path):
+        document, _ = parse(text)
+        stories = find_stories(document)
+        plan = _plan(Path(os.path.abspath(path)), document, stories)
+    done = {story.id for story in stories if is_done(story.fields)}
+    return Prd(plan, done, {story.id for story in stories if story.set_aside} - done)
+
+
+def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
+    top = _top_level(document, stories)
+    project = top.get("project")
+    title = top.text(_PLAN_TITLES) or (
+        Fields(project).text(TITLES) if isinstance(project, dict) else ""
+    )
+    branch = top.text(_BRANCHES)
+    name = _slug(path, title, branch)
+    spec = _declared_spec(path, top.text(["sourcespec"]))
+    beside = path.with_name("spec.md")
+    shown = top.holding(_PLAN_TITLES, title)
+    needs = needs_of(stories)
+    flags = flags_of([story.fields for story in stories])
+    steps = {s.id: _step(s, needs[s.id], flag) for s, flag in zip(stories, flags, strict=True)}
+    return Plan(
+        mode="prd",
+        name=name,
+        title=" ".join(title.split()) or name,
+        steps=[steps[story.id] for story in in_order(stories)],
+        path=str(path),
+        spec=spec or (str(beside) if os.path.isfile(beside) else ""),
+        notes=top.others({*shown, *_BRANCHES, *_NOT_NOTES, "sourcespec" if spec else ""}),
+        verify=top.verify("the top level"),
+        not_run=top.not_run(),
+        declares_needs=any(name in story.fields.keys for story in stories for name in NEEDS),
+        branch=branch,
+    )
+
+
+def _top_level(document: Any, stories: list[Story]) -> Fields:
+    """The fields around the stories: those of the document, and of any wrapper within it."""
+    found: dict[str, Any] = {}
+    first = stories[0]
+    route = first.route[: len(first.route) - 1 - 2 * len(first.headings)]
+    for depth, key in enumerate(route):
+        lists = {story.route[depth] for story in stories}
+        found |= {name: value for name, value in document.items() if name not in lists}
+        document = document[key]
+    return Fields(found)
+
+
+def _step(story: Story, needs: list[str], flag: Flag) -> Step:
+    fields = story.fields
+    description, criteria = fields.text(DESCRIPTIONS), fields.criteria()
+    title = (fields.text(TITLES) or description or "".join(criteria[:1])).split("\n")[0].strip()
+    if not title:
+        raise Refusal(f'{story.place} does not say what to do. Give it a "title".')
+    shown = fields.holding(TITLES + DESCRIPTIONS, title, description)
+    details = fields.others({*_NOT_DETAILS, *fields.criteria_names(), *shown})
+    within = " > ".join(filter(None, story.headings))
+    return Step(
+        id=story.id,
+        title=title,
+        description="" if description == title else description,
+        criteria=criteria,
+        details=[f"part of: {within}", *details] if within else details,
+        verify=fields.verify(story.place),
+        not_run=fields.not_run(),
+        needs=needs,
+        model=fields.text(["model"]),
+        flag=flag,
+    )
+
+
+def _slug(path: Path, title: str, branch: str) -> str:
+    folder = path.parent.name if plain(path.parent.parent.name) == "plans" else ""
+    names = (folder, title, branch.rsplit("/")[-1], path.stem, "prd")
+    words = (re.findall(r"[^\W_]+", normalize("NFC", name).lower()) for name in names)
+    slugs = ("-".join(each)[:40].rstrip("-") for each in words)
+    return next(filter(None, slugs))
+
+
+def _declared_spec(path: Path, declared: str) -> str:
+    """People write this path from the PRD's folder or from the project's root."""
+    for folder in path.parents:
+        if os.path.isfile(place := folder / declared.replace("\\", "/")):
+            return os.path.abspath(place)
+        if os.path.exists(folder / ".git"):
+            break
+    return ""

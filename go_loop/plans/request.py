@@ -1,0 +1,85 @@
+"""What the person asked to start: a target and the options that they named."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import click
+
+from go_loop.engine.errors import Refusal
+from go_loop.plans.options import RUNNER_OPTIONS, START_OPTIONS, given
+from go_loop.plans.words import split
+from go_loop.store.files import read_text
+from go_loop.store.place import locate
+
+_MODES = {".json": "prd", ".jsonc": "prd", ".toml": "goal"}
+
+
+@dataclass
+class Request:
+    folder: Path  # where the person started
+    home: Path  # the top of their working tree
+    mode: str = ""  # "generic", "prd", "goal", or nothing for no target
+    prompt: str = ""
+    path: Path = Path()
+    resume: bool = False
+    reload: bool = False
+    named: dict[str, Any] = field(default_factory=dict)  # settings, by field name
+    presets: dict[str, Any] = field(default_factory=dict)  # settings that anything else beats
+
+
+def from_text(text: str, folder: Path) -> Request:
+    """Read the text after `/go`."""
+    words, target = split_options(text, START_OPTIONS)
+    try:
+        command = click.Command("go", params=[*START_OPTIONS], add_help_option=False)
+        values = given(command.make_context("go", words).params)
+    except click.UsageError as error:
+        raise Refusal(error.format_message()) from error
+    for option in RUNNER_OPTIONS:
+        if option.name in values:
+            raise Refusal(f"{option.opts[0]} is for `go-loop run` and /go-agent, not for /go.")
+    return from_values(target, values, folder)
+
+
+def split_options(text: str, options: list[click.Option]) -> tuple[list[str], str]:
+    takes_value = [option.opts[0] for option in options if not option.is_flag]
+    return split(text, takes_value, [option.opts[0] for option in options if option.is_flag])
+
+
+def from_values(target: str, values: dict[str, Any], folder: Path) -> Request:
+    named = given(values)
+    prd, prompt_file = named.pop("prd", ""), named.pop("prompt_file", "")
+    request = Request(Path(os.path.realpath(folder)), locate(folder).root, named=named)
+    request.resume, request.reload = named.pop("resume", False), named.pop("reload", False)
+    if sum(bool(each.strip()) for each in (target, prd, prompt_file)) > 1:
+        raise Refusal("Give one thing to work on: a task, a PRD, a goal file or --prompt-file.")
+    if prd:
+        request.mode, request.path = "prd", find(prd, folder)
+    elif prompt_file:
+        request.mode, request.prompt = "generic", read_text(find(prompt_file, folder))
+        request.prompt = request.prompt.replace("\r\n", "\n").strip("\n")
+        if not request.prompt.strip():
+            raise Refusal(f"{prompt_file} is empty. Write the task in it.")
+    elif mode := _file_mode(target.strip(), folder):
+        request.mode, request.path = mode, find(target.strip(), folder)
+    elif target.strip():
+        request.mode, request.prompt = "generic", target
+    return request
+
+
+def _file_mode(target: str, folder: Path) -> str:
+    """A task such as "tidy package.json" ends like a file too."""
+    mode = _MODES.get(os.path.splitext(target)[1].lower(), "")
+    is_path = len(target.split()) == 1 or os.path.isfile(find(target, folder))
+    return mode if mode and is_path else ""
+
+
+def find(name: str, folder: Path) -> Path:
+    """A path as typed, from the current folder or else from the top of the working tree."""
+    if "\0" in name:
+        raise Refusal("A path cannot hold a NUL character. Type it again.")
+    name = os.path.expanduser(name.removeprefix("@"))
+    places = [folder / name, locate(folder).root / name]
+    return Path(os.path.realpath(next(filter(os.path.exists, places), places[0])))
