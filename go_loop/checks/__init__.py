@@ -1,0 +1,1 @@
+"""What go-loop observes for itself."""

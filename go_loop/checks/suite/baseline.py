@@ -1,0 +1,66 @@
+"""What the suite was at the start of a step. All paths in it are relative to the working tree."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from go_loop.engine.errors import Refusal
+from go_loop.store.files import write_atomic
+
+VERSION = 1
+
+
+class Outcome(NamedTuple):
+    language: str  # not the runner, so that a move from jest to vitest loses nothing
+    file: str
+    name: str  # empty for a file or package that did not load
+    status: str  # passed, failed, skipped or "expected to fail"
+
+    @property
+    def label(self) -> str:
+        return "::".join(filter(None, (self.file, self.name)))
+
+    @property
+    def ran(self) -> bool:
+        return bool(self.name) and self.status in ("passed", "failed")
+
+
+@dataclass
+class CommandRun:
+    command: str
+    succeeded: bool
+    outcomes: list[Outcome]
+    counts: dict[str, int]  # tests that ran, for each language whose runner showed itself
+    steps: list[str]  # the lines of the scripts and make targets behind the command
+
+    @property
+    def failing(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.status == "failed"]
+
+
+@dataclass
+class Baseline:
+    runs: list[CommandRun] = field(default_factory=list)
+    sources: dict[str, str] = field(default_factory=dict)  # the text of each test file
+
+
+def save_baseline(path: Path, baseline: Baseline) -> None:
+    runs = [vars(run) for run in baseline.runs]
+    write_atomic(path, json.dumps({"version": VERSION, "runs": runs, "sources": baseline.sources}))
+
+
+def load_baseline(path: Path) -> Baseline:
+    try:
+        data = json.loads(path.read_bytes())
+        if data["version"] != VERSION:
+            raise ValueError(f"its version is {data['version']}, not {VERSION}")
+        runs = [
+            CommandRun(**{**run, "outcomes": [Outcome(*row) for row in run["outcomes"]]})
+            for run in data["runs"]
+        ]
+        return Baseline(runs, dict(data["sources"]))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise Refusal(
+            f"The test baseline {path} is missing or damaged ({error}). Start a new run."
+        ) from error

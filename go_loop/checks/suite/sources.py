@@ -1,0 +1,58 @@
+"""Reading the test files of a working tree as they are now, committed or not."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+MOST_FILES = 200_000
+MOST_BYTES = 1_000_000
+_NOT_OURS = {"node_modules", "site-packages", "vendor", "venv", "testdata", "__pycache__"}
+_BUILT = {"target", "dist", "build"}
+_SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs)$")
+_TEST_FILE = re.compile(r"(?:^|[/._-])(?:tests?|specs?|conftest|testutils?)[/._-]|\.rs$")
+_RUST_TEST = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)*\w*test\w*[\](])")
+
+
+def read_sources(root: Path) -> dict[str, str]:
+    """The text of every file that, by its name, holds tests or their helpers."""
+    paths = (
+        path
+        for path in _git_files(root) or islice(_walk(root), MOST_FILES)
+        if _SOURCE.search(path)
+        and _TEST_FILE.search(path)
+        and _NOT_OURS.isdisjoint(path.split("/"))
+    )
+    return {
+        path: text
+        for path, text in read_files(root, paths).items()
+        if not path.endswith(".rs") or "tests/" in path or _RUST_TEST.search(text)
+    }
+
+
+def read_files(root: Path, paths: Iterable[str]) -> dict[str, str]:
+    texts = {}
+    for path in sorted(set(paths)):
+        file = os.path.join(root, path)
+        if _SOURCE.search(path) and os.path.isfile(file) and os.access(file, os.R_OK):
+            with open(file, encoding="utf-8-sig", errors="replace") as stream:
+                texts[path] = stream.read(MOST_BYTES)
+    return texts
+
+
+def _git_files(root: Path) -> list[str]:
+    if not (root / ".git").exists():
+        return []
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    listing = subprocess.run(command, cwd=root, capture_output=True).stdout
+    return os.fsdecode(listing).split("\0")[:-1]
+
+
+def _walk(root: Path) -> Iterator[str]:
+    for folder, folders, files in os.walk(root):
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_OURS | _BUILT)
+        prefix = os.path.join(os.path.relpath(folder, root), "").removeprefix("./")
+        yield prefix  # empty folders count towards the bound too
+        yield from (prefix + name for name in files)

@@ -1,0 +1,1 @@
+"""Reading tests and their assertions out of source text."""
