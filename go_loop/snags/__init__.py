@@ -1,0 +1,1 @@
+"""Cases opened for a stuck step, and advice on them."""

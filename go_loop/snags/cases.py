@@ -1,0 +1,125 @@
+"""Cases and their advice: private files that are written once and never changed."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.engine.plan import Step
+from go_loop.engine.run import OPEN, Progress, Run
+from go_loop.store import codec
+from go_loop.store.files import timestamp, write_atomic
+from go_loop.store.records import Records
+
+MAX_SUMMARY = 4096
+MAX_ADVICE = 8192
+
+
+@dataclass
+class Case:
+    id: str
+    run_id: str
+    step_id: str
+    commit: str
+    kind: str  # "blocked" or "stuck"
+    project: str
+    opened_at: str
+    public: str
+    confidential: str
+
+
+@dataclass
+class Advice:
+    text: str
+    source: str  # "person" or "advisor"
+    given_at: str
+
+
+def _file(records: Records, run_id: str, case_id: str, part: str = "case") -> Path:
+    return records.folder(run_id) / "cases" / f"{case_id}.{part}.json"
+
+
+def _create(path: Path, record: object) -> bool:
+    """Of any number of racing writers exactly one succeeds, since a link never replaces."""
+    draft = path.with_suffix(f".{os.urandom(4).hex()}")
+    write_atomic(draft, codec.encode(record), 0o600)
+    try:
+        os.link(draft, path)
+    except FileExistsError:
+        return False
+    finally:
+        draft.unlink()
+    return True
+
+
+def _reason(progress: Progress) -> str:
+    return f"Reason: {progress.reason[:1000]}"
+
+
+def _confidential(run: Run, step: Step) -> str:
+    progress = run.steps[step.id]
+    parts = [
+        _reason(progress),
+        "Task: " + "\n".join([step.title, step.description, *step.criteria])[:800],
+        f"Attempts: {progress.attempts}",
+        "Notes on what was tried: " + " ".join(run.notes)[-600:] if run.notes else "",
+        "Last feedback: " + "\n".join(progress.feedback)[-1500:] if progress.feedback else "",
+    ]
+    return "\n".join(part for part in parts if part)[:MAX_SUMMARY]
+
+
+def open_case(records: Records, run: Run, step: Step, commit: str) -> tuple[Case, bool]:
+    """The case for this snag, and whether it is new. A snag after advice is a new one."""
+    progress = run.steps[step.id]
+    for case in cases_of(records, run):
+        same = case.commit == commit or case.confidential.startswith(_reason(progress) + "\n")
+        is_open = case.id in progress.cases and case.id not in progress.advice
+        if same and is_open and case.kind == progress.snag:
+            return case, False
+    identity = repr((run.id, step.id, commit, progress.snag, len(progress.advice)))
+    case_id = sha256(identity.encode()).hexdigest()[:10]
+    project = (records.place.common_dir or Path(run.root, ".git")).parent.name
+    where = f"story {step.id[:100]}" if run.plan.mode == "prd" else "the run"
+    public = f"{project}: {where} is {progress.snag} (case {case_id})"
+    summary = _confidential(run, step)
+    case = Case(
+        case_id, run.id, step.id, commit, progress.snag, project, timestamp(), public, summary
+    )
+    is_new = _create(_file(records, run.id, case_id), case)
+    if case_id not in progress.cases:
+        progress.cases.append(case_id)
+    return codec.decode(Case, _file(records, run.id, case_id)), is_new
+
+
+def cases_of(records: Records, run: Run) -> list[Case]:
+    """A damaged case must not hide the others; `doctor` names it."""
+    cases = []
+    for file in (records.folder(run.id) / "cases").glob("*.case.json"):
+        with suppress(Refusal):
+            cases.append(codec.decode(Case, file))
+    return sorted(cases, key=lambda case: case.opened_at)
+
+
+def advice_on(records: Records, run_id: str, case_id: str) -> Advice | None:
+    path = _file(records, run_id, case_id, "advice")
+    return codec.decode(Advice, path) if path.exists() else None
+
+
+def status_of(records: Records, run: Run, case: Case) -> str:
+    if case.step_id not in run.steps or run.steps[case.step_id].status not in OPEN:
+        return "expired"
+    return "advised" if advice_on(records, run.id, case.id) else "open"
+
+
+def give_advice(records: Records, run: Run, case: Case, text: str, source: str) -> None:
+    text = text.strip()
+    if not text:
+        raise Refusal("The advice is empty. Write what the agent should try.")
+    if len(text) > MAX_ADVICE:
+        raise Refusal(f"The advice has {len(text):,} characters. Shorten it to {MAX_ADVICE:,}.")
+    if status_of(records, run, case) == "expired":
+        raise Refusal(f"Case {case.id} has expired: its step passed or was dropped.")
+    if not _create(_file(records, run.id, case.id, "advice"), Advice(text, source, timestamp())):
+        raise Refusal(f"Case {case.id} has its advice. See it with `go-loop snag show {case.id}`.")

@@ -1,0 +1,1 @@
+"""The folder in which a named agent keeps its identity and notes."""
