@@ -1,0 +1,81 @@
+"""Answering a case, by the person or by their advisor command."""
+
+import json
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from go_loop.checks.child import converse
+from go_loop.engine import budget
+from go_loop.engine.errors import Interrupted, Refusal
+from go_loop.engine.run import OPEN, Run
+from go_loop.engine.transitions import unpark
+from go_loop.runs.transaction import edit
+from go_loop.runs.waiting import Stop
+from go_loop.snags.cases import MAX_ADVICE, Case, advice_on, give_advice
+from go_loop.snags.routing import project, read_routes
+from go_loop.store.records import Records
+
+
+def advise(records: Records, run: Run, case: Case, text: str, source: str) -> None:
+    give_advice(records, run, case, text, source)
+    with edit(records, run.id) as stored:
+        take_in_advice(records, stored)
+    with suppress(Refusal):  # the advice stands, whatever the config says by now
+        project(case, "advised", records.folder(run.id) / "webhook.log")
+
+
+def take_in_advice(records: Records, run: Run) -> None:
+    """Move new advice into the record, which un-parks its story."""
+    for step in run.having(*OPEN):
+        progress = run.steps[step.id]
+        for case_id in (each for each in progress.cases if each not in progress.advice):
+            with suppress(Refusal):  # a damaged advice file is no advice
+                if advice := advice_on(records, run.id, case_id):
+                    progress.advice[case_id], run.advised = advice.text, not run.running
+                    unpark(progress)
+                    run.tell(
+                        "advice", f"case {case_id} has advice from the {advice.source}", step.id
+                    )
+
+
+def consult(records: Records, run: Run, case: Case, stop: Stop) -> None:
+    advisor = next((each for each in read_routes()[0] if each.takes(case)), None)
+    if not advisor or advice_on(records, run.id, case.id):
+        return
+    if len(run.steps[case.step_id].cases) > advisor.max_cases:
+        raise Refusal(f"the advisor takes {advisor.max_cases} cases a story (max_cases).")
+    if reason := budget.exhausted(run, time.time()):
+        raise Refusal(f"{reason}.")
+    records.tell(run.id, "remark", "Asking the advisor.", case.step_id)
+    env = {"GO_LOOP_USD_LEFT": f"{budget.usd_left(run):.4f}"} if run.limit.usd else {}
+    with tempfile.TemporaryDirectory() as outside_the_project:
+        reply = converse(
+            ["/bin/sh", "-c", advisor.command],
+            Path(outside_the_project),
+            env,
+            json.dumps(vars(case), ensure_ascii=False, indent=1),
+            records.folder(run.id) / "cases" / f"{case.id}.advisor",
+            advisor.timeout_seconds,
+            stop,
+        )
+    text, usd, failed = _read(reply.output)
+    with edit(records, run.id) as stored:
+        stored.spent.usd += usd
+    if stop():
+        raise Interrupted
+    if reply.exit_status is None:
+        raise Refusal(f"the advisor passed its deadline of {advisor.timeout_seconds}s.")
+    if reply.exit_status or failed:
+        raise Refusal(f"the advisor failed: {(reply.errors or text)[-300:]}")
+    advise(records, stored, case, text.strip()[:MAX_ADVICE], "advisor")
+
+
+def _read(output: str) -> tuple[str, float, bool]:
+    """Advice is plain text, or the JSON result of `claude -p`, which also gives its cost."""
+    with suppress(ValueError, TypeError, KeyError):
+        result = json.loads(output)
+        usd = max(0.0, float(result["total_cost_usd"]))
+        return str(result.get("result", "")), usd, bool(result.get("is_error"))
+    return output, 0, False

@@ -1,0 +1,50 @@
+"""What a clone's history shows for the stories that are marked as done."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from go_loop.checks.repository import brought_by, commits_with_work, history, touches
+from go_loop.engine.attribution import namer
+from go_loop.engine.paths import bookkeeping, log_path
+from go_loop.engine.run import Run
+from go_loop.store import progress_log
+
+
+def evidence(run: Run) -> Iterator[dict[str, Any]]:
+    log, names = Path(log_path(run)), namer(run.plan)
+    commits = history(Path(run.root))
+    work = commits_with_work(Path(run.root), bookkeeping(run))
+    named = {story: c.sha for c in reversed(commits) if c.sha in work for story in names(c.message)}
+    # A squash keeps the old subjects as lines of its message.
+    lines = {line.lstrip("* "): c.sha for c in commits for line in c.message.splitlines()}
+    last = {str(row["story_id"]): row for row in progress_log.rows(log) if "run_id" in row}
+    inherited = progress_log.inherited(log)
+    gone = {
+        id: row for id, row in last.items() if row.get("commit") and str(row["commit"]) not in work
+    }
+    squashed = _squashed(Path(run.root), log, gone)
+    for step in run.having("inherited"):
+        row = last.get(step.id, {})
+        logged, status = str(row.get("commit") or ""), row.get("status")
+        found = lines.get(str(row.get("subject"))) if logged else None
+        found = found or named.get(step.id) or squashed.get(step.id)
+        if logged in work:
+            verdict, found = "verified", logged
+        elif found:
+            verdict = "rebased" if logged else "verified"
+        elif status in ("PASSED", "ACCEPTED") and not logged:
+            verdict = "waived" if status == "PASSED" else "accepted"
+        elif not logged and (step.id in inherited or not last):
+            verdict = "inherited"
+        else:
+            verdict = "missing"
+        yield {"id": step.id, "title": step.title, "verdict": verdict, "commit": found or None}
+
+
+def _squashed(root: Path, log: Path, rows: dict[str, dict[str, Any]]) -> dict[str, str]:
+    """A squash is a commit that brought a story's row in the log along with that story's files."""
+    bringers = {id: brought_by(root, str(row["commit"]), log) for id, row in rows.items()}
+    files = {id: [str(name) for name in row.get("files") or []] for id, row in rows.items()}
+    squashes = {sha for id, sha in bringers.items() if touches(root, sha, files[id])}
+    return {id: sha for id, sha in bringers.items() if sha in squashes}

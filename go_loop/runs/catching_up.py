@@ -1,0 +1,64 @@
+"""Taking in what the person changed while the agent was away."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from go_loop.checks.leftovers import left_by_agent
+from go_loop.checks.snapshot import fingerprint, protected_files, snapshot
+from go_loop.engine import contract
+from go_loop.engine.errors import Refusal
+from go_loop.engine.paths import bookkeeping
+from go_loop.engine.run import Run, tagged
+from go_loop.engine.text import some
+from go_loop.plans.request import Request
+from go_loop.plans.target import read_target
+from go_loop.runs import prd_file
+from go_loop.runs.suite import baseline_file, choose_suite
+from go_loop.store.records import Records
+
+
+def catch_up(records: Records, run: Run, request: Request) -> list[str]:
+    tree, verify = Path(run.tree), run.plan.verify
+    state = snapshot(tree)
+    remarks = [] if run.plan.mode == "generic" else _reread(records, run, request.reload)
+    for progress in (run.steps[step.id] for step in run.having("active")):
+        if progress.tree:
+            continue
+        if run.tidied:
+            agents = left_by_agent(run, progress)
+            progress.theirs |= {p: c for p, c in state.dirty.items() if p not in agents}
+        if run.intact or request.reload or "protect" in request.named:
+            progress.protected = protected_files(tree, run.settings.protect)
+    new_suite = {"verify", "no_tests"} & set(request.named) or run.plan.verify != verify
+    if new_suite or (request.reload and run.plan.mode == "goal"):
+        choose_suite(run, "verify" in request.named)
+    # Mid-step the old baseline stands, or stopping and resuming would launder a weakened test.
+    moved_on = run.tidied and fingerprint(tree, state, bookkeeping(run)) != run.left_fingerprint
+    if new_suite or (moved_on and not run.having("active")):
+        baseline_file(records, run).unlink(missing_ok=True)
+    return remarks
+
+
+def _reread(records: Records, run: Run, reload: bool) -> list[str]:
+    try:
+        target = read_target(run.plan.mode, prd_file.path_in(run, run.tree))
+    except Refusal as refusal:
+        return [str(refusal)]
+    changes = contract.differences(run, target.plan, target.skipped)
+    if not reload and not run.intact:
+        advice = "It stays as it began; --reload adopts the file."
+        return (
+            [f"The file differs from the contract: {some(changes, 5)}. {advice}"] if changes else []
+        )
+    plan = replace(target.plan, path=run.plan.path)
+    was = {step_id: progress.status for step_id, progress in run.steps.items()}
+    contract.adopt(run, plan, target.done, target.skipped, trust_flags=run.tidied)
+    for step_id, progress in run.steps.items():
+        if was.get(step_id, progress.status) != progress.status:
+            changes.append(f"story {tagged(step_id)} was {was[step_id]} and is {progress.status}")
+    if run.plan.mode == "prd":
+        prd_file.keep_original(records, run)
+        run.log_inherited()
+    if not changes:
+        return ["The file does not differ from the contract."] * reload
+    return ["Adopted from the file:", *(f"  {change}" for change in changes[:50])]

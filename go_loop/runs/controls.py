@@ -1,0 +1,74 @@
+"""What the person can do to a run from outside it."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from go_loop.checks.processes import end_marked
+from go_loop.engine.errors import Refusal
+from go_loop.engine.run import OPEN, Run
+from go_loop.engine.summaries import summary
+from go_loop.engine.transitions import end, overrule
+from go_loop.plans.prd.flags import set_flags
+from go_loop.runs import lookup, prd_file
+from go_loop.runs.ending import tidy
+from go_loop.runs.transaction import edit, set_aside
+from go_loop.store.files import write_atomic
+from go_loop.store.place import FAREWELL_FILE, run_id_in
+from go_loop.store.records import Records
+
+
+def halt(records: Records, target: Run, status: str, turn_is_over: bool = False) -> Run:
+    """Cancel or pause a run, whoever drives it."""
+    with edit(records, target.id) as run:
+        if lookup.is_abandoned(run):
+            run.clock = 0
+        elif run.running and run.holder.driver == "session" and not turn_is_over:
+            with suppress(OSError):  # a full disk must not stop a cancel
+                write_atomic(Path(run.root, FAREWELL_FILE), f"run_id: {run.id}\n")
+        end(run, status, "", time.time())
+        if run.status == "paused" and status == "cancelled":
+            run.status, run.reason = status, ""
+            run.tell("ended", status)
+    if run.holder.driver != "session":
+        end_marked(lookup.mark_of(run))
+        if target.running:  # the agent may have set a flag with its last breath
+            tidy(records, run.id)
+    return records.load(run.id)
+
+
+def halt_here(records: Records, status: str, session_id: str = "") -> str:
+    """Cancel or pause this working tree's loop, and say what happened."""
+    run, path = lookup.latest(records), records.place.state_file
+    if run and (run.running or run.status == "paused" or run.id == run_id_in(path)):
+        run = halt(records, run, status, turn_is_over=run.holder.name == session_id)
+        return summary(run, time.time())
+    if path.exists():
+        return (
+            f"{path} belonged to no run that can be read. It is kept as {set_aside(records, path)}."
+        )
+    return "No loop is running here." + (
+        f" The last one:\n{summary(run, time.time())}" if run else ""
+    )
+
+
+def settle(records: Records, story: str, status: str) -> Run:
+    """Skip or accept a story on the person's word."""
+    target = lookup.find(records, None)
+    lookup.refuse_own_agent(target, "skip or accept a story")
+    with edit(records, target.id) as run:
+        step = lookup.story_in(run, story)
+        if run.steps[step.id].status not in (*OPEN, "passed"):
+            raise Refusal(f"Story {step.id} is {run.steps[step.id].status} already.")
+        if status == "accepted":
+            _refuse_unlanded(run, run.steps[step.id].tree)
+            set_flags(prd_file.path_in(run, run.tree), [step], done=True)
+        overrule(run, step, status, time.time())
+    return run
+
+
+def _refuse_unlanded(run: Run, tree: str) -> None:
+    from go_loop.checks.repository import branch_of, head, is_ancestor
+
+    if tree and Path(tree).is_dir() and not is_ancestor(Path(run.root), head(Path(tree)), "HEAD"):
+        raise Refusal(f"Its work has not landed. First: git merge {branch_of(Path(tree))}")

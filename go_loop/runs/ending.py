@@ -1,0 +1,81 @@
+"""Leaving things in order when a run ends."""
+
+from pathlib import Path
+
+from go_loop.checks.snapshot import fingerprint, protected_files, snapshot
+from go_loop.engine.contract import differences
+from go_loop.engine.errors import Refusal
+from go_loop.engine.paths import bookkeeping, log_path
+from go_loop.engine.run import Run
+from go_loop.engine.summaries import open_cases, position
+from go_loop.engine.text import some
+from go_loop.runs.notify import notify
+from go_loop.store.place import run_id_in
+from go_loop.store.records import Records
+from go_loop.store.state_file import path_of
+
+
+def wind_up(records: Records, run: Run) -> None:
+    if run.status == "complete" and run.plan.mode == "prd":
+        _commit_log(records, run)
+    if run.holder.gone:  # after a crash, a resume first looks at what the agent claimed
+        return
+    tidy(records, run.id)
+    if run.status != "cancelled":  # with no reason, which may be confidential
+        cases = "".join(f" · open case {case}" for case in open_cases(run))
+        notify(f"{Path(run.home).name}: {run.status} · {position(run, None)}{cases}")
+
+
+def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
+    """Set back unearned flags, and note how the files were left. Can be repeated."""
+    with records.lock():
+        run = records.load(run_id)
+        if run.running or not Path(run.root).is_dir():
+            return
+        if run_id_in(path_of(run)) == run.id:  # after a crash just as it ended
+            path_of(run).unlink()
+        run.tree = run.tree if Path(run.tree).is_dir() else run.root
+        run.tidied = last_try  # once a later run has the tree, its flags are not ours to judge
+        try:
+            if run.plan.mode == "prd":
+                from go_loop.runs.prd_file import set_back_unearned
+
+                run.set_back = list(dict.fromkeys(run.set_back + set_back_unearned(run)))
+            run.intact = _plan_is_intact(run) and _protected_are_intact(run)
+            state = snapshot(Path(run.tree))
+            run.left_dirty = state.dirty
+            run.left_fingerprint = fingerprint(Path(run.tree), state, bookkeeping(run))
+            run.tidied = True
+        except Refusal as refusal:
+            run.tell("remark", str(refusal))
+        records.save(run)
+
+
+def _plan_is_intact(run: Run) -> bool:
+    if run.plan.mode == "generic":
+        return True
+    from go_loop.plans.target import read_target
+    from go_loop.runs.prd_file import path_in
+
+    target = read_target(run.plan.mode, path_in(run, run.tree))
+    changes = differences(run, target.plan, target.skipped)
+    if changes:
+        run.tell("remark", f"The file differs from this run's contract: {some(changes, 5)}.")
+    return not changes
+
+
+def _protected_are_intact(run: Run) -> bool:
+    now = protected_files(Path(run.tree), run.settings.protect)
+    steps = (run.steps[step.id] for step in run.having("active"))
+    return all(progress.protected == now for progress in steps if not progress.tree)
+
+
+def _commit_log(records: Records, run: Run) -> None:
+    from go_loop.checks.repository import GitFailed, commit_alone
+    from go_loop.runs.suite import shell_for
+
+    shell = shell_for(records, run, lambda: False)
+    try:
+        commit_alone(Path(run.root), Path(log_path(run)), "chore: update the progress log", shell)
+    except GitFailed as failure:
+        records.tell(run.id, "remark", f"The log is not committed; commit it yourself. {failure}")

@@ -1,0 +1,127 @@
+"""Finding runs, and knowing whether anyone still drives them."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from go_loop.checks.processes import start_time
+from go_loop.engine.errors import Refusal
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Holder, Run, tagged
+from go_loop.engine.transitions import end
+from go_loop.store import state_file
+from go_loop.store.home import agent_file
+from go_loop.store.records import Records
+
+START_TIME_SLACK = 2  # seconds; the clock that psutil derives it from is coarse
+
+
+def holder_for(driver: str, name: str, pid: int) -> Holder:
+    return Holder(driver, name, pid, (pid and start_time(pid)) or 0)
+
+
+def session_holder(session_id: str) -> Holder:
+    pid = os.environ.get("CLAUDE_PID", "")
+    return holder_for("session", session_id, int(pid) if pid.isdigit() else 0)
+
+
+def is_alive(holder: Holder) -> bool:
+    if holder.gone:
+        return False
+    if holder.driver == "agent":
+        return agent_file(holder.name).exists()
+    if not holder.pid:
+        return True
+    started = start_time(holder.pid)
+    return started is not None and abs(started - holder.pid_started) < START_TIME_SLACK
+
+
+def is_abandoned(run: Run) -> bool:
+    has_state_file = state_file.path_of(run).exists()
+    return run.running and not (has_state_file and is_alive(run.holder))
+
+
+def is_live(run: Run) -> bool:
+    return run.running and not is_abandoned(run)
+
+
+def abandon(run: Run) -> None:
+    run.holder.gone = True
+    end(run, "interrupted", "its driver or its state file is gone", run.updated_at)
+
+
+def all_runs(records: Records) -> Iterator[Run]:
+    """Newest first, as they stand. For reading only: nothing is written back."""
+    for run in records.newest_first():
+        if is_abandoned(run):
+            abandon(run)
+        yield run
+
+
+def runs_here(records: Records) -> Iterator[Run]:
+    root = str(records.place.root)
+    return (run for run in all_runs(records) if root in (run.root, run.tree))
+
+
+def live_run(records: Records) -> Run | None:
+    return next((run for run in runs_here(records) if run.running), None)
+
+
+def latest(records: Records) -> Run | None:
+    return live_run(records) or next(runs_here(records), None)
+
+
+def find(records: Records, name: str | None) -> Run:
+    """By a run's id, a goal's id or a feature's name; with none, the live or the latest run."""
+    if not name:
+        run = latest(records)
+    else:
+        run = next((each for each in all_runs(records) if name in (each.id, each.plan.name)), None)
+    if run:
+        return run
+    if name and records.record(name).exists():
+        records.load(name)  # says what is wrong with it
+    raise Refusal(f"No run {name or 'here'}. `go-loop list` shows this repository's runs.")
+
+
+def story_in(run: Run, name: str) -> Step:
+    exact = [step for step in run.plan.steps if step.id == name]
+    near = [step for step in run.plan.steps if tagged(step.id).lower() == tagged(name).lower()]
+    if run.plan.mode != "prd" or not near:
+        raise Refusal(f"There is no story {name}. `go-loop plan FILE` lists a PRD's stories.")
+    return (exact or near)[0]
+
+
+def new_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+
+
+def mark_of(run: Run) -> str:
+    """The environment variable that the run's agents and their children carry."""
+    return "GO_LOOP_RUN_" + run.id.replace("-", "_")
+
+
+def refuse_own_agent(run: Run, action: str) -> None:
+    """A guard against accidents, not against an agent that means to get round it."""
+    session = os.environ.get("CLAUDE_CODE_SESSION_ID")
+    if mark_of(run) in os.environ or (session and session == run.holder.name):
+        raise Refusal(f"Only the person may {action}, from a terminal of their own.")
+
+
+def described(holder: Holder) -> str:
+    ours = " (this one)" * (holder.name == os.environ.get("CLAUDE_CODE_SESSION_ID"))
+    return {
+        "session": f"Claude Code session {holder.name}{ours}",
+        "headless": f"`go-loop run` (pid {holder.pid})",
+        "agent": f"background agent {holder.name}",
+    }[holder.driver]
+
+
+def refuse_if_held(records: Records, root: Path) -> None:
+    for run in all_runs(records):
+        if run.running and run.root == str(root):
+            way = "/cancel-go or `go-loop cancel`"
+            if run.holder.driver == "agent":
+                way = f"`go-loop agent stop {run.holder.name}`"
+            raise Refusal(f"{described(run.holder)} holds run {run.id} here. End it with {way}.")

@@ -1,0 +1,66 @@
+"""The PRD as it is on disk during a run."""
+
+import os
+import zlib
+from pathlib import Path
+
+from go_loop.engine.contract import breaches, is_another_plan
+from go_loop.engine.errors import Refusal
+from go_loop.engine.messages import prd_objection
+from go_loop.engine.paths import moved
+from go_loop.engine.run import DONE, Run
+from go_loop.engine.text import some
+from go_loop.plans.prd.flags import set_flags
+from go_loop.plans.prd.reader import read_prd
+from go_loop.store.files import write_atomic
+from go_loop.store.records import Records
+
+
+def path_in(run: Run, tree: str) -> Path:
+    """A worktree that the agent entered lacks a PRD that was never committed."""
+    there = moved(run, run.plan.path, tree)
+    return Path(there if os.path.exists(there) else run.plan.path)
+
+
+def inspect(records: Records, run: Run, tree: str) -> tuple[set[str], list[str]]:
+    """The stories flagged as done, and our objection if the contract was broken."""
+    path = path_in(run, tree)
+    try:
+        prd = read_prd(path)
+        flagged, problems = prd.done, breaches(run, prd.plan, prd.skipped)
+    except Refusal as refusal:
+        flagged, problems = set(), [str(refusal).rstrip(".")]
+    if not problems:
+        return flagged, []
+    original = records.folder(run.id) / "prd.json"
+    return flagged, [prd_objection(some(problems, 5), _back_up(records, run, path), str(original))]
+
+
+def keep_original(records: Records, run: Run) -> None:
+    write_atomic(records.folder(run.id) / "prd.json", path_in(run, run.tree).read_bytes())
+
+
+def _back_up(records: Records, run: Run, path: Path) -> str:
+    """The edit may be the person's, and the agent is about to be asked to undo it."""
+    if not path.is_file():
+        return ""
+    data = path.read_bytes()
+    backup = records.folder(run.id) / "backups" / f"prd-{zlib.crc32(data):08x}.json"
+    if not backup.exists():
+        write_atomic(backup, data)
+        records.tell(run.id, "remark", f"The PRD was changed; this version is kept as {backup}.")
+    return str(backup)
+
+
+def set_back_unearned(run: Run) -> list[str]:
+    """Clear the flags that this run saw set and did not confirm, and name their stories."""
+    earned = {step.id for step in run.having(*DONE)}
+    contract = {step.id: step for step in run.plan.steps}
+    cleared: list[str] = []
+    for path in {path_in(run, run.tree), Path(run.plan.path)}:
+        prd = read_prd(path)
+        unearned = set() if is_another_plan(run, prd.plan) else prd.done - earned
+        steps = [contract.get(s.id, s) for s in prd.plan.steps if s.id in unearned]
+        set_flags(path, steps, done=False)
+        cleared += [step.id for step in steps if step.id not in cleared]
+    return cleared

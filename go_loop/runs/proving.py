@@ -1,0 +1,44 @@
+"""The checks besides the suite: a story's own, a goal's criteria, the final ones."""
+
+from pathlib import Path
+
+from go_loop.checks.criteria import check_criterion
+from go_loop.checks.leftovers import noting_products
+from go_loop.checks.shell import Shell
+from go_loop.checks.snapshot import snapshot
+from go_loop.engine.evidence import Check
+from go_loop.engine.facts import Facts
+from go_loop.engine.paths import moved, tree_of
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Run
+
+
+def own_checks(run: Run, step: Step, facts: Facts, shell: Shell) -> dict[str, list[Check]]:
+    folder = Path(moved(run, run.folder, tree_of(run, step)))
+    if run.plan.mode == "goal":
+        return {step.id: _criteria(run, facts, folder, shell)}
+    claimed = [other for other in run.plan.steps if other.id in facts.commits]
+    commands = dict.fromkeys(command for other in claimed for command in other.verify)
+    in_suite = run.suite.commands if run.suite.folder == run.folder else []
+    results = {
+        command: shell.run(command, folder) for command in commands if command not in in_suite
+    }
+    return {other.id: [results[c] for c in other.verify if c in results] for other in claimed}
+
+
+def _criteria(run: Run, facts: Facts, folder: Path, shell: Shell) -> list[Check]:
+    checks = []
+    for criterion in run.plan.criteria:
+        if criterion.kind != "tests_pass":
+            checks.append(check_criterion(criterion, folder, shell))
+        elif criterion.cmd and criterion.cmd not in run.suite.commands:
+            checks.append(shell.run(criterion.cmd, folder))
+        elif facts.suite and facts.suite.no_tests:
+            checks.append(Check(criterion.describe(), passed=False, output="No tests were found."))
+    return checks
+
+
+def final_checks(run: Run, tree: str, shell: Shell) -> list[Check]:
+    folder = Path(moved(run, run.folder, tree))
+    with noting_products(run, Path(tree), snapshot(Path(tree))):
+        return [shell.run(command, folder) for command in run.settings.verify_final]

@@ -1,0 +1,93 @@
+"""Continuing a run, with its history, under any driver."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from go_loop.engine import contract
+from go_loop.engine.errors import NothingToDo, Refusal
+from go_loop.engine.opening import opening
+from go_loop.engine.run import Holder, Run
+from go_loop.engine.transitions import reopen
+from go_loop.plans.request import Request
+from go_loop.plans.target import read_target
+from go_loop.runs import lookup, prd_file
+from go_loop.runs.catching_up import catch_up
+from go_loop.runs.draft import fit
+from go_loop.runs.ending import wind_up
+from go_loop.runs.takeover import clear_the_way, hold
+from go_loop.store.records import Records
+
+
+def _is_ours(run: Run, holder: Holder) -> bool:
+    return run.running and holder.driver == "session" and run.holder.name == holder.name
+
+
+def _same_target(run: Run, request: Request) -> bool:
+    if request.mode == "generic":
+        return run.plan.mode == "generic" and run.plan.steps[0].description == request.prompt
+    return not request.mode or run.plan.path == str(request.path)
+
+
+def _with_work_left(records: Records, runs: list[Run]) -> Run:
+    for run in sorted(runs, key=lambda run: not run.running):
+        given_up = run.status == "cancelled" and run is not runs[0]
+        if run.status != "complete" and not given_up:
+            return run
+    if runs and runs[0].status == "complete":
+        _refuse_complete(records, runs[0])
+    raise Refusal("No run here has work left. `go-loop list` shows all of this repository's.")
+
+
+def _refuse_complete(records: Records, run: Run) -> None:
+    if not run.tidied:  # it crashed while it was writing its last rows
+        with records.lock():
+            records.save(run)
+        wind_up(records, run)
+    raise NothingToDo(f"Nothing to resume: run {run.id} is complete.")
+
+
+def continued_by(records: Records, request: Request, holder: Holder) -> Run | None:
+    """The run that a request continues, or None if it asks for a new one."""
+    runs = [run for run in lookup.runs_here(records) if _same_target(run, request)]
+    if request.resume or request.reload:
+        return _with_work_left(records, runs)
+    if not runs or not (runs[0].status == "paused" or _is_ours(runs[0], holder)):
+        return None
+    run = runs[0]
+    if request.mode == "prd":
+        is_new_plan = contract.is_another_plan(
+            run, read_target("prd", prd_file.path_in(run, run.tree)).plan
+        )
+        if is_new_plan or request.named.get("story", "") != run.settings.story:
+            return None
+    return run
+
+
+def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> Run:
+    if earlier.status == "complete":
+        _refuse_complete(records, earlier)
+    if not Path(earlier.root).is_dir():
+        raise Refusal(f"Run {earlier.id} worked in {earlier.root}, which is gone. Start anew.")
+    if request.reload and earlier.plan.mode == "generic":
+        raise Refusal("--reload is for a PRD or a goal. Edit a task in .claude/go-loop.local.md.")
+    if request.reload:  # a file that cannot be read must leave the run as it is
+        read_target(earlier.plan.mode, prd_file.path_in(earlier, earlier.tree))
+    remarks = []
+    if not _is_ours(earlier, holder):
+        remarks = clear_the_way(records, Path(earlier.root), resuming=earlier.id)
+    with records.lock():
+        run, now = records.load(earlier.id), time.time()
+        if run.running and not _is_ours(run, holder):
+            lookup.refuse_if_held(records, Path(run.root))
+        run.tree = run.tree if Path(run.tree).is_dir() else run.root
+        run.settings = replace(run.settings, **{"once": False, **request.named})
+        was_running, run.holder = run.running, holder
+        remarks += fit(run, request) + catch_up(records, run, request)
+        reopen(run, set(request.named), now)
+        run.tell("start", "\n".join([opening(run, resumed=True), *remarks]))
+        if was_running:
+            records.save(run)
+        else:
+            hold(records, run)
+    return run

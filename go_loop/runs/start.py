@@ -1,0 +1,69 @@
+"""Beginning a run. Bad input is refused before anything is stored."""
+
+from go_loop.checks.leftovers import left_by_agent
+from go_loop.checks.snapshot import protected_files, snapshot
+from go_loop.engine.contract import breaches, is_another_plan
+from go_loop.engine.errors import NothingToDo, Refusal
+from go_loop.engine.opening import opening
+from go_loop.engine.order import remaining
+from go_loop.engine.paths import bookkeeping
+from go_loop.engine.run import Holder, Run
+from go_loop.engine.summaries import unlanded
+from go_loop.engine.text import counted
+from go_loop.plans.request import Request
+from go_loop.runs import prd_file
+from go_loop.runs.draft import draft
+from go_loop.runs.lookup import runs_here
+from go_loop.runs.takeover import clear_the_way, hold
+from go_loop.store.records import Records
+from go_loop.workspaces.places import ensure
+
+
+def start(records: Records, request: Request, holder: Holder) -> Run:
+    root = records.place.root
+    run, remarks = draft(records, request, holder)
+    if run.plan.mode == "prd" and not records.place.git_dir:
+        raise Refusal("A PRD needs git, since each story ends in a commit. Run `git init` first.")
+    remarks += clear_the_way(records, root)
+    if run.plan.branch and remaining(run) and not run.settings.no_branch:
+        from go_loop.checks.branch import switch_to
+
+        remarks.append(switch_to(root, run.plan.branch, bookkeeping(run)))
+    if run.plan.mode == "prd":  # flags may have been set back, and a branch has its own PRD
+        run, _ = draft(records, request, holder)
+        if not remaining(run):
+            which = f"story {run.settings.story} is" if run.settings.story else "every story is"
+            raise NothingToDo(f"Nothing to do: {which} marked as done or set aside.")
+        remarks += _follow_on(records, run)
+        prd_file.keep_original(records, run)
+        run.log_inherited()
+    for glob in run.settings.protect:
+        remarks.append(f"Protected: {glob} ({counted(len(protected_files(root, [glob])), 'file')})")
+    if run.settings.workspace:
+        ensure(run.settings.workspace, request.home)
+    run.base = snapshot(root).head
+    run.tell("start", "\n".join([opening(run, resumed=False), *remarks]))
+    with records.lock():
+        hold(records, run)
+    return run
+
+
+def _follow_on(records: Records, run: Run) -> list[str]:
+    """Starting anew trusts the files as they are, so say what the last run held against them."""
+    last = next((r for r in runs_here(records) if r.plan.path == run.plan.path), None)
+    if not last or last.status == "complete" or is_another_plan(last, run.plan):
+        return []
+    open_steps = [last.steps[step.id] for step in last.having("active")]
+    for progress in (each for each in open_steps if not each.tree):
+        left_over = left_by_agent(last, progress)
+        run.half_done = {p: c for p, c in left_over.items() if p not in bookkeeping(run)}
+    objections = [text.partition("\n")[0] for progress in open_steps for text in progress.feedback]
+    left = breaches(last, run.plan, {step.id for step in run.having("skipped")}) + objections
+    left += unlanded(last) + [f"the flag of {id} was set back" for id in last.set_back]
+    if not left:
+        return []
+    return [
+        f"This new run takes the files as they are. Run {last.id} had ended with:",
+        *(f"  {line}" for line in left[:10]),
+        f"To go on with that one instead: cancel, then `go-loop resume {last.id}`.",
+    ]

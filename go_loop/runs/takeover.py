@@ -1,0 +1,46 @@
+"""One loop per working tree: taking a tree over from whatever had it before."""
+
+from pathlib import Path
+
+from go_loop.checks.processes import end_marked
+from go_loop.engine.run import Run
+from go_loop.runs import lookup
+from go_loop.runs.ending import tidy
+from go_loop.runs.transaction import edit, set_aside
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+
+
+def retire(records: Records, run: Run) -> None:
+    """Record that a crashed run has ended, and end what it left running."""
+    with edit(records, run.id) as stored:
+        if lookup.is_abandoned(stored) or stored.status == "interrupted":
+            lookup.abandon(stored)
+    if not stored.running:
+        end_marked(lookup.mark_of(run))
+
+
+def clear_the_way(records: Records, root: Path, resuming: str = "") -> list[str]:
+    """Refuse if a live run has the tree. Otherwise finish what earlier runs left undone."""
+    lookup.refuse_if_held(records, root)
+    for run in lookup.all_runs(records):
+        if run.root == str(root) and not run.running and not run.tidied:
+            retire(records, run)
+            if run.id != resuming:
+                tidy(records, run.id, last_try=True)
+    place = locate(root)
+    with records.lock():
+        lookup.refuse_if_held(records, root)
+        place.farewell_file.unlink(missing_ok=True)
+        if not place.state_file.exists():
+            return []
+        kept = set_aside(records, place.state_file)
+    return [f"{place.state_file} belonged to no live run. It is kept as {kept}."]
+
+
+def hold(records: Records, run: Run) -> None:
+    """Make a run the live one of its tree. Call with the lock held: two starts can race."""
+    lookup.refuse_if_held(records, Path(run.root))
+    records.folder(run.id).mkdir(parents=True, exist_ok=True)
+    records.folder(run.id).chmod(0o700)  # prompts, check output and cases are confidential
+    records.save(run)

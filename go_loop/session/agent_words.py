@@ -1,0 +1,35 @@
+"""/go-agent: the words of `go-loop agent`, typed inside Claude Code."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.plans.options import AGENT_OPTIONS, START_OPTIONS
+from go_loop.plans.request import split_options
+from go_loop.store.home import PACKAGE
+
+# A first word is the name only if a quoted task, a file or an option follows it.
+_NAME = re.compile(r"""(\w[\w-]*)\s+(?=["'“‘@]|--|\S+\.(?:json|toml)(?:\s|$))""")
+
+
+def agent_words(text: str) -> list[str]:
+    verb, rest = [*text.split(maxsplit=1), "", ""][:2]
+    if verb in ("tick", "serve") or (verb == "logs" and {"-f", "--follow"} & set(rest.split())):
+        raise Refusal(f"That would hold up this session. Run `go-loop agent {verb}` in a terminal.")
+    if verb != "start":
+        return [verb or "list", *rest.split()]
+    named = _NAME.match(rest)
+    words, target = split_options(
+        rest[named.end() if named else 0 :], START_OPTIONS + AGENT_OPTIONS
+    )
+    return [verb, *words, "--", named[1] if named else "default", target]
+
+
+def run_agent_command(text: str, folder: Path) -> str:
+    argv = [sys.executable, "-I", "-X", "utf8", str(PACKAGE / "__main__.py"), "agent"]
+    result = subprocess.run(
+        argv + agent_words(text), cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    return (result.stdout + result.stderr).decode(errors="replace").strip()

@@ -1,0 +1,1 @@
+"""One module per hook event, each with `handle(payload) -> answer`."""

@@ -1,0 +1,93 @@
+"""UserPromptExpansion: go-loop's slash commands, with their text exactly as it was typed."""
+
+import os
+import time
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.engine.summaries import summary
+from go_loop.plans.request import from_text
+from go_loop.runs import lookup
+from go_loop.runs.advisor import advise
+from go_loop.runs.controls import halt_here
+from go_loop.runs.transaction import end_run
+from go_loop.session import answers
+from go_loop.session.agent_words import run_agent_command
+from go_loop.session.answers import Json
+from go_loop.session.begin import Opening, begin
+from go_loop.session.held import held_by
+from go_loop.session.help import help_text
+from go_loop.session.interview import interview
+from go_loop.snags.cases import cases_of, status_of
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+
+EVENT = "UserPromptExpansion"
+
+
+def handle(payload: Json) -> Json:
+    try:
+        return _dispatch(payload)
+    except Refusal as refusal:
+        held = held_by(payload)
+        gave_way = "go-advise" in payload["command_name"] or "--reload" in payload["command_args"]
+        if not (held and held.run.running and gave_way):
+            raise
+        # The loop's turn ended for this command, and nothing would begin another.
+        end_run(held.records, held.run, "paused", "your command was refused")
+        return answers.halted(f"go-loop: {refusal}\n{held.farewell()}")
+
+
+def _dispatch(payload: Json) -> Json:
+    name, text = payload["command_name"].rpartition(":")[2], payload.get("command_args") or ""
+    if not payload.get("session_id"):
+        raise Refusal("Claude Code gave no session id, so no loop could be held. Update it.")
+    folder = person_folder(Path(payload["cwd"]))
+    records = Records(locate(folder))
+    if name == "go" and text.strip() not in ("--help", "-h"):
+        opening = begin(from_text(text, folder), payload)
+        return _opened(records, opening) if opening else answers.context(EVENT, interview(records))
+    if name == "go-advise":
+        return _advise(records, text, folder, payload)
+    if name == "go-agent":
+        return answers.halted(run_agent_command(text, folder))
+    if name in ("cancel-go", "go-pause"):
+        status = "cancelled" if name == "cancel-go" else "paused"
+        return answers.halted(halt_here(records, status, payload["session_id"]))
+    if name == "go-status":
+        run = lookup.latest(records)
+        return answers.halted(summary(run, time.time()) if run else "No loop has run here.")
+    return answers.halted(help_text())
+
+
+def person_folder(cwd: Path) -> Path:
+    """Where the session began, since `cwd` follows the agent, unless that is in another tree."""
+    project = Path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+    here, there = locate(cwd), locate(project)
+    moved_on = here.git_dir and here.root != there.root and not there.state_file.exists()
+    return cwd if moved_on else project
+
+
+def _opened(records: Records, opening: Opening | None) -> Json:
+    if not opening or not opening.for_agent:
+        return answers.halted(opening.for_person if opening else "")
+    task = answers.context(EVENT, opening.for_agent, records.place.state_file)
+    return task | answers.shown(opening.for_person)
+
+
+def _advise(records: Records, text: str, folder: Path, payload: Json) -> Json:
+    run = lookup.find(records, None)
+    waiting = [case for case in cases_of(records, run) if status_of(records, run, case) == "open"]
+    if not waiting:
+        raise Refusal("This loop has no open case. `go-loop snag list` shows all cases.")
+    if len({case.step_id for case in waiting}) > 1:
+        first, _, rest = text.strip().partition(" ")
+        choice = "; ".join(case.public for case in waiting)
+        waiting, text = [case for case in waiting if case.id == first], rest
+        if not waiting:
+            raise Refusal(f"Several cases are open. Put one's id before your advice. {choice}")
+    advise(records, run, waiting[-1], text, "person")
+    is_elsewhere = run.running and run.holder.name != payload["session_id"]
+    if is_elsewhere or run.holder.driver == "agent":
+        return answers.halted(f"Advice given. {lookup.described(run.holder)} will take it up.")
+    return _opened(records, begin(from_text("--resume", folder), payload, earlier=run))

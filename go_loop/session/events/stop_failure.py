@@ -1,0 +1,47 @@
+"""StopFailure: wait out a limit or an outage in the background, then wake the model."""
+
+import sys
+import time
+
+from go_loop.engine.budget import outage_wait
+from go_loop.engine.errors import Interrupted
+from go_loop.engine.messages import WAKE_UP
+from go_loop.engine.order import current
+from go_loop.engine.text import duration
+from go_loop.engine.transitions import end
+from go_loop.runs.transaction import edit_held
+from go_loop.runs.waiting import wait, watcher
+from go_loop.session.answers import Json
+from go_loop.session.held import held_by
+from go_loop.session.hook import WAKE_STATUS
+from go_loop.session.memory import Memory
+
+_PASSING = ("rate_limit", "overloaded", "server_error", "max_output_tokens", "unknown")
+
+
+def handle(payload: Json) -> Json:
+    held, error = held_by(payload), str(payload.get("error", "unknown"))
+    if not held or not held.run.running:
+        return {}
+    held.memory.keep(turn="")
+    try:
+        with edit_held(held.records, held.run) as run:
+            progress = run.steps[(current(run) or run.plan.steps[0]).id]
+            seconds = outage_wait(run, progress, time.time()) if error in _PASSING else None
+            if seconds is None:
+                end(run, "blocked", f"the API failed: {error}", time.time())
+            else:
+                run.tell(
+                    "waiting", f"the API failed ({error}); trying again in {duration(seconds)}"
+                )
+        if seconds is None:
+            return {}
+
+        def person_went_on() -> bool:
+            return Memory(held.records.folder(run.id)).known.get("turn") != ""
+
+        wait(seconds, watcher(held.records, run, person_went_on))
+    except Interrupted:
+        return {}
+    print(WAKE_UP, file=sys.stderr)
+    sys.exit(WAKE_STATUS)

@@ -1,0 +1,55 @@
+"""Bare /go: the facts from which the model asks the person what to do."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from go_loop.agents import roster
+from go_loop.checks.snapshot import all_files
+from go_loop.engine.errors import Refusal
+from go_loop.engine.messages import interview_on
+from go_loop.engine.order import remaining
+from go_loop.engine.summaries import open_cases
+from go_loop.plans.target import read_target
+from go_loop.runs import lookup
+from go_loop.store.records import Records
+
+MOST_OF_A_KIND = 6
+
+
+def interview(records: Records) -> str:
+    kinds = (_runs(records), _files(records.place.root), _agents())
+    return interview_on([fact[:400] for kind in kinds for fact in islice(kind, MOST_OF_A_KIND)])
+
+
+def _runs(records: Records) -> Iterator[str]:
+    for run in lookup.runs_here(records):
+        if run.status != "complete":
+            left = f"{len(remaining(run))} of {len(run.steps)} stories left, " * (
+                run.plan.mode == "prd"
+            )
+            cases = "".join(f"open case {case}, " for case in open_cases(run))
+            why = f" ({run.reason})" if run.reason else ""
+            yield f"run {run.id}, {run.plan.title}: {left}{cases}{run.status}{why}"
+
+
+def _files(root: Path) -> Iterator[str]:
+    for name in all_files(root):
+        lower = name.lower()
+        with suppress(Refusal):
+            if lower.endswith(".json") and any(
+                w in lower for w in ("prd", "plans/", "feature_list")
+            ):
+                target = read_target("prd", root / name)
+                total = len(target.plan.steps)
+                if left := total - len(target.done | target.skipped):
+                    yield f"{target.plan.name}: {left} of {total} stories left, in PRD {name}"
+            elif lower.endswith(".toml") and "goal" in lower:
+                plan = read_target("goal", root / name).plan
+                yield f"{plan.name}: {len(plan.criteria)} criteria, in goal file {name}"
+
+
+def _agents() -> Iterator[str]:
+    for row in map(roster.standing, roster.names()):
+        yield f"agent {row['name']}: {row['status']}, {row['ticks']} of {row['max_ticks']} ticks"

@@ -1,0 +1,31 @@
+"""What a session's hooks remember between calls. Only hints: losing them loses no work."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from go_loop.session.answers import Json
+from go_loop.store.files import FORMAT_VERSION, write_atomic
+from go_loop.store.place import Place, locate
+
+
+class Memory:
+    def __init__(self, run_folder: Path) -> None:
+        self._file = run_folder / "session.json"
+        self.known: Json = {}
+        with suppress(OSError, ValueError, TypeError):
+            self.known = dict(json.loads(self._file.read_bytes()))
+
+    def keep(self, **changes: object) -> None:
+        if any(self.known.get(key) != value for key, value in changes.items()):
+            self.known |= {"version": FORMAT_VERSION, **changes}
+            write_atomic(self._file, json.dumps(self.known), durable=False)
+
+
+def places_of(payload: Json) -> list[Place]:
+    """Where a session's loop can be: where the session began, or where the agent is now."""
+    folders = dict.fromkeys(
+        filter(None, (os.environ.get("CLAUDE_PROJECT_DIR"), payload.get("cwd")))
+    )
+    return [locate(Path(folder)) for folder in folders] if payload.get("session_id") else []
