@@ -1,0 +1,1 @@
+"""The driver that runs one headless iteration per timer tick."""

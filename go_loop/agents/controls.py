@@ -1,0 +1,81 @@
+"""Pausing, resuming and stopping a background agent."""
+
+import shlex
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from go_loop.agents import roster, timer
+from go_loop.agents.roster import Agent
+from go_loop.engine.budget import stop_clock
+from go_loop.engine.errors import Refusal
+from go_loop.plans.request import Request
+from go_loop.runs.controls import halt
+from go_loop.runs.lookup import is_live
+from go_loop.runs.resume import resume
+from go_loop.runs.transaction import edit
+from go_loop.store.home import agent_file
+
+
+def pause(name: str) -> None:
+    """A tick that is under way finishes; no further one begins."""
+    with roster.edit(name) as agent:
+        agent.paused = True
+    roster.record(name, "pause")
+
+
+def revive(agent: Agent) -> None:
+    """Resume its run, within the ceiling."""
+    run, records = agent.run(), agent.records
+    if run.status != "complete" and run.spent.iterations >= agent.max_ticks:
+        raise Refusal(
+            f"Agent {agent.name} has used its {agent.max_ticks} ticks. "
+            f"Raise the ceiling: go-loop agent resume {agent.name} --max-ticks N"
+        )
+    if not is_live(run) or run.holder != agent.holder:
+        resume(records, run, Request(Path(run.folder), Path(run.home)), agent.holder)
+        with edit(records, run.id) as run:
+            stop_clock(run, time.time())
+    with edit(records, run.id) as run:
+        run.limit.iterations = agent.max_ticks
+
+
+def go_on(name: str, max_ticks: int | None) -> Agent:
+    agent = roster.load(name)
+    agent.max_ticks = ceiling = max_ticks or agent.max_ticks
+    revive(agent)
+    with roster.edit(name) as agent:
+        agent.paused, agent.due_at, agent.max_ticks = False, time.time(), ceiling
+    roster.record(name, "resume")
+    return agent
+
+
+def stop(name: str) -> str:
+    """End its run and remove it. Its history, branch and notes stay."""
+    try:
+        agent = roster.load(name)
+    except Refusal:
+        if name not in roster.names():
+            raise
+        kept = agent_file(name).rename(agent_file(name).with_suffix(f".damaged-{int(time.time())}"))
+        where = f"Its damaged file is kept as {kept}."
+    else:
+        with suppress(Refusal):
+            if (run := agent.run()).holder == agent.holder:
+                halt(agent.records, run, "cancelled")
+        with roster.lock():
+            agent_file(name).unlink(missing_ok=True)
+        where = _where_the_work_is(agent)
+    roster.record(name, "stop")
+    if not any(other.timer for other in roster.everyone()):
+        timer.remove()
+    return f"Agent {name} is stopped. {where}"
+
+
+def _where_the_work_is(agent: Agent) -> str:
+    if not agent.branch:
+        return agent.tree and f"Its work is in {agent.tree}."
+    return (
+        f"Its work is on branch {agent.branch}. To take it, move any uncommitted PRD aside, then:\n"
+        f"  git merge {agent.branch} && git worktree remove {shlex.quote(agent.tree)}"
+    )

@@ -1,0 +1,58 @@
+"""Having a model distil an agent's latest run into its notes."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from go_loop.agents import roster
+from go_loop.checks.child import converse
+from go_loop.engine.errors import Refusal
+from go_loop.engine.report import report
+from go_loop.engine.run import Run
+from go_loop.headless.agent import claude_program
+from go_loop.headless.stream import Stream
+from go_loop.runs.lookup import all_runs
+from go_loop.store import events
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+from go_loop.workspaces import notes
+
+REFLECT_SECONDS = 600
+
+
+def reflect(name: str, folder: Path) -> Path:
+    """One model pass over the latest run that used this workspace. Returns the backup's folder."""
+    starts = roster.history(name) if roster.history_file(name).exists() else []
+    homes = [Path(row["home"]) for row in starts if "home" in row]
+    records = Records(locate(homes[-1] if homes else folder))
+    run = next((run for run in all_runs(records) if run.settings.workspace == name), None)
+    if not run:
+        raise Refusal(f"No run has used workspace {name}, so there is nothing to learn from.")
+    happened, _ = events.read(records.folder(run.id))
+    texts = [str(event.get("text")) for event in happened if event.get("kind") != "tool"]
+    account = "\n".join([report(run, time.time()), *texts, *run.notes])[-30_000:]
+    logs = records.folder(run.id) / "turns" / "reflect"
+    return notes.reflect(name, Path(run.home), account, lambda prompt: _ask(run, prompt, logs))
+
+
+def _ask(run: Run, prompt: str, logs: Path) -> str:
+    stream, own_agent = Stream(lambda _: None), run.settings.agent_cmd
+    argv = ["/bin/sh", "-c", own_agent]
+    if not own_agent:
+        argv = [
+            claude_program(),
+            "-p",
+            "--output-format",
+            "json",
+            "--tools",
+            "",
+            "--strict-mcp-config",
+        ]
+        argv += [f"--model={run.settings.model}"] * bool(run.settings.model)
+    with tempfile.TemporaryDirectory() as folder:
+        reply = converse(
+            argv, Path(folder), {}, prompt, logs, REFLECT_SECONDS, lambda: False, stream.read
+        )
+    if reply.exit_status != 0 or (not own_agent and stream.trouble):
+        raise Refusal(f"The model gave no answer: {stream.text or reply.errors}. Nothing changed.")
+    return reply.output if own_agent else stream.text

@@ -1,0 +1,141 @@
+"""The timer's tick: one headless iteration for every agent that is due."""
+
+import multiprocessing
+import os
+import time
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+
+from go_loop.agents import roster
+from go_loop.agents.controls import revive
+from go_loop.agents.roster import Agent
+from go_loop.checks.processes import end_marked
+from go_loop.engine.budget import stop_clock
+from go_loop.engine.errors import Interrupted, Refusal
+from go_loop.engine.text import printable
+from go_loop.engine.transitions import goes_on_after_advice, restart_clock
+from go_loop.headless.runner import Runner
+from go_loop.runs.lookup import holder_for, is_alive, mark_of
+from go_loop.runs.transaction import edit
+from go_loop.runs.waiting import Stop, on_signals, wait
+from go_loop.store.failures import explain
+from go_loop.store.files import locked
+from go_loop.store.home import home
+
+DEFAULT_CONCURRENCY = 3
+_WORTH_KEEPING = ("passed", "rejected", "waiting", "snag", "remark", "ended")
+
+
+def concurrency() -> int:
+    text = os.environ.get("GO_LOOP_AGENT_CONCURRENCY") or str(DEFAULT_CONCURRENCY)
+    if not text.isdecimal() or not int(text):
+        raise Refusal(f"GO_LOOP_AGENT_CONCURRENCY is {text!r}. Set it to a whole number above 0.")
+    return int(text)
+
+
+def is_due(agent: Agent) -> bool:
+    slack = min(5, agent.every / 20)  # cron's minute and ours never line up exactly
+    if agent.paused or time.time() < agent.due_at - slack:
+        return False
+    with suppress(Refusal):
+        run = agent.run()
+        is_live = run.running or goes_on_after_advice(run, time.time())
+        return run.holder == agent.holder and is_live
+    return False
+
+
+def run_due(stop: Stop, forever: bool = False) -> None:
+    """Each agent gets a process, since each has an environment of its own."""
+    concurrency()
+    workers: dict[str, BaseProcess] = {}
+    with suppress(Interrupted):
+        _spawn_due(workers)
+        while forever or any(worker.is_alive() for worker in workers.values()):
+            wait(0.5 if forever else 0.05, stop)
+            if forever:
+                _spawn_due(workers)
+    for worker in workers.values():
+        worker.terminate()
+    for worker in workers.values():
+        worker.join()
+
+
+def _spawn_due(workers: dict[str, BaseProcess]) -> None:
+    for agent in sorted(roster.everyone(), key=lambda agent: agent.due_at):
+        is_ours = agent.name in workers and workers[agent.name].is_alive()
+        if not is_ours and not is_alive(agent.ticker) and is_due(agent):
+            workers[agent.name] = multiprocessing.get_context("spawn").Process(
+                target=_tick, args=[agent.name]
+            )
+            workers[agent.name].start()
+
+
+def _tick(name: str) -> None:
+    signalled, parent = on_signals(), multiprocessing.parent_process()
+
+    def stop() -> bool:
+        return signalled() or not (parent and parent.is_alive())
+
+    with locked(home() / "agents" / f"{name}.lock", wait=False) as is_ours:
+        try:
+            if is_ours and is_due(agent := roster.load(name)):
+                os.environ.update(agent.environment | _own_cap())
+                _iterate(_await_turn(name, stop), stop)
+        except Interrupted:
+            pass
+        except Exception as error:
+            if name in roster.names():  # or it was stopped meanwhile, which is no failure
+                _finish(name, f"failed: {explain(error)}", 0, 0)
+
+
+def _own_cap() -> dict[str, str]:
+    return {key: os.environ[key] for key in ["GO_LOOP_AGENT_CONCURRENCY"] if key in os.environ}
+
+
+def _await_turn(name: str, stop: Stop) -> Agent:
+    """First come, first served, among the tickers that are alive."""
+    with roster.edit(name) as agent:
+        agent.ticker, agent.waiting_since = holder_for("headless", name, os.getpid()), time.time()
+    while True:
+        with roster.lock():
+            agent = roster.load(name)
+            if not is_due(agent):
+                raise Interrupted
+            others = [a for a in roster.everyone() if a.name != name and is_alive(a.ticker)]
+            if sum(other.waiting_since < agent.waiting_since for other in others) < concurrency():
+                agent.waiting_since, agent.due_at = 0, time.time() + agent.every
+                roster.save(agent)
+                return agent
+        wait(0.2, stop)
+
+
+def _iterate(agent: Agent, stop: Stop) -> None:
+    records, outcomes = agent.records, ["worked"]
+    records.listener = lambda e: (
+        outcomes.append(str(e["text"])) if e["kind"] in _WORTH_KEEPING else None
+    )
+    if not agent.run().running:
+        revive(agent)
+    with edit(records, agent.run_id) as before:
+        crashed = bool(before.clock)
+        if before.running:
+            restart_clock(before, time.time())
+            before.limit.iterations = min(before.limit.iterations, agent.max_ticks)
+    if crashed:
+        end_marked(mark_of(before))
+    pause = Runner(records, before, stop).one_iteration()
+    with edit(records, agent.run_id) as after:
+        if after.holder == agent.holder:
+            stop_clock(after, time.time())
+    _finish(
+        agent.name, outcomes[-1], after.spent.usd - before.spent.usd, pause, after.spent.iterations
+    )
+
+
+def _finish(name: str, outcome: str, usd: float, pause: float, tick: int | None = None) -> None:
+    roster.record(name, "tick", tick=tick, outcome=outcome, usd=round(usd, 6))
+    with suppress(Refusal), roster.edit(name) as agent:
+        agent.last, agent.due_at = outcome, max(agent.due_at, time.time() + pause)
+        agent.ticker.gone = True
+    with suppress(OSError):
+        print(f"{name}: {printable(outcome)}", flush=True)

@@ -1,0 +1,1 @@
+"""The driver that starts a fresh agent process for each iteration."""

@@ -1,0 +1,89 @@
+"""Landing a parallel worker's story: merge the run's branch into it, check, fast-forward."""
+
+from pathlib import Path
+
+from go_loop.checks.repository import GitFailed, ask, branch_of, commit, git, head, is_ancestor
+from go_loop.checks.shell import Shell
+from go_loop.engine.errors import Refusal
+from go_loop.engine.messages import merge_objection
+from go_loop.engine.paths import bookkeeping, relative
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Run, tagged
+from go_loop.headless import worktrees
+from go_loop.plans.prd.flags import set_flags
+
+
+def _refuse_other_branch(run: Run, step: Step) -> None:
+    wanted, now = run.steps[step.id].lands_on, branch_of(Path(run.root))
+    if now != wanted:
+        raise Refusal(f"Story {step.id} lands on {wanted}, not on {now}. Switch back and resume.")
+
+
+def merge_in(run: Run, step: Step, shell: Shell) -> list[str]:
+    """Merge the run's branch into the worker's, and return our objections if that stopped.
+
+    The PRD and the log are taken from the run's branch, so that flags never conflict.
+    """
+    root, tree = Path(run.root), Path(run.steps[step.id].tree)
+    _refuse_other_branch(run, step)
+    try:
+        if _is_merging(tree):
+            _conclude(run, step, head(root), shell)
+        _take_bookkeeping(run, tree, "HEAD")
+        _merge(tree, head(root))
+        _conclude(run, step, head(root), shell)
+    except GitFailed as failure:
+        return [merge_objection(str(failure))]
+    finally:
+        set_flags(worktrees.copy_in(root, tree, Path(run.plan.path)), [step], done=True)
+    return []
+
+
+def _is_merging(tree: Path) -> bool:
+    return ask(tree, "rev-parse", "-q", "--verify", "MERGE_HEAD") is not None
+
+
+def _merge(tree: Path, tip: str) -> None:
+    try:
+        git(tree, "merge", "--no-ff", "--no-commit", "--no-autostash", tip)
+    except GitFailed:
+        if not _is_merging(tree):  # a conflict may be one that we can settle
+            raise
+
+
+def _take_bookkeeping(run: Run, tree: Path, source: str) -> None:
+    for name in (name for name in bookkeeping(run) if not name.startswith("../")):
+        if ask(tree, "checkout", source, "--", name) is None:
+            git(tree, "rm", "-qf", "--cached", "--ignore-unmatch", "--", name)
+            (tree / name).unlink(missing_ok=True)
+
+
+def _conclude(run: Run, step: Step, tip: str, shell: Shell) -> None:
+    tree, prd = Path(run.steps[step.id].tree), relative(run, run.plan.path)
+    _take_bookkeeping(run, tree, tip)
+    is_committed = (tree / prd).is_file() and ask(Path(run.root), "status", "-s", "--", prd) == ""
+    if is_committed:  # otherwise the person's copy gets the flag when the story lands
+        set_flags(tree / prd, [step], done=True)
+        git(tree, "add", "--force", "--", prd)
+    if conflicts := git(tree, "diff", "--name-only", "--diff-filter=U"):
+        raise GitFailed(f"These files conflict:\n{conflicts}")
+    if _is_merging(tree):  # commit linters let git's own wording through
+        commit(tree, shell, f"Merge branch '{run.steps[step.id].lands_on}' into {branch_of(tree)}")
+    elif ask(tree, "diff", "--cached", "--quiet") is None:
+        commit(tree, shell, f"chore: story {tagged(step.id)} - keep only its flag")
+
+
+def land(step: Step, run: Run) -> None:
+    _refuse_other_branch(run, step)
+    root, checked = Path(run.root), head(Path(run.steps[step.id].tree))
+    if not is_ancestor(root, head(root), checked):
+        raise BranchMoved
+    try:
+        git(root, "merge", "-q", "--ff-only", "--no-autostash", checked)
+    except GitFailed as failure:
+        raise Refusal(f"Story {step.id} passed, but cannot land in {root}. {failure}") from failure
+    set_flags(Path(run.plan.path), [step], done=True)
+
+
+class BranchMoved(Exception):
+    """The person committed while the merge was being checked."""

@@ -1,0 +1,52 @@
+"""What a start needs besides, when go-loop runs the agent itself: a profile and an agent."""
+
+from pathlib import Path
+
+from go_loop.engine.order import remaining
+from go_loop.engine.run import Holder, Run
+from go_loop.headless import permissions
+from go_loop.headless.agent import check_commands, claude_program
+from go_loop.headless.profile import Profile, locate_profile, read_profile
+from go_loop.plans.defaults import configured
+from go_loop.plans.request import Request
+from go_loop.runs.resume import resume
+from go_loop.runs.start import start
+from go_loop.store.files import write_atomic
+from go_loop.store.records import Records
+
+
+def _copy(records: Records, run: Run) -> Path:
+    return records.folder(run.id) / "profile.toml"
+
+
+def profile_of(records: Records, run: Run) -> Profile:
+    """Read from the run's own copy, so that the agent cannot widen it by editing the file."""
+    copy = _copy(records, run)
+    if not copy.exists():
+        write_atomic(copy, locate_profile(run.settings.profile, Path(run.folder)).read_bytes())
+    return read_profile(copy)
+
+
+def vet(request: Request, earlier: Run | None = None) -> Path:
+    """Refuse a bad profile or a missing agent, and add the profile's presets to the request."""
+    chosen = (vars(earlier.settings) if earlier else configured(request.home)[0]) | request.named
+    path = locate_profile(chosen.get("profile", "auto"), request.folder)
+    if not earlier or "profile" in request.named:
+        request.presets = read_profile(path).settings
+    if not (request.presets | chosen).get("agent_cmd"):
+        claude_program()
+    return path
+
+
+def launch(records: Records, request: Request, holder: Holder, earlier: Run | None = None) -> Run:
+    """Start a run, or continue `earlier`, and say what its agent may do."""
+    profile = vet(request, earlier)
+    if earlier:
+        request.named = request.presets | request.named
+    run = resume(records, earlier, request, holder) if earlier else start(records, request, holder)
+    if not earlier or "profile" in request.named:
+        write_atomic(_copy(records, run), profile.read_bytes())
+    checks = check_commands(run, remaining(run))
+    rules = permissions.rules_for(run, run.tree, profile_of(records, run), checks)
+    records.tell(run.id, "permissions", permissions.in_words(run, rules))
+    return run

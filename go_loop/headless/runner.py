@@ -1,0 +1,122 @@
+"""The headless loop: hand out steps to one worker or several until the run ends."""
+
+import math
+import time
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor
+from concurrent.futures import wait as wait_for_any
+from contextlib import contextmanager, suppress
+
+from go_loop.checks.processes import end_marked, marked
+from go_loop.engine.budget import usd_left
+from go_loop.engine.errors import Interrupted
+from go_loop.engine.facts import Turn
+from go_loop.engine.order import ready
+from go_loop.engine.run import Run
+from go_loop.engine.text import some
+from go_loop.engine.transitions import may_begin
+from go_loop.headless import worker_trees
+from go_loop.headless.launch import profile_of
+from go_loop.headless.worker import Worker
+from go_loop.runs.ending import tidy
+from go_loop.runs.iteration import awaiting_a_look, next_turn
+from go_loop.runs.lookup import mark_of
+from go_loop.runs.suite import take_baseline
+from go_loop.runs.transaction import end_run
+from go_loop.runs.waiting import Stop, wait, watcher
+from go_loop.store.failures import explain
+from go_loop.store.records import Records
+
+LOOK_SECONDS = 2  # how soon a free worker sees a story that advice has un-parked
+
+
+class Runner:
+    def __init__(self, records: Records, run: Run, told_to_stop: Stop) -> None:
+        self.records, self.mine, self.told_to_stop = records, run, told_to_stop
+        self.failed = False
+        self.worker = Worker(records, run, profile_of(records, run), self._must_stop)
+        self.stop = watcher(records, run, self._must_stop)
+
+    def _must_stop(self) -> bool:
+        return self.failed or self.told_to_stop()
+
+    def to_the_end(self) -> Run:
+        with self._tidily():
+            self._get_ready()
+            with ThreadPoolExecutor(self.mine.settings.jobs) as pool:
+                try:
+                    self._hand_out(pool)
+                except Exception:
+                    self.failed = True  # so that the other workers stop too
+                    raise
+        end_run(self.records, self.mine, "interrupted", "it was told to stop")
+        return self.records.load(self.mine.id)
+
+    def one_iteration(self) -> float:
+        """Returns the seconds to wait before another, after an outage."""
+        pause = 0.0
+        with self._tidily():
+            self._get_ready()
+            run, step = next_turn(self.records, self.mine, self.stop)
+            if step:
+                pause = self.worker.iterate(run, step, usd_left(run))
+                next_turn(self.records, self.mine, self.stop, begin=False)
+        return pause
+
+    def _get_ready(self) -> None:
+        take_baseline(self.records, self.mine, self.stop)
+        worker_trees.clear_away(self.records, self.mine, self.mine.plan.steps)
+        for step in awaiting_a_look(self.records, self.mine):
+            self.worker.judge(step, Turn(counted=False), self.stop)
+
+    def _hand_out(self, pool: ThreadPoolExecutor) -> None:
+        busy: dict[Future[float], tuple[str, float]] = {}  # each with its step and its money
+        while not self._must_stop():
+            while self._submit(pool, busy):
+                pass
+            if not busy:
+                return
+            finished, _ = wait_for_any(busy, LOOK_SECONDS, FIRST_COMPLETED)
+            for future in finished:
+                del busy[future]
+            wait(max(future.result() for future in finished) if finished else 0, self.stop)
+
+    def _submit(
+        self, pool: ThreadPoolExecutor, busy: dict[Future[float], tuple[str, float]]
+    ) -> bool:
+        promised = sum(usd for _, usd in busy.values() if usd < math.inf)
+        run, taken = self.records.load(self.mine.id), [step_id for step_id, _ in busy.values()]
+        has_money = usd_left(run) - promised > 0.0001
+        has_work = may_begin(run, time.time()) and any(s.id not in taken for s in ready(run))
+        # A story that was begun in the person's own tree is finished alone.
+        capacity = (
+            run.settings.jobs if all(run.steps[s.id].tree for s in run.having("active")) else 1
+        )
+        if busy and not (len(busy) < capacity and has_money and has_work):
+            return False
+        run, step = next_turn(self.records, self.mine, self.stop, taken)
+        if step:
+            takers = max(1, min(run.settings.jobs, len(ready(run))) - len(busy))
+            usd = (usd_left(run) - promised) / takers
+            busy[pool.submit(self.worker.iterate, run, step, usd)] = step.id, usd
+        return bool(step)
+
+    @contextmanager
+    def _tidily(self) -> Iterator[None]:
+        try:
+            with suppress(Interrupted):
+                yield
+        except Exception as error:
+            if not self.told_to_stop():  # Ctrl-C also reaches git, which then fails
+                with suppress(OSError):
+                    end_run(self.records, self.mine, "interrupted", explain(error))
+                raise
+        run = self.records.load(self.mine.id)
+        if run.status == "complete" and (left := marked(mark_of(run))):
+            self.records.tell(
+                run.id, "remark", f"Left running: pid {some([str(p.pid) for p in left])}"
+            )
+        elif run.holder == self.mine.holder and run.status != "complete":
+            if not run.running or self.told_to_stop():
+                end_marked(mark_of(run))
+            tidy(self.records, run.id)  # the agent may have outlived the run by a moment

@@ -1,0 +1,162 @@
+import subprocess
+
+import pytest
+
+from go_loop.agents import roster
+from go_loop.runs.transaction import edit
+from tests.support import project
+from tests.support.project import PRD, agent, do, flags, turns
+from tests.support.sandbox import is_running, wait_for
+
+HANG = "echo $$ >~/pid; sleep 99"
+
+
+def start(box, script, *words):
+    result = box.cli("agent", "start", *words, "--every", "0.01s", *agent(box, script))
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def row(box):
+    [only] = box.json("agent", "list")
+    return only
+
+
+def tick(box):
+    result = box.cli("agent", "tick")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_an_uncommitted_prd_is_done_in_a_worktree_from_the_timers_bare_environment(box):
+    box.commit()
+    project.make(box, commit=False, branchName="elsewhere")
+    said = start(box, f"test -e deps && {do('$n')}", "night", PRD, "--setup", "touch deps")
+    for part in ("Agent night started: Demo", "at most 20 times", "longest", "logs -f night"):
+        assert part in said
+    command = box.sh("crontab -l").split(maxsplit=5)[5]
+    for _ in range(3):
+        subprocess.run(["/bin/sh", "-c", command], env={"HOME": str(box.home)}, cwd="/", check=True)
+    assert (row(box)["status"], row(box)["ticks"], flags(box)) == ("complete", 2, [False, False])
+    assert row(box)["tree"] in box.cli("agent", "show", "night").stdout
+    assert box.cli("agent", "stop", "night").returncode == 0
+    assert "f2.txt" in box.sh("git ls-tree go-loop/night")
+    assert box.sh("crontab -l || true") == ""
+    events = [each["event"] for each in box.json("agent", "logs", "night")]
+    assert events == ["start", "tick", "tick", "stop"]
+    assert "go-loop/night-2" in start(box, ":", "night", "chores")
+
+
+def test_the_ceiling_is_hard_and_pause_holds_ticks_back(box):
+    start(box, "date +%N >f", "chores", "--max-ticks", "2", "--no-timer")
+    assert not (box.home / "crontab").exists()
+    box.cli("agent", "pause")
+    tick(box)
+    assert (row(box)["status"], turns(box)) == ("paused", [])
+    box.cli("agent", "resume")
+    for _ in range(3):
+        tick(box)
+    assert (row(box)["name"], row(box)["status"], len(turns(box))) == (
+        "default",
+        "out_of_budget",
+        2,
+    )
+    assert "--max-ticks" in box.cli("agent", "resume").stderr
+    box.cli("agent", "resume", "--max-ticks", "3")
+    tick(box)
+    assert (row(box)["status"], row(box)["ticks"]) == ("out_of_budget", 3)
+
+
+def test_an_agent_waits_for_its_cadence(box):
+    box.cli("agent", "start", "chores", *agent(box, ":"))
+    tick(box)
+    tick(box)
+    assert (len(turns(box)), row(box)["status"]) == (1, "scheduled")
+    assert "default scheduled 1/20" in box.cli("statusline").stdout
+
+
+def test_an_overlapping_tick_does_nothing_a_crash_leaves_no_lock_and_stop_ends_a_tick(box, session):
+    box.commit()
+    start(box, HANG, "chores", "--in-place")
+    assert "go-loop agent stop default" in session.go("x --completion-promise X").shown
+    first, pid = box.spawn("agent", "tick"), box.pid_in("pid")
+    tick(box)
+    assert (len(turns(box)), row(box)["status"]) == (1, "running")
+    first.kill()
+    wait_for(lambda: not is_running(pid) and row(box)["status"] == "scheduled")
+    (box.home / "pid").unlink()
+    second, pid = box.spawn("agent", "tick"), box.pid_in("pid")
+    box.cli("agent", "stop")
+    assert (is_running(pid), second.wait(30), box.json("agent", "list")) == (False, 0, [])
+
+
+def test_advice_is_taken_up_at_the_next_tick(box):
+    project.make(box, 1)
+    script = f'case $prompt in *"third party"*) {do(1)};; *) echo "<blocked>how?</blocked>";; esac'
+    start(box, script, PRD)
+    tick(box)
+    tick(box)
+    assert (row(box)["status"], len(turns(box))) == ("blocked", 1)
+    box.cli("snag", "advise", row(box)["open_cases"][0], stdin="Like so", cwd=box.home)
+    tick(box)
+    assert row(box)["status"] == "complete"
+
+
+def test_a_workspace_serves_run_and_go_too(box, session):
+    box.cli(
+        "run",
+        "x",
+        "--completion-promise",
+        "X",
+        "--once",
+        "--as",
+        "bob",
+        *agent(box, 'echo "<note>port 80</note>"'),
+    )
+    assert "port 80" in session.go("y --completion-promise X --as bob").fed
+
+
+@pytest.mark.parametrize(
+    ("words", "says"),
+    [
+        (["Bad_Name", "x"], "not an agent name"),
+        (["x", "--every", "5d"], "90s, 30m or 2h"),
+        (["x", "--max-ticks", "0"], "--max-ticks"),
+        (["missing.json"], "Cannot read"),
+        (["x", "--setup", "false"], "--setup did not work"),
+        ([], "Say what to work on"),
+    ],
+)
+def test_a_refused_start_leaves_nothing(box, words, says):
+    box.commit()
+    result = box.cli("agent", "start", *words)
+    assert (result.returncode, says in result.stderr) == (1, True)
+    assert (box.json("agent", "list"), box.sh("git branch")) == ([], "* main")
+
+
+def test_a_damaged_agent_hides_no_other_and_can_be_removed(box):
+    start(box, ":", "good", "chores")
+    (box.home / ".local/share/go-loop/agents/bad.json").write_text("{")
+    tick(box)
+    assert [each["status"] for each in box.json("agent", "list")] == ["broken", "scheduled"]
+    assert "is kept as" in box.cli("agent", "stop", "bad").stdout
+    assert "exists" in box.cli("agent", "start", "good", "x").stderr
+
+
+def test_a_goals_rounds_bound_the_ticks_and_advice_buys_no_time(box):
+    goal = 'description = "x"\nsuccess_criteria = [{kind = "file_exists", path = "a"}]\n'
+    box.write("goal.toml", goal + "[budget]\nmax_rounds = 2\nmax_minutes = 0.05")
+    assert "at most 2 times" in start(box, 'echo "<blocked>how?</blocked>"', "goal.toml")
+    tick(box)
+    agent = roster.load("default")
+    with edit(agent.records, agent.run_id) as run:
+        run.spent.seconds = 3
+    assert "agent resume" in box.cli("snag", "advise", row(box)["open_cases"][0], stdin="So").stdout
+    tick(box)
+    assert len(turns(box)) == 1
+
+
+def test_a_stop_during_setup_stands(box):
+    box.commit()
+    setup = f"sh {project.CLI} agent list >~/list; sh {project.CLI} agent stop"
+    assert "was stopped" in box.cli("agent", "start", "chores", "--setup", setup).stderr
+    assert ("starting" in (box.home / "list").read_text(), box.json("agent", "list")) == (True, [])
