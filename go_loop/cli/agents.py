@@ -1,0 +1,207 @@
+"""The commands for background agents."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from go_loop.agents import controls, hiring, reflection, roster, ticks
+from go_loop.cli import workspaces
+from go_loop.cli.output import json_option, say, show
+from go_loop.cli.terminal import event_line
+from go_loop.cli.watching import print_events
+from go_loop.engine.errors import Refusal
+from go_loop.engine.text import duration
+from go_loop.plans.options import AGENT_OPTIONS, START_OPTIONS, given
+from go_loop.plans.request import from_values
+from go_loop.runs.lookup import is_live
+from go_loop.runs.waiting import on_signals
+from go_loop.store.events import Event
+
+name_argument = click.argument("name", default="default")
+
+
+@click.group(commands=[workspaces.migrate, workspaces.conflicts, workspaces.reconcile])
+def agent() -> None:
+    """Named loops that get one iteration per timer tick.
+
+    \b
+    Example:
+      go-loop agent start night plans/auth/prd.json
+    """
+
+
+@agent.command(params=[*AGENT_OPTIONS, *START_OPTIONS])
+@click.argument("words", metavar="[NAME] TARGET", nargs=-1)
+@json_option
+def start(words: tuple[str, ...], as_json: bool, **values: Any) -> None:
+    """Start an agent on a task, a PRD or a goal.
+
+    \b
+    Example:
+      go-loop agent start night plans/auth/prd.json --every 15m --setup "npm ci"
+    """
+    choices = given({str(option.name): values.pop(str(option.name)) for option in AGENT_OPTIONS})
+    if len(words) > 2:
+        raise Refusal("Give at most a name and a target. Put quotes around a task.")
+    has_target = not (values["prd"] or values["prompt_file"])
+    name, target = [*words, "", ""][:2]
+    if len(words) == 1 and has_target:
+        name, target = "", name
+
+    def tell(event: Event) -> None:
+        say(event_line(event).plain, err=as_json)
+
+    hired = hiring.hire(name or "default", from_values(target, values, Path.cwd()), choices, tell)
+    text = "\n".join(hiring.introduction(hired) + hiring.schedule(hired))
+    show(roster.standing(hired.name), text, as_json)
+
+
+def _workspace(row: dict[str, Any]) -> str:
+    if not (space := row.get("workspace")):
+        return ""
+    files, pending = ", ".join(space["files"]), space["pending_notes"]
+    return f"{space['path']} (layout {space['layout_version']}; {files}; {pending} notes pending)"
+
+
+@agent.command("list")
+@json_option
+def list_agents(as_json: bool) -> None:
+    """List the agents on this machine.
+
+    \b
+    Example:
+      go-loop agent list --json
+    """
+    rows = [roster.standing(name) for name in roster.names()]
+    lines = [
+        f"{row['name']}: {row['status']} · {row['ticks']}/{row['max_ticks']} ticks · "
+        f"{row.get('task', '')}"
+        + "".join(f"\n  {t}" for t in (row["reason"], _workspace(row)) if t)
+        for row in rows
+    ]
+    show(rows, "\n".join(lines) or "There are no agents.", as_json)
+
+
+@agent.command("show")
+@name_argument
+@json_option
+def show_agent(name: str, as_json: bool) -> None:
+    """Show an agent, and where its work is.
+
+    \b
+    Example:
+      go-loop agent show night
+    """
+    every = duration(roster.load(name).every)
+    row = roster.standing(name)
+    shown = row | {"every": every, "workspace": _workspace(row)}
+    lines = (
+        f"{key.replace('_', ' ')}: {value}" for key, value in shown.items() if value or value == 0
+    )
+    show(row, "\n".join(lines), as_json)
+
+
+@agent.command()
+@name_argument
+@click.option("-f", "--follow", is_flag=True, help="Follow its run's events until that ends.")
+@json_option
+def logs(name: str, follow: bool, as_json: bool) -> None:
+    """Show an agent's history, even after it is stopped.
+
+    \b
+    Example:
+      go-loop agent logs -f night
+    """
+    if follow:
+        found = roster.load(name)
+        return print_events(found.records, found.run_id, lambda: is_live(found.run()), as_json)
+    rows = roster.history(name)
+    lines = (
+        " ".join(
+            str(row[key]) for key in ("ts", "event", "tick", "task", "outcome") if row.get(key)
+        )
+        + (f" (${row['usd']:.2f})" if row.get("usd") else "")
+        for row in rows
+    )
+    return show(rows, "\n".join(lines), as_json)
+
+
+@agent.command()
+@name_argument
+@json_option
+def pause(name: str, as_json: bool) -> None:
+    """Give an agent no further ticks for now.
+
+    \b
+    Example:
+      go-loop agent pause night
+    """
+    controls.pause(name)
+    show(roster.standing(name), f"Agent {name} is paused. A tick under way finishes.", as_json)
+
+
+@agent.command(params=[AGENT_OPTIONS[0]])
+@name_argument
+@json_option
+def resume(name: str, max_ticks: int | None, as_json: bool) -> None:
+    """Let an agent go on, within its ceiling or a new one.
+
+    \b
+    Example:
+      go-loop agent resume night --max-ticks 40
+    """
+    warnings = hiring.schedule(controls.go_on(name, max_ticks))
+    show(roster.standing(name), "\n".join([f"Agent {name} is due now.", *warnings]), as_json)
+
+
+@agent.command()
+@name_argument
+@json_option
+def stop(name: str, as_json: bool) -> None:
+    """End and remove an agent. Its history, branch and notes stay.
+
+    \b
+    Example:
+      go-loop agent stop night
+    """
+    show({"name": name, "status": "stopped"}, controls.stop(name), as_json)
+
+
+@agent.command()
+def tick() -> None:
+    """Run whatever is due, and wait for it. The timer calls this.
+
+    \b
+    Example:
+      go-loop agent tick
+    """
+    ticks.run_due(on_signals())
+
+
+@agent.command()
+def serve() -> None:
+    """Keep ticking in the foreground, where no scheduler runs.
+
+    \b
+    Example:
+      go-loop agent serve
+    """
+    say("Serving agents. Ctrl-C ends it.")
+    ticks.run_due(on_signals(), forever=True)
+
+
+@agent.command()
+@name_argument
+@json_option
+def reflect(name: str, as_json: bool) -> None:
+    """Distil the latest run's lessons into the notes, in one model pass.
+
+    \b
+    Example:
+      go-loop agent reflect night
+    """
+    backup = reflection.reflect(name, Path.cwd())
+    show(
+        {"name": name, "backup": str(backup)}, f"The notes are rewritten. Backup: {backup}", as_json
+    )

@@ -1,0 +1,67 @@
+"""The commands by which the person steers a run from outside."""
+
+import time
+
+import click
+
+from go_loop.cli.output import json_option, records_here, show
+from go_loop.engine.report import overview
+from go_loop.engine.run import tagged
+from go_loop.runs import controls, lookup
+
+
+def _report(text: str, as_json: bool) -> None:
+    run = lookup.latest(records_here())
+    show(overview(run, time.time()) if run else {"status": None, "active": False}, text, as_json)
+
+
+@click.command()
+@json_option
+def cancel(as_json: bool) -> None:
+    """End this working tree's loop. It can be resumed.
+
+    \b
+    Example:
+      go-loop cancel
+    """
+    _report(controls.halt_here(records_here(), "cancelled"), as_json)
+
+
+@click.command()
+@json_option
+def pause(as_json: bool) -> None:
+    """Pause this working tree's loop; bare /go continues it.
+
+    \b
+    Example:
+      go-loop pause
+    """
+    _report(controls.halt_here(records_here(), "paused"), as_json)
+
+
+@click.command()
+@click.argument("story", metavar="ID")
+@json_option
+def skip(story: str, as_json: bool) -> None:
+    """Set a story aside for this run.
+
+    \b
+    Example:
+      go-loop skip US-004
+    """
+    controls.settle(records_here(), story, "skipped")
+    _report(f"Story {tagged(story)} is skipped. Stories that need it may go on.", as_json)
+
+
+@click.command()
+@click.argument("story", metavar="ID")
+@json_option
+def accept(story: str, as_json: bool) -> None:
+    """Take a story as done on your word.
+
+    \b
+    Example:
+      go-loop accept US-004
+    """
+    controls.settle(records_here(), story, "accepted")
+    _report(f"Story {tagged(story)} is accepted on your word, and its flag is set.", as_json)

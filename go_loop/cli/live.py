@@ -1,0 +1,70 @@
+"""A headless run on the terminal: its events, over a line that keeps moving."""
+
+import sys
+import time
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from go_loop.checks.repository import diffstat
+from go_loop.cli.output import show
+from go_loop.cli.terminal import console, event_line
+from go_loop.engine.budget import elapsed
+from go_loop.engine.order import current
+from go_loop.engine.report import details
+from go_loop.engine.run import EXIT_STATUS, Run
+from go_loop.engine.summaries import position, review, summary
+from go_loop.engine.text import duration, printable
+from go_loop.headless.runner import Runner
+from go_loop.runs.notify import bell
+from go_loop.runs.waiting import on_signals
+from go_loop.store.events import Event
+from go_loop.store.records import Records
+
+
+class Screen:
+    def __init__(self, records: Records, as_json: bool = False) -> None:
+        self.records, self.as_json = records, as_json
+        self.console = Console(stderr=True, highlight=False) if as_json else console()
+        self.run: Run | None = None
+        self.tool, self.last_step = "", ""
+        self.tokens: dict[str, int] = {}  # of the turns under way
+        records.listener = self._print
+
+    def _print(self, event: Event) -> None:
+        kind, step = event["kind"], str(event["step"])
+        if kind == "tool":
+            self.tool, self.tokens[step] = str(event["text"]), int(str(event.get("tokens", 0)))
+        elif self.run:
+            self.run, self.tool = self.records.load(self.run.id), ""
+            self.tokens.pop(step, None)
+        self.last_step = step or self.last_step
+        if kind != "ended" and not (kind == "tool" and self.console.is_interactive):
+            with suppress(OSError, SystemExit):  # rich exits on a closed pipe; the run goes on
+                self.console.print(event_line(event), soft_wrap=True)
+
+    def __rich__(self) -> Text:
+        if not self.run:
+            return Text()
+        run = self.run
+        tokens = run.spent.tokens + sum(self.tokens.copy().values())
+        parts = [position(run, current(run)), duration(elapsed(run, time.time()))]
+        parts += [f"{tokens:,} tokens", f"${run.spent.usd:.2f}", printable(self.tool)]
+        return Text(" · ".join(filter(None, parts)), "cyan", no_wrap=True, overflow="ellipsis")
+
+    def drive(self, run: Run) -> int:
+        """Run to the end, and return the exit status."""
+        self.run, is_live = run, self.console.is_interactive
+        with Live(self, console=self.console, transient=True) if is_live else nullcontext():
+            run = Runner(self.records, run, on_signals()).to_the_end()
+        text = summary(run, time.time())
+        if run.settings.once and self.last_step in run.steps:
+            changes = diffstat(Path(run.tree), run.steps[self.last_step].base)
+            text = f"{review(run, run.step(self.last_step), changes)}\n{text}"
+        show(details(run, time.time()), text, self.as_json)
+        if sys.stderr.isatty():
+            print(bell(), end="", file=sys.stderr, flush=True)
+        return EXIT_STATUS[run.status] if not run.running else EXIT_STATUS["interrupted"]

@@ -1,0 +1,67 @@
+"""The `go-loop` command, and its one error boundary."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from go_loop import __version__
+from go_loop.cli.output import say
+from go_loop.engine.errors import NothingToDo
+from go_loop.store.failures import explain
+
+_MODULES = {
+    "running": ("run", "resume", "start"),
+    "watching": ("status", "statusline", "list", "tail", "report"),
+    "control": ("cancel", "pause", "skip", "accept"),
+    "plans": ("plan", "verify"),
+    "agents": ("agent",),
+    "snags": ("snag",),
+    "demo": ("demo",),
+    "setup": ("doctor", "install", "uninstall", "completion"),
+}
+
+
+class Commands(click.Group):
+    """Imports only the command that is asked for: a cancel or a status line should be quick."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _MODULES.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module in (module for module, names in _MODULES.items() if cmd_name in names):
+            for found in vars(import_module(f"go_loop.cli.{module}")).values():
+                if isinstance(found, click.Command) and found.name == cmd_name:
+                    return found
+        return None
+
+
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="go-loop")
+def cli() -> None:
+    """Keep a coding agent working until the work is shown to be done.
+
+    Exit status: 0 done, 1 error, 2 a person must decide, 3 budget spent, 130 cancelled.
+
+    \b
+    Example:
+      go-loop run plans/auth/prd.json
+    """
+
+
+def main() -> None:
+    try:
+        sys.exit(cli.main(prog_name="go-loop", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(1)  # click's own 2 would mean "a person must decide"
+    except click.Abort:
+        sys.exit(130)
+    except NothingToDo as nothing:
+        say(str(nothing))
+    except Exception as error:
+        say(f"go-loop: {explain(error)}", err=True)
+        sys.exit(1)

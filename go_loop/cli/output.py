@@ -1,0 +1,24 @@
+"""What all commands share: where they are, and how they print."""
+
+import json
+from pathlib import Path
+
+import click
+
+from go_loop.engine.text import printable
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def records_here() -> Records:
+    return Records(locate(Path.cwd()))
+
+
+def say(text: str, err: bool = False) -> None:
+    click.echo(printable(text).encode(errors="replace").decode(), err=err)
+
+
+def show(data: object, text: str, as_json: bool) -> None:
+    say(json.dumps(data, indent=2) if as_json else text)

@@ -1,0 +1,105 @@
+"""The commands that examine a plan without starting it."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from go_loop.cli.output import json_option, say, show
+from go_loop.cli.terminal import console, table
+from go_loop.engine.errors import Refusal
+from go_loop.engine.evidence import Check
+from go_loop.engine.gaps import failure, outcome
+from go_loop.engine.opening import check_lines
+from go_loop.engine.order import current
+from go_loop.engine.run import Run
+from go_loop.plans.options import LOOP_OPTIONS, RUNNER_OPTIONS
+from go_loop.plans.request import from_values
+from go_loop.runs import audit, preview
+
+
+def _options(*names: str) -> list[click.Parameter]:
+    return [option for option in (*LOOP_OPTIONS, *RUNNER_OPTIONS) if option.name in names]
+
+
+def _preview(file: str, values: dict[str, Any]) -> Run:
+    is_goal = file.lower().endswith(".toml")
+    target, named = ("@" + file, values) if is_goal else ("", {**values, "prd": file})
+    return preview.of(from_values(target, named, Path.cwd()))
+
+
+def _as_data(checks: list[Check]) -> list[dict[str, Any]]:
+    return [
+        {"command": c.name, "passed": c.passed, "exit_status": c.exit_status, "output": c.output}
+        for c in checks
+    ]
+
+
+def _in_words(checks: list[Check], tested: bool) -> list[str]:
+    word = "passed" if tested else "found no tests"
+    lines = [f"`{check.name}` {word}." if check.passed else failure(check) for check in checks]
+    return lines + ["No tests were run."] * (not tested)
+
+
+@click.command(params=_options("verify", "verify_timeout", "no_tests", "independent"))
+@click.argument("file")
+@click.option("--check", is_flag=True, help="Also try the check commands; exit 1 if one fails.")
+@json_option
+def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
+    """Show how a PRD or goal file is read.
+
+    \b
+    Example:
+      go-loop plan plans/auth/prd.json --check
+    """
+    run = _preview(file, values)
+    data = preview.reading(run)
+    checks, tested = preview.try_checks(run, run.having("inherited")) if check else ([], True)
+    pending = preview.try_pending(run) if check else []
+    if as_json:
+        results = {"results": _as_data(checks), "pending_results": _as_data(pending)}
+        show(data | (results if check else {}), "", True)
+    else:
+        upcoming = data["next"] or "none"
+        say(
+            f"{data['title'].rstrip('.')}: {data['done']} of {data['total']} done, next: {upcoming}"
+        )
+        rows = ((s["id"], s["status"], ", ".join(s["needs"]), s["title"]) for s in data["stories"])
+        console().print(table(("Id", "Status", "Needs", "Title"), rows))
+        say("\n".join([*check_lines(run), *_in_words(checks, tested)]))
+        for each in pending:
+            hint = " (no such command)" * (each.exit_status == 127)
+            say(f"For a story still to do: `{each.name}` {outcome(each)}{hint}.")
+    sys.exit(0 if all(each.passed for each in checks) else 1)
+
+
+@click.command(params=_options("verify", "verify_final", "verify_timeout", "no_tests"))
+@click.argument("prd")
+@json_option
+def verify(prd: str, as_json: bool, **values: Any) -> None:
+    """Confirm that done stories have commits and pass now.
+
+    It needs the full history. Exit status 1 means that something is missing or fails.
+
+    \b
+    Example:
+      go-loop verify plans/auth/prd.json
+    """
+    run = _preview(prd, values)
+    if run.plan.mode != "prd":
+        raise Refusal("verify takes a PRD. For a goal, use `go-loop plan FILE --check`.")
+    stories = list(audit.evidence(run))
+    checks, tested = preview.try_checks(run, run.having("inherited"), final=not current(run))
+    missing = [story["id"] for story in stories if story["verdict"] == "missing"]
+    passed = not missing and all(each.passed for each in checks)
+    lines = [f"{s['id']}: {s['verdict']} {(s['commit'] or '')[:7]}".rstrip() for s in stories]
+    lines += _in_words(checks, tested)
+    if missing:
+        lines.append(f"No commit in this history for: {', '.join(missing)}. Is the clone shallow?")
+    lines.append(
+        f"{'OK' if passed else 'FAILED'}: {len(stories)} of {len(run.steps)} marked as done."
+    )
+    data = {"ok": passed, "stories": stories, "checks": _as_data(checks), "tests_ran": tested}
+    show(data, "\n".join(lines), as_json)
+    sys.exit(0 if passed else 1)

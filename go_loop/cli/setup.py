@@ -1,0 +1,65 @@
+"""The commands that install go-loop and examine the installation."""
+
+import sys
+
+import click
+from click.shell_completion import get_completion_class
+
+from go_loop.agents import roster
+from go_loop.cli.output import json_option, records_here, say, show
+from go_loop.upkeep import doctor as examination
+from go_loop.upkeep import installation
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check what go-loop needs. Exit 1 if something is wrong.
+
+    \b
+    Example:
+      go-loop doctor
+    """
+    findings = examination.examine(records_here())
+    healthy = all(finding.ok for finding in findings)
+    lines = (f"{'ok     ' if f.ok else 'PROBLEM'} {f.name}: {f.detail}" for f in findings)
+    show({"ok": healthy, "checks": [vars(f) for f in findings]}, "\n".join(lines), as_json)
+    sys.exit(0 if healthy else 1)
+
+
+@click.command()
+def install() -> None:
+    """Register the plugin with Claude Code. Repeat it after an update.
+
+    \b
+    Example:
+      go-loop install
+    """
+    say(f"Installed from {installation.install()}. Restart Claude Code, then try /go-help.")
+
+
+@click.command()
+def uninstall() -> None:
+    """Remove the plugin and the timer. Runs, agents and notes stay.
+
+    \b
+    Example:
+      go-loop uninstall
+    """
+    installation.uninstall()
+    idle = f" These agents get no more ticks: {', '.join(roster.names())}." * bool(roster.names())
+    say(f"The plugin and the timer are removed.{idle}")
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the completion script for a shell.
+
+    \b
+    Example, in ~/.bashrc:
+      eval "$(go-loop completion bash)"
+    """
+    if completer := get_completion_class(shell):
+        say(completer(context.find_root().command, {}, "go-loop", "_GO_LOOP_COMPLETE").source())

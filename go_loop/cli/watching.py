@@ -1,0 +1,186 @@
+"""The commands that look at runs and change nothing."""
+
+import json
+import select
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import click
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.text import Text
+
+from go_loop.agents import roster
+from go_loop.cli.output import json_option, records_here, say, show
+from go_loop.cli.terminal import console, event_line, table
+from go_loop.engine import report as reports
+from go_loop.engine.order import current
+from go_loop.engine.run import SETTLED, Run
+from go_loop.engine.summaries import open_cases, position, summary
+from go_loop.engine.text import counted, duration, printable
+from go_loop.runs import lookup
+from go_loop.store import events
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+
+BAR_WIDTH = 30
+
+
+def _picture(run: Run | None) -> RenderableType:
+    if not run:
+        return Text(
+            "No loop has run in this working tree. See `go-loop list` and `go-loop agent list`."
+        )
+    parts: list[RenderableType] = [Text(printable(f"{run.plan.title} (run {run.id})"), "bold")]
+    where = position(run, current(run))
+    if run.plan.mode == "prd":
+        filled = BAR_WIDTH * len(run.having(*SETTLED)) // len(run.steps)
+        parts.append(Text(f"{'█' * filled}{'░' * (BAR_WIDTH - filled)} {where}"))
+        rows = (
+            (
+                s.id,
+                s.title[:70],
+                p.status + ", needs review" * p.needs_review,
+                p.attempts,
+                duration(p.seconds),
+            )
+            for s in run.plan.steps
+            for p in [run.steps[s.id]]
+        )
+        parts.append(table(("Id", "Story", "Status", "Attempts", "Time"), rows))
+    else:
+        parts.append(Text(where))
+    return Group(*parts, Text(printable(summary(run, time.time()))))
+
+
+@click.command()
+@click.option("--watch", is_flag=True, help="Keep it live until the run ends.")
+@json_option
+def status(watch: bool, as_json: bool) -> None:
+    """Show this working tree's loop.
+
+    \b
+    Example:
+      go-loop status --watch
+    """
+    records = records_here()
+    run = lookup.latest(records)
+    if as_json:
+        return show(
+            reports.details(run, time.time()) if run else {"status": None, "active": False},
+            "",
+            True,
+        )
+    if not watch:
+        return console().print(_picture(run))
+    with Live(_picture(run), console=console()) as live:
+        while run and run.running:
+            time.sleep(1)
+            live.update(_picture(run := lookup.latest(records)))
+    return None
+
+
+@click.command()
+@json_option
+def statusline(as_json: bool) -> None:
+    """Print one line for Claude Code's status line.
+
+    \b
+    Example, in settings.json:
+      "statusLine": {"type": "command", "command": "go-loop statusline"}
+    """
+    run = lookup.latest(Records(locate(_folder_of_the_session())))
+    parts = []
+    if run and run.status not in ("complete", "cancelled"):
+        parts += [position(run, current(run))] + [run.status] * (not run.running)
+        parts += [counted(len(open_cases(run)), "open case")] * bool(open_cases(run))
+    for row in map(roster.standing, roster.names()):
+        parts.append(f"{row['name']} {row['status']} {row['ticks']}/{row['max_ticks']}")
+    line = " · ".join(["go-loop", *parts]) if parts else ""
+    show({"line": line}, line, as_json)
+
+
+def _folder_of_the_session() -> Path:
+    """Claude Code sends JSON on standard input. A person at a terminal sends nothing."""
+    with suppress(ValueError, KeyError, TypeError, OSError):
+        if not sys.stdin.isatty() and select.select([sys.stdin], [], [], 0.2)[0]:
+            sent = json.load(sys.stdin)
+            return Path(sent.get("workspace", {}).get("project_dir") or sent["cwd"])
+    return Path.cwd()
+
+
+@click.command("list")
+@json_option
+def list_runs(as_json: bool) -> None:
+    """List this repository's runs, newest first.
+
+    \b
+    Example:
+      go-loop list --json
+    """
+    runs = [reports.overview(run, time.time()) for run in lookup.all_runs(records_here())]
+    if as_json or not runs:
+        return show(runs, "No loop has run here.", as_json)
+    rows = (
+        (
+            r["run_id"],
+            r["name"],
+            r["status"],
+            f"{r['left']} of {r['total']}",
+            r["iteration"],
+            r["title"],
+        )
+        for r in runs
+    )
+    return console().print(
+        table(("Run", "Name", "Status", "Work left", "Iterations", "Title"), rows)
+    )
+
+
+def print_events(records: Records, run_id: str, goes_on: Callable[[], bool], as_json: bool) -> None:
+    offset, terminal = 0, console()
+    while True:
+        more = goes_on()  # asked first, so that the last events are not missed
+        news, offset = events.read(records.folder(run_id), offset)
+        for event in news:
+            if as_json:
+                say(json.dumps(event))
+            else:
+                terminal.print(
+                    Text(f"{event.get('ts')} ", "dim") + event_line(event), soft_wrap=True
+                )
+        if not more:
+            return
+        time.sleep(0.3)
+
+
+@click.command()
+@click.argument("run_id", metavar="[ID]", required=False)
+@json_option
+def tail(run_id: str | None, as_json: bool) -> None:
+    """Follow a run's events until it ends.
+
+    \b
+    Example:
+      go-loop tail
+    """
+    records = records_here()
+    found = lookup.find(records, run_id).id
+    print_events(records, found, lambda: lookup.is_live(records.load(found)), as_json)
+
+
+@click.command()
+@click.argument("run_id", metavar="[RUN]", required=False)
+@json_option
+def report(run_id: str | None, as_json: bool) -> None:
+    """Describe a run in Markdown, for a pull request.
+
+    \b
+    Example:
+      go-loop report > pr.md
+    """
+    run = lookup.find(records_here(), run_id)
+    show(reports.details(run, time.time()), reports.report(run, time.time()), as_json)

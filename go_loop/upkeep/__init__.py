@@ -1,0 +1,1 @@
+"""Installing go-loop, examining the installation, and showing it off."""
