@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from go_loop.checks.snapshot import all_files
 from go_loop.checks.suite.manifests import (
     MAKEFILES,
     make_rule,
@@ -27,6 +28,7 @@ _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.tx
 _PYTEST_FILES = ("pytest.ini", "pytest.toml", "tox.ini", "conftest.py")
 _TEST_FOLDERS = ("tests", "test")
 _PYTHON_TEST = re.compile(r"test_.*\.py|.*_test\.py|tests\.py")
+_BUN_TEST = re.compile(r"[._](test|spec)\.[cm]?[jt]sx?$")
 
 
 def discover(start: Path, top: Path) -> tuple[list[str], Path] | None:
@@ -77,6 +79,8 @@ def _commands(folder: Path, folders: list[Path]) -> list[str]:
         manager = _node_manager(folders)
         # `bun test` is Bun's own runner, not the script.
         commands.append("bun run test" if manager == "bun" else f"{manager} test")
+    elif _has(folder, "package.json") and _node_manager(folders) == "bun" and _bun_tests(folder):
+        commands.append("bun test")
     if _has(folder, *_PYTHON_MANIFESTS, *_PYTEST_FILES) and _has_python_suite(folder):
         commands.append(_python_command(folder, folders))
     if _has(folder, "Cargo.toml"):
@@ -100,6 +104,12 @@ def _node_manager(folders: list[Path]) -> str:
             if _has(folder, lock):
                 return manager
     return "npm"
+
+
+def _bun_tests(folder: Path) -> bool:
+    """`bun init` writes no test script, since the runner is built in."""
+    files = (folder / name for name in all_files(folder) if _BUN_TEST.search(name))
+    return any("bun:test" in text_or_nothing(file) for file in files)
 
 
 def _python_manager(folders: list[Path]) -> str:

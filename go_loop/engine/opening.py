@@ -44,7 +44,10 @@ def check_lines(run: Run) -> list[str]:
     ]
     lines += [f"Final check: {command} (in {run.folder})" for command in run.settings.verify_final]
     if not run.suite.pinned and not run.suite.commands:
-        lines.append("No tests yet: go-loop looks for them again at each claim.")
+        lines.append(
+            "No tests yet: go-loop looks for them again at each claim. If there are some, "
+            "give their command with --verify."
+        )
     if prose := list(dict.fromkeys(plan.not_run + [t for step in left for t in step.not_run])):
         lines.append(f"Shown to the agent, not run: {some(prose, 8)}")
     return lines or ["Checks: none. Add --verify CMD to have the work tested."]

@@ -13,6 +13,7 @@ PYTEST = {"pyproject.toml": "[tool.pytest.ini_options]"}
         ({"package.json": JEST}, ["npm test"]),
         ({"package.json": JEST, "yarn.lock": ""}, ["yarn test"]),
         ({"package.json": JEST, "bun.lock": ""}, ["bun run test"]),
+        ({"package.json": {}, "bun.lock": "", "src/a.test.ts": 'import "bun:test"'}, ["bun test"]),
         ({"package.json": {**JEST, "packageManager": "pnpm@9.1.0"}}, ["pnpm test"]),
         (
             {"package.json": {"scripts": {"test": "jest", "typecheck": "tsc"}}},
@@ -46,6 +47,7 @@ def test_the_command_is_the_one_a_person_would_type(box, files, commands):
     [
         {"package.json": PLACEHOLDER},
         {"package.json": "[broken"},
+        {"package.json": {}, "bun.lock": "", "a.spec.ts": 'import "@playwright/test"'},
         {"pyproject.toml": "", "uv.lock": ""},
         {"Makefile": "test := 1\ntest-data:\n\t./make-data"},
         {"../package.json": JEST},

@@ -4,7 +4,7 @@ import pytest
 
 from go_loop.checks.suite.baseline import load_baseline, save_baseline
 from go_loop.checks.suite.compare import compare
-from go_loop.checks.suite.output import go_outcomes, read_log
+from go_loop.checks.suite.output import go_outcomes, read_log, totals
 from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Check
 
@@ -149,6 +149,11 @@ def test_totals_are_compared_where_names_cannot_be_had(box, suite):
     box.write("Makefile", f"test:\n\tPYTHONPATH=. {UNITTEST} -k A.test_a\n")
     result, _ = suite("make test", before=before)
     assert result.weakened == ["`make test` ran 2 Python tests before and now runs 1."]
+
+
+def test_buns_totals_count_the_tests_that_ran():
+    log = "\n 3 pass\n 1 skip\n 1 fail\n 2 expect() calls\nRan 5 tests across 1 file. [6.00ms]\n"
+    assert totals(log) == {"JavaScript": 4}
 
 
 def test_the_list_of_losses_is_bounded(box, suite):

@@ -27,7 +27,7 @@ _CARGO = re.compile(
 _TOTALS = {
     "Python": r"\n(?:=+ )?((?:\d+ \w+(?:, )?)+|no tests ran) in [\d.]+s|\nRan (\d+) tests? in ",
     "JavaScript": r"\n *Tests:?  +(\d.*)|\n[#ℹ] (?:pass|fail) (\d+)|\n  (\d+) (?:passing|failing)"
-    r"|\n(No test(?:s| files) found)",
+    r"|\n (\d+) (?:pass|fail)(?=\n)|\n(No test(?:s| files) found)",
     "Rust": r"\ntest result: \w+\. (\d+ passed; \d+ failed)",
     "Go": r"\n(\?) +\t\S+\t\[no test files\]|\nok  \t\S+\t.*(\[no tests to run\])",
 }
