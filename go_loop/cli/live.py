@@ -3,22 +3,21 @@
 import sys
 import time
 from contextlib import nullcontext, suppress
-from pathlib import Path
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from go_loop.checks.repository import diffstat
 from go_loop.cli.output import show
 from go_loop.cli.terminal import console, event_line
 from go_loop.engine.budget import elapsed
 from go_loop.engine.order import current
 from go_loop.engine.report import details
 from go_loop.engine.run import EXIT_STATUS, Run
-from go_loop.engine.summaries import position, review, summary
+from go_loop.engine.summaries import position, summary
 from go_loop.engine.text import duration, printable
 from go_loop.headless.runner import Runner
+from go_loop.runs.ending import once_review
 from go_loop.runs.notify import bell
 from go_loop.runs.waiting import on_signals
 from go_loop.store.events import Event
@@ -60,10 +59,7 @@ class Screen:
         self.run, is_live = run, self.console.is_interactive
         with Live(self, console=self.console, transient=True) if is_live else nullcontext():
             run = Runner(self.records, run, on_signals()).to_the_end()
-        text = summary(run, time.time())
-        if run.settings.once and self.last_step in run.steps:
-            changes = diffstat(Path(run.tree), run.steps[self.last_step].base)
-            text = f"{review(run, run.step(self.last_step), changes)}\n{text}"
+        text = "\n".join([*once_review(run, self.last_step), summary(run, time.time())])
         show(details(run, time.time()), text, self.as_json)
         if sys.stderr.isatty():
             print(bell(), end="", file=sys.stderr, flush=True)

@@ -1,13 +1,13 @@
 """The commands that look after workspaces: migrate, conflicts and reconcile."""
 
-import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
 
+from go_loop.cli.output import json_option, show
 from go_loop.store.place import locate
 from go_loop.workspaces import migration, reconciliation, rivals
 
@@ -17,13 +17,12 @@ _dry_run = click.option(
     default=True,
     help="Only show the plan (the default), or carry it out.",
 )
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.command()
 @_agent
 @_dry_run
-@_json
+@json_option
 def migrate(agent: str | None, dry_run: bool, as_json: bool) -> None:
     """Convert workspaces from the older layout.
 
@@ -37,11 +36,11 @@ def migrate(agent: str | None, dry_run: bool, as_json: bool) -> None:
     reports = migration.migrate(locate(Path.cwd()).root, agent, dry_run)
     steps = [[f"{old} -> {new}" for old, new in report["moves"].items()] for report in reports]
     lines = _plan_lines(reports, steps, dry_run) if reports else ["Nothing to migrate."]
-    _show({"dry_run": dry_run, "workspaces": reports}, lines, as_json)
+    show({"dry_run": dry_run, "workspaces": reports}, "\n".join(lines), as_json)
 
 
 @click.command()
-@_json
+@json_option
 def conflicts(as_json: bool) -> None:
     """List workspaces that exist in several places.
 
@@ -52,7 +51,7 @@ def conflicts(as_json: bool) -> None:
       go-loop agent conflicts
     """
     report = rivals.conflicts(locate(Path.cwd()).root)
-    _show(report, _conflict_lines(report), as_json)
+    show(report, "\n".join(_conflict_lines(report)), as_json)
 
 
 @click.command()
@@ -65,7 +64,7 @@ def conflicts(as_json: bool) -> None:
     help="Unite the copies of each file, take the newest, or take the home folder's.",
 )
 @_dry_run
-@_json
+@json_option
 def reconcile(agent: str | None, strategy: str, dry_run: bool, as_json: bool) -> None:
     """Bring a workspace's copies into the one that wins.
 
@@ -78,13 +77,11 @@ def reconcile(agent: str | None, strategy: str, dry_run: bool, as_json: bool) ->
     reports = reconciliation.reconcile(locate(Path.cwd()).root, agent, strategy, dry_run)
     steps = [["{name}: {action}. {detail}".format(**f) for f in each["files"]] for each in reports]
     lines = _plan_lines(reports, steps, dry_run) if reports else ["Nothing to reconcile."]
-    _show({"dry_run": dry_run, "strategy": strategy, "workspaces": reports}, lines, as_json)
+    show(
+        {"dry_run": dry_run, "strategy": strategy, "workspaces": reports}, "\n".join(lines), as_json
+    )
     if any(report["needs_person"] for report in reports):
         sys.exit(2)
-
-
-def _show(data: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:
-    click.echo(json.dumps(data, indent=2) if as_json else "\n".join(lines))
 
 
 def _plan_lines(

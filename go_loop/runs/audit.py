@@ -1,6 +1,7 @@
 """What a clone's history shows for the stories that are marked as done."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +24,14 @@ def evidence(run: Run) -> Iterator[dict[str, Any]]:
     gone = {
         id: row for id, row in last.items() if row.get("commit") and str(row["commit"]) not in work
     }
-    squashed = _squashed(Path(run.root), log, gone)
+    squashed = cache(partial(_squashed, Path(run.root), log, gone))  # slow, and seldom needed
     for step in run.having("inherited"):
         row = last.get(step.id, {})
         logged, status = str(row.get("commit") or ""), row.get("status")
         found = lines.get(str(row.get("subject"))) if logged else None
-        found = found or named.get(step.id) or squashed.get(step.id)
+        found = found or named.get(step.id)
+        if not found and step.id in gone:
+            found = squashed().get(step.id)
         if logged in work:
             verdict, found = "verified", logged
         elif found:
@@ -39,7 +42,7 @@ def evidence(run: Run) -> Iterator[dict[str, Any]]:
             verdict = "inherited"
         else:
             verdict = "missing"
-        yield {"id": step.id, "title": step.title, "verdict": verdict, "commit": found or None}
+        yield {"id": step.id, "title": step.title, "verdict": verdict, "commit": found}
 
 
 def _squashed(root: Path, log: Path, rows: dict[str, dict[str, Any]]) -> dict[str, str]:

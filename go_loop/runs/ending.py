@@ -7,7 +7,7 @@ from go_loop.engine.contract import differences
 from go_loop.engine.errors import Refusal
 from go_loop.engine.paths import bookkeeping, log_path
 from go_loop.engine.run import Run
-from go_loop.engine.summaries import open_cases, position
+from go_loop.engine.summaries import open_cases, position, review
 from go_loop.engine.text import some
 from go_loop.runs.notify import notify
 from go_loop.store.place import run_id_in
@@ -24,6 +24,15 @@ def wind_up(records: Records, run: Run) -> None:
     if run.status != "cancelled":  # with no reason, which may be confidential
         cases = "".join(f" · open case {case}" for case in open_cases(run))
         notify(f"{Path(run.home).name}: {run.status} · {position(run, None)}{cases}")
+
+
+def once_review(run: Run, step_id: str) -> list[str]:
+    """What --once shows of the step that had its turn."""
+    if not run.settings.once or step_id not in run.steps:
+        return []
+    from go_loop.checks.repository import diffstat
+
+    return [review(run, run.step(step_id), diffstat(Path(run.tree), run.steps[step_id].base))]
 
 
 def tidy(records: Records, run_id: str, last_try: bool = False) -> None:

@@ -1,11 +1,9 @@
 """Stop: the agent's turn has ended. Judge it, then feed the next one or let go."""
 
-from pathlib import Path
-
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.facts import Turn
 from go_loop.engine.plan import Step
-from go_loop.engine.summaries import position, review
+from go_loop.engine.summaries import position
 from go_loop.runs.iteration import finish_turn, message_for, next_turn
 from go_loop.runs.waiting import Stop
 from go_loop.session import answers
@@ -54,14 +52,11 @@ def _go_round(held: Held, judged: Step | None, stop: Stop) -> Step | None:
 
 
 def _ending(held: Held, judged: Step | None, lines: list[str]) -> Json:
+    from go_loop.runs.ending import once_review
     from go_loop.runs.notify import bell
 
     ending = held.farewell(agent_went_on=True)
-    if held.run.settings.once and judged and judged.id in held.run.steps:
-        from go_loop.checks.repository import diffstat
-
-        changes = diffstat(Path(held.run.tree), held.run.steps[judged.id].base)
-        lines.append(review(held.run, judged, changes))
+    lines += once_review(held.run, judged.id if judged else "")
     ring = {"terminalSequence": bell()} if bell() and held.run.status != "cancelled" else {}
     return (
         answers.shown("\n".join([*(line for line in lines if line not in ending), ending])) | ring
