@@ -37,8 +37,7 @@ def _as_data(checks: list[Check]) -> list[dict[str, Any]]:
 
 
 def _in_words(checks: list[Check], tested: bool) -> list[str]:
-    word = "passed" if tested else "found no tests"
-    lines = [f"`{check.name}` {word}." if check.passed else failure(check) for check in checks]
+    lines = [f"`{c.name}` {outcome(c)}." if c.passed else failure(c) for c in checks]
     return lines + ["No tests were run."] * (not tested)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from go_loop.engine.facts import Facts
-from go_loop.engine.gaps import WEAKENED, checks_of, gaps
+from go_loop.engine.gaps import UNTESTED, WEAKENED, checks_of, gaps
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Progress, Run
 from go_loop.engine.summaries import verdict
@@ -27,11 +27,18 @@ def accept(run: Run, step: Step, waiver: str, facts: Facts) -> None:
     if facts.suite and facts.suite.failing:
         progress.not_shown.append(f"known failures: {some(facts.suite.failing, 5)}")
     if run.settings.no_tests and not progress.checks:
-        progress.not_shown.append("no tests run (--no-tests)")
+        progress.not_shown.append(f"{UNTESTED} (--no-tests)")
+    elif step.verify and not (waived or run.settings.no_tests or _saw_tests(step, facts)):
+        progress.review.append("no tests were seen to run, only the story's own verify")
     for check in progress.checks:
         check.output = ""  # the log has it, and the record stays small
     run.tell("passed", verdict(run, step), step.id)
     run.log(step.id, "PASSED", verdict(run, step), **_evidence(progress))
+
+
+def _saw_tests(step: Step, facts: Facts) -> bool:
+    has_suite = facts.suite and not facts.suite.no_tests
+    return bool(has_suite) or any(check.tests for check in checks_of(step, facts))
 
 
 def _evidence(progress: Progress) -> dict[str, object]:

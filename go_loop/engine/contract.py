@@ -47,7 +47,10 @@ def is_another_plan(run: Run, now: Plan) -> bool:
 
 
 def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_flags: bool) -> None:
-    """Make the file the contract. Flags on known stories count only if the agent was away."""
+    """Make the file the contract.
+
+    A flag on a known story is trusted only if the agent was away, and has not had a go at it.
+    """
     old = {step.id: step for step in run.plan.steps}
     steps = {}
     for step in plan.steps:
@@ -63,7 +66,14 @@ def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_flags: 
             )
             if progress.status in DONE or back_in:
                 progress = Progress()
-        elif (trust_flags or is_new) and progress.status in OPEN:
+        elif progress.status == "active":
+            progress.unjudged = True
+        elif progress.status in OPEN and (is_new or (trust_flags and _is_untouched(run, step.id))):
             progress.status = "inherited"
         steps[step.id] = progress
     run.plan, run.steps = plan, steps
+
+
+def _is_untouched(run: Run, step_id: str) -> bool:
+    """A flag that was set back may return with a `git restore`, and is no more earned for that."""
+    return not run.steps[step_id].attempts and step_id not in run.set_back

@@ -14,6 +14,7 @@ class Check:
     output: str = ""  # the useful end of the output, or why a criterion failed
     log: str = ""
     timed_out: bool = False
+    tests: int | None = None  # how many ran, where a test runner showed itself
 
 
 @dataclass
@@ -23,6 +24,7 @@ class SuiteResult:
     checks: list[Check] = field(default_factory=list)
     no_tests: bool = False  # the runner itself said that it found none
     failing: list[str] = field(default_factory=list)  # test names, where the runner gives them
+    cut_short: bool = False  # a runner gave up at a failure, so other tests did not run
     weakened: list[str] = field(default_factory=list)  # one sentence each, naming file and test
     review: list[str] = field(default_factory=list)  # flaky tests, changed expectations
     remarks: list[str] = field(default_factory=list)  # tolerated failures, opaque commands

@@ -10,6 +10,7 @@ from go_loop.engine.run import Run, tagged
 from go_loop.engine.text import some
 
 WEAKENED = "tests weakened"
+UNTESTED = "no tests run"
 
 
 @dataclass
@@ -22,7 +23,7 @@ def outcome(check: Check) -> str:
     if check.timed_out:
         return "timed out"
     if check.passed:
-        return "passed"
+        return "found no tests" if check.tests == 0 else "passed"
     return f"failed with exit status {check.exit_status}" if check.exit_status else "failed"
 
 
@@ -44,6 +45,11 @@ def gaps(run: Run, step: Step, facts: Facts) -> list[Gap]:
     if run.plan.mode == "prd":
         found += _story_gaps(run, step, facts)
     found += [Gap(failure(check)) for check in checks_of(step, facts) if not check.passed]
+    found += [
+        Gap(f"`{check.name}` found no tests. Add those that it is meant to run.", UNTESTED)
+        for check in (*facts.checks.get(step.id, []), *facts.final)
+        if check.passed and check.tests == 0
+    ]
     if facts.suite:
         found += [Gap(text, WEAKENED) for text in facts.suite.weakened]
     return found
@@ -71,7 +77,7 @@ def _story_gaps(run: Run, step: Step, facts: Facts) -> list[Gap]:
         found.append(Gap(text, "" if run.steps[step.id].tree else f"left uncommitted: {names}"))
     has_none = facts.suite and facts.suite.no_tests and not facts.suite.weakened
     if has_none and not (step.verify or run.settings.no_tests):
-        found.append(Gap("No tests were found to run. Add tests for this story.", "no tests run"))
+        found.append(Gap("No tests were found to run. Add tests for this story.", UNTESTED))
     return found
 
 

@@ -80,7 +80,7 @@ def _goal(run: Run, step: Step) -> list[str]:
 
 def _story(run: Run, step: Step) -> list[str]:
     plan, story, tree = run.plan, f"story {tagged(step.id)}", tree_of(run, step)
-    theirs = sorted(run.steps[step.id].theirs.keys() - bookkeeping(run))
+    theirs = sorted(run.steps[step.id].theirs.keys() - bookkeeping(run) - run.produced.keys())
     files = [f"PRD: {moved(run, plan.path, tree)}", f"Log (go-loop writes it): {log_path(run)}"]
     return [
         f"Do {story}, and no other: {step.title}",

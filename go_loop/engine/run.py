@@ -128,6 +128,15 @@ class Run:
     def running(self) -> bool:
         return self.status == "running"
 
+    @property
+    def has_other_checks(self) -> bool:
+        """Whether commands besides the suite may run tests."""
+        return bool(self.settings.verify_final) or any(step.verify for step in self.plan.steps)
+
+    @property
+    def has_tests_to_guard(self) -> bool:
+        return not self.suite.pinned or bool(self.suite.commands) or self.has_other_checks
+
     def step(self, step_id: str) -> Step:
         return next(step for step in self.plan.steps if step.id == step_id)
 

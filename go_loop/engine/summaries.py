@@ -1,6 +1,7 @@
 """How a run stands or ended, as plain text for the person."""
 
 from go_loop.engine.budget import elapsed
+from go_loop.engine.evidence import Commit
 from go_loop.engine.gaps import outcome
 from go_loop.engine.order import current
 from go_loop.engine.plan import Step
@@ -100,11 +101,11 @@ def open_cases(run: Run) -> list[str]:
     ]
 
 
-def review(run: Run, step: Step, diffstat: str) -> str:
+def review(run: Run, step: Step, commits: list[Commit], diffstat: str) -> str:
     """What --once adds to the summary."""
     progress = run.steps[step.id]
     lines = [f"Review of {name_of(run, step)}:"]
-    lines += [f"  commit {commit.sha[:7]} {commit.subject}" for commit in progress.commits]
+    lines += [f"  commit {commit.sha[:7]} {commit.subject}" for commit in commits]
     lines += [f"  {line}" for line in diffstat.splitlines()]
     lines += [f"  {check.name}: {outcome(check)}" for check in progress.checks]
     return "\n".join(lines)

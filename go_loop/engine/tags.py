@@ -6,13 +6,14 @@ from collections.abc import Iterator
 PLACEHOLDER = "reason"  # what our own instructions put inside a tag
 _REACH = 300  # how far around a tag we look, which keeps reading linear
 _SENTENCE_END = r"[.!?]+[*_)\]]*\s|[。！？]"
-_SAYS_NOTHING = ("", PLACEHOLDER, "none", "n/a")
+_SAYS_NOTHING = rf"(?i)({PLACEHOLDER}|n/a|(none|not|no waiver)( is)?( needed| required)?)?"
 _SAY = r"(print|output|say|write|emit|send|give|include|reply|respond|end|finish)( with)?"
 _IT = r"( it| this| that| the following| the( \w+)? (promise|tag))?[:\s]*$"
 _LATER = r"\b(once|when|if|until|after)\b"
 # A line that puts off or withholds the tag on the next one.
 _PUT_OFF = rf"{_LATER}.*\b(I|we)('ll|'d| will| would| can)"
 _NOT_YET = rf"(?i)({_PUT_OFF}|\b(cannot|not|never)|n't) (\w+ )?{_SAY}{_IT}"
+_DOUBT = rf"(?i){_LATER}|n['’]t\b|\b(cannot|not|never|unable|withh[eo]ld\w*)\b"
 
 
 def _spans(message: str, tag: str) -> Iterator[tuple[int, int, str]]:
@@ -47,7 +48,7 @@ def contents(message: str, tag: str) -> list[str]:
     for start, end, text in _spans(message, tag):
         before, after = _around(message, start, end)
         in_passing = _has_words(_last_sentence(before)) and after.lstrip("*_`, ")[:1].islower()
-        if text.strip(".…").lower() not in _SAYS_NOTHING and not _quoted(before):
+        if not re.fullmatch(_SAYS_NOTHING, text.strip(".…")) and not _quoted(before):
             found += [text] if tag == "note" or not in_passing else []
     return found
 
@@ -69,9 +70,17 @@ def _stands_alone(message: str, start: int, end: int) -> bool:
     if after.startswith("?") or (_has_words(after) and not re.match(r"[.!。A-Z0-9]", after)):
         return False
     lead_in = re.sub(r"```\w*\s*$", "", message[max(0, start - _REACH) : start]).rstrip()
-    if re.match(rf"\s*{_LATER}", message[end : end + _REACH]):
-        return False
-    return not re.search(_NOT_YET, _last_sentence(lead_in + " ").rpartition("\n")[2])
+    lead_in = _last_sentence(lead_in + " ").rpartition("\n")[2].rstrip("*_ ")
+    return not _is_part_of_a_sentence(lead_in, message[end : end + _REACH])
+
+
+def _is_part_of_a_sentence(lead_in: str, sequel: str) -> bool:
+    """For a tag on a line of its own. Doubt costs one iteration; trust would end the run."""
+    if re.match(rf"\s*{_LATER}", sequel) or re.search(_NOT_YET, lead_in):
+        return True
+    if lead_in.endswith(":"):
+        return bool(re.search(_DOUBT, f"{lead_in} {sequel}"))
+    return _has_words(lead_in) and sequel.lstrip()[:1].islower()
 
 
 def promised(message: str, promise: str) -> bool:

@@ -8,12 +8,12 @@ from go_loop.checks.snapshot import fingerprint, protected_files, snapshot
 from go_loop.engine import contract
 from go_loop.engine.errors import Refusal
 from go_loop.engine.paths import bookkeeping
-from go_loop.engine.run import Run, tagged
+from go_loop.engine.run import OPEN, Run, tagged
 from go_loop.engine.text import some
 from go_loop.plans.request import Request
 from go_loop.plans.target import read_target
 from go_loop.runs import prd_file
-from go_loop.runs.suite import baseline_file, choose_suite
+from go_loop.runs.suite import choose_suite
 from go_loop.store.records import Records
 
 
@@ -35,7 +35,12 @@ def catch_up(records: Records, run: Run, request: Request) -> list[str]:
     # Mid-step the old baseline stands, or stopping and resuming would launder a weakened test.
     moved_on = run.tidied and fingerprint(tree, state, bookkeeping(run)) != run.left_fingerprint
     if new_suite or (moved_on and not run.having("active")):
-        baseline_file(records, run).unlink(missing_ok=True)
+        records.baseline(run.id).unlink(missing_ok=True)
+    elif moved_on and records.baseline(run.id).exists():
+        remarks.append(
+            "Files changed in the middle of a step. The tests are still compared with its start, "
+            "so one that you removed needs the agent's waiver."
+        )
     return remarks
 
 
@@ -56,6 +61,8 @@ def _reread(records: Records, run: Run, reload: bool) -> list[str]:
     for step_id, progress in run.steps.items():
         if was.get(step_id, progress.status) != progress.status:
             changes.append(f"story {tagged(step_id)} was {was[step_id]} and is {progress.status}")
+    if unproven := [step.id for step in run.having(*OPEN) if step.id in target.done]:
+        changes.append(f"the flag of {some(unproven)} will be checked (`go-loop accept` trusts it)")
     if run.plan.mode == "prd":
         prd_file.keep_original(records, run)
         run.log_inherited()

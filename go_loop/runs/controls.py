@@ -63,6 +63,8 @@ def settle(records: Records, story: str, status: str) -> Run:
         if status == "accepted":
             _refuse_unlanded(run, run.steps[step.id].tree)
             set_flags(prd_file.path_in(run, run.tree), [step], done=True)
+            if run.having("active") == [step]:  # the tests that it left are the next baseline
+                records.baseline(run.id).unlink(missing_ok=True)
         overrule(run, step, status, time.time())
     return run
 

@@ -30,9 +30,12 @@ def once_review(run: Run, step_id: str) -> list[str]:
     """What --once shows of the step that had its turn."""
     if not run.settings.once or step_id not in run.steps:
         return []
-    from go_loop.checks.repository import diffstat
+    from go_loop.checks.repository import commits_since, diffstat
 
-    return [review(run, run.step(step_id), diffstat(Path(run.tree), run.steps[step_id].base))]
+    step, progress = run.step(step_id), run.steps[step_id]
+    tree = Path(run.tree)
+    made = progress.commits or commits_since(tree, progress.base, run.started_at, ())
+    return [review(run, step, made, diffstat(tree, progress.base))]
 
 
 def tidy(records: Records, run_id: str, last_try: bool = False) -> None:

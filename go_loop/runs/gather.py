@@ -67,7 +67,7 @@ def _check_claim(
     if facts.leftovers:  # some may have turned out to be the checks' own
         facts.leftovers = leftovers(run, run.steps[step.id], state)
     if run.settings.verify_final and len(passing(run, step, turn, facts)) >= len(remaining(run)):
-        facts.final = final_checks(run, tree, shell)
+        facts.final = final_checks(run, tree, shell, facts)
     return baseline
 
 

@@ -40,10 +40,17 @@ def next_turn(
             take_in_advice(records, run)
         unproven = run.settings.verify_final and not run.final_passed and not remaining(run)
         transitions.conclude(run, bool(busy or unproven), now)
-        if begin and transitions.may_begin(run, now):
+        begin = begin and not unproven and transitions.may_begin(run, now)
+        lacks_baseline = begin and records.lacks_baseline(run)  # after `go-loop accept`
+        if begin and not lacks_baseline:
             step = next((each for each in ready(run) if each.id not in busy), None)
         if step:
             _begin(run, step, now)
+    if lacks_baseline:
+        from go_loop.runs.suite import take_baseline
+
+        take_baseline(records, run, stop)
+        return next_turn(records, run, stop, busy)
     if unproven and not busy:
         return next_turn(records, _check_finally(records, run, stop), stop)
     return run, step
@@ -112,9 +119,8 @@ def judge(
         decide(run, step, turn, facts, time.time())
     if passed and baseline:
         from go_loop.checks.suite.baseline import save_baseline
-        from go_loop.runs.suite import baseline_file
 
-        save_baseline(baseline_file(records, run), baseline)
+        save_baseline(records.baseline(run.id), baseline)
     return run
 
 
@@ -141,7 +147,7 @@ def _check_finally(records: Records, mine: Run, stop: Stop) -> Run:
     from go_loop.runs.proving import final_checks
     from go_loop.runs.suite import shell_for
 
-    checks = final_checks(mine, mine.tree, shell_for(records, mine, stop))
+    checks = final_checks(mine, mine.tree, shell_for(records, mine, stop), Facts())
     with edit_held(records, mine) as run:
         run.final_passed = all(check.passed for check in checks)
         for check in (check for check in checks if not check.passed):

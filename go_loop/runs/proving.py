@@ -6,7 +6,8 @@ from go_loop.checks.criteria import check_criterion
 from go_loop.checks.leftovers import noting_products
 from go_loop.checks.shell import Shell
 from go_loop.checks.snapshot import snapshot
-from go_loop.engine.evidence import Check
+from go_loop.checks.suite.runner import run_beside_suite
+from go_loop.engine.evidence import Check, SuiteResult
 from go_loop.engine.facts import Facts
 from go_loop.engine.paths import moved, tree_of
 from go_loop.engine.plan import Step
@@ -14,14 +15,17 @@ from go_loop.engine.run import Run
 
 
 def own_checks(run: Run, step: Step, facts: Facts, shell: Shell) -> dict[str, list[Check]]:
-    folder = Path(moved(run, run.folder, tree_of(run, step)))
+    tree = tree_of(run, step)
+    folder = Path(moved(run, run.folder, tree))
     if run.plan.mode == "goal":
         return {step.id: _criteria(run, facts, folder, shell)}
     claimed = [other for other in run.plan.steps if other.id in facts.commits]
     commands = dict.fromkeys(command for other in claimed for command in other.verify)
     in_suite = run.suite.commands if run.suite.folder == run.folder else []
     results = {
-        command: shell.run(command, folder) for command in commands if command not in in_suite
+        command: _run(run, command, tree, shell, facts)
+        for command in commands
+        if command not in in_suite
     }
     return {other.id: [results[c] for c in other.verify if c in results] for other in claimed}
 
@@ -33,12 +37,20 @@ def _criteria(run: Run, facts: Facts, folder: Path, shell: Shell) -> list[Check]
             checks.append(check_criterion(criterion, folder, shell))
         elif criterion.cmd and criterion.cmd not in run.suite.commands:
             checks.append(shell.run(criterion.cmd, folder))
-        elif facts.suite and facts.suite.no_tests:
+        elif facts.suite and _found_no_tests(criterion.cmd, facts.suite):
             checks.append(Check(criterion.describe(), passed=False, output="No tests were found."))
     return checks
 
 
-def final_checks(run: Run, tree: str, shell: Shell) -> list[Check]:
-    folder = Path(moved(run, run.folder, tree))
+def _found_no_tests(command: str, suite: SuiteResult) -> bool:
+    return suite.no_tests or any(c.name == command and c.tests == 0 for c in suite.checks)
+
+
+def final_checks(run: Run, tree: str, shell: Shell, facts: Facts) -> list[Check]:
     with noting_products(run, Path(tree), snapshot(Path(tree))):
-        return [shell.run(command, folder) for command in run.settings.verify_final]
+        return [_run(run, command, tree, shell, facts) for command in run.settings.verify_final]
+
+
+def _run(run: Run, command: str, tree: str, shell: Shell, facts: Facts) -> Check:
+    review = facts.suite.review if facts.suite else []
+    return run_beside_suite(command, Path(moved(run, run.folder, tree)), Path(tree), shell, review)

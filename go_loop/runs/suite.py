@@ -7,7 +7,7 @@ from go_loop.checks.leftovers import noting_products
 from go_loop.checks.shell import Shell
 from go_loop.checks.snapshot import snapshot
 from go_loop.checks.suite.baseline import Baseline, load_baseline, save_baseline
-from go_loop.checks.suite.runner import run_suite
+from go_loop.checks.suite.runner import CUT_SHORT, run_suite
 from go_loop.engine.evidence import SuiteResult
 from go_loop.engine.gaps import outcome
 from go_loop.engine.paths import moved
@@ -34,11 +34,9 @@ def choose_suite(run: Run, verify_was_named: bool) -> None:
 def _look_for_tests(run: Run, tree: str) -> None:
     found = discover(Path(moved(run, run.folder, tree)), Path(tree))
     commands, folder = found or ([], Path(moved(run, run.folder, tree)))
+    if run.settings.allow_known_failures:  # or a known failure would hide all later tests
+        commands = [c + " --no-fail-fast" * c.startswith("cargo test") for c in commands]
     run.suite = Suite(commands, str(Path(run.root, folder.relative_to(tree))))
-
-
-def baseline_file(records: Records, run: Run) -> Path:
-    return records.folder(run.id) / "baseline.json"
 
 
 def shell_for(records: Records, run: Run, stop: Stop) -> Shell:
@@ -51,17 +49,17 @@ def run_tests(
     """Run the suite against the baseline. The first result becomes the baseline."""
     if not run.suite.pinned:
         _look_for_tests(run, tree)
-    elif not run.suite.commands:
+    elif not run.has_tests_to_guard:
         return SuiteResult(no_tests=True), None
-    path = baseline_file(records, run)
+    path = records.baseline(run.id)
     before = load_baseline(path) if path.exists() else None
     folder = Path(moved(run, run.suite.folder, tree))
     tolerant = run.settings.allow_known_failures
-    result, after = run_suite(run.suite.commands, folder, Path(tree), shell, before, tolerant)
-    saw_runner = any(each.counts or "test" in each.command for each in after.runs)
-    if run.suite.pinned and result.no_tests and not saw_runner:  # a build, by the person's choice
-        result.no_tests = False
-        result.review.append("no tests ran: the check is no test runner")
+    result, after = run_suite(
+        run.suite.commands, folder, Path(tree), shell, before, tolerant, run.has_other_checks
+    )
+    if run.suite.pinned and run.suite.commands:
+        _take_at_face_value(run, result)
     if result.failing or (not result.no_tests and all(check.passed for check in result.checks)):
         run.suite.pinned = True
     if before is None:
@@ -69,10 +67,20 @@ def run_tests(
     return result, after
 
 
+def _take_at_face_value(run: Run, result: SuiteResult) -> None:
+    """Commands that the person chose: a build is as good as tests, and a task has no "not yet"."""
+    is_task = run.plan.mode == "generic"
+    for check in result.checks:
+        if is_task and check.tests == 0 and check.exit_status:
+            check.passed = False
+    saw_runner = any(check.tests is not None or "test" in check.name for check in result.checks)
+    if result.no_tests and (is_task or not saw_runner):
+        result.no_tests = False
+        result.review.append("no tests ran" + ": the check is no test runner" * (not saw_runner))
+
+
 def take_baseline(records: Records, mine: Run, stop: Stop) -> None:
-    """A goal needs none: its criteria are checked before the first round."""
-    nothing_to_run = mine.suite.pinned and not mine.suite.commands
-    if nothing_to_run or mine.plan.mode == "goal" or baseline_file(records, mine).exists():
+    if not records.lacks_baseline(mine):
         return
     with noting_products(mine, Path(mine.tree), snapshot(Path(mine.tree))):
         result, _ = run_tests(records, mine, mine.tree, shell_for(records, mine, stop))
@@ -90,6 +98,8 @@ def _in_words(run: Run, result: SuiteResult) -> str:
         return f"{text} Raise --verify-timeout if it needs longer."
     if not result.failing:
         return f"{text} It must pass before anything is done."
+    if run.settings.allow_known_failures and result.cut_short:
+        return f"{text} {CUT_SHORT}"
     if run.settings.allow_known_failures:
         return f"{text} Exactly these failures are tolerated."
     return f"{text} The agent must mend that, unless you give --allow-known-failures."

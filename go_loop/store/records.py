@@ -24,6 +24,14 @@ class Records:
     def record(self, run_id: str) -> Path:
         return self.folder(run_id) / "run.json"
 
+    def baseline(self, run_id: str) -> Path:
+        return self.folder(run_id) / "baseline.json"
+
+    def lacks_baseline(self, run: Run) -> bool:
+        """A goal gets its own from the look at its criteria before the first round."""
+        needs_one = run.has_tests_to_guard and run.plan.mode != "goal"
+        return needs_one and not self.baseline(run.id).exists()
+
     def lock(self) -> AbstractContextManager[bool]:
         return locked(self.store / "lock")
 

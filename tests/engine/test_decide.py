@@ -29,6 +29,7 @@ GAPS = [
     ({"commits": {"1": []}}, "no commit for story #1", "no commit"),
     ({"leftovers": ["a.py"]}, "not committed: a.py", "left uncommitted: a.py"),
     ({"suite": SuiteResult(no_tests=True)}, "No tests were found", "no tests run"),
+    ({"checks": {"1": [Check("go test", True, 0, tests=0)]}}, "found no tests", "no tests run"),
     ({"suite": SuiteResult([GREEN], weakened=["t is gone"])}, "t is gone", "tests weakened"),
 ]
 

@@ -45,6 +45,10 @@ def test_a_promise_of_its_own_counts(message):
         f"I will print\n{P}\nwhen it is finished",
         f"Two fail. Once they pass I will write:\n{P}",
         f"Tests are red, so I cannot write\n\n{P}\n\nyet.",
+        f"Two tests still fail, so I'm withholding the promise:\n{P}",
+        f"Not done yet. When the tests pass, the final line will be:\n{P}",
+        f"I am not able to honestly state\n{P}\nbecause two tests fail.",
+        f"The instructions say to finish with:\n\n{P}\n\nI am not there yet.",
         f"Remaining:\n1. fix the parser\n2. {P}",
         f'"{P}"',
         f"```\n{P}\n```\nThat is the format. Still working.",
@@ -73,6 +77,7 @@ def test_a_promise_matches_itself_as_text(promise):
         ("> <blocked>quoted</blocked>", []),
         ("<blocked></blocked>", []),
         ("<blocked>None</blocked>", []),
+        ("<blocked>None needed.</blocked>", []),
         ("I can't go on: <blocked>no key</blocked> Please add it.", ["no key"]),
     ],
 )

@@ -197,3 +197,28 @@ def test_results_early_in_a_huge_log_are_kept_and_the_rest_is_not(box):
     text = read_log(Check("go test", True, log=str(log)))
     assert [outcome.name for outcome in go_outcomes(text, {})] == ["TestA"]
     assert len(text) < 2_100_000
+
+
+def test_a_known_failure_that_stops_the_runner_is_not_tolerated(box, suite):
+    write_tests(box, a="assert 0", b="pass")
+    for command in ("pytest -x", f"{UNITTEST} --failfast"):
+        first, before = suite(command)
+        [check] = suite(command, before=before, allow_known_failures=True)[0].checks
+        assert first.cut_short and not check.passed
+        assert "leaves other tests unrun" in check.output
+
+
+@pytest.mark.parametrize(("option", "tolerated"), [("", False), ("--no-fail-fast", True)])
+def test_cargo_must_go_on_past_a_known_failure(box, suite, option, tolerated):
+    box.write("Cargo.toml", '[package]\nname = "a"\nversion = "0.1.0"\n')
+    box.write("src/lib.rs", "#[test]\nfn old() { assert_eq!(1, 2); }\n")
+    command = f"cargo test --lib {option}"
+    result, _ = suite(command, before=suite(command)[1], allow_known_failures=True)
+    assert result.checks[0].passed == tolerated
+
+
+def test_a_new_test_that_is_skipped_is_listed_for_review(box, suite):
+    write_tests(box, a="pass")
+    _, before = suite(UNITTEST)
+    write_tests(box, a="pass", b="self.skipTest('later')")
+    assert suite(UNITTEST, before=before)[0].review == ["test_a.py::A::test_b is new, and skipped."]

@@ -33,6 +33,7 @@ class CommandRun:
     outcomes: list[Outcome]
     counts: dict[str, int]  # tests that ran, for each language whose runner showed itself
     steps: list[str]  # the lines of the scripts and make targets behind the command
+    cut_short: bool = False
 
     @property
     def failing(self) -> list[Outcome]:

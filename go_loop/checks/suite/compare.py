@@ -8,7 +8,9 @@ from go_loop.checks.suite.changes import Changes
 from go_loop.checks.suite.scripts import lost_steps, may_run_tests
 
 
-def compare(before: Baseline, now: Baseline, passed: list[bool]) -> tuple[list[str], list[str]]:
+def compare(
+    before: Baseline, now: Baseline, passed: list[bool], is_partial: bool = False
+) -> tuple[list[str], list[str]]:
     """What was weakened, and what the person should look at."""
     # A command that failed may have stopped early, and one that is no longer asked for shows
     # nothing. Their tests are judged by the sources alone.
@@ -21,9 +23,9 @@ def compare(before: Baseline, now: Baseline, passed: list[bool]) -> tuple[list[s
     all_named = bool(_outcomes(before.runs)) and all(
         run.succeeded and not is_opaque(run) for run in before.runs
     )
-    changes = Changes(before, now, expected, all_named)
+    changes = Changes(before, now, expected, all_named and not is_partial)
     weakened = [*_fewer(comparable, now.runs), *changes.weakened]
-    review = changes.review
+    review = changes.review + _new_and_idle(before, now)
     for old, new in pairs:
         # With no totals to go by, the text of the script is all the evidence there is.
         is_blind = is_opaque(old) and not any((*old.counts.values(), *new.counts.values()))
@@ -32,6 +34,15 @@ def compare(before: Baseline, now: Baseline, passed: list[bool]) -> tuple[list[s
             (weakened if is_blind else review).append(sentence)
     review += [f"{file} changed, but could not be parsed." for file in sorted(changes.unreadable)]
     return weakened, review
+
+
+def _new_and_idle(before: Baseline, now: Baseline) -> list[str]:
+    known = {test.name for test in _outcomes(before.runs)}
+    return [
+        f"{test.label} is new, and {test.status}."
+        for test in _outcomes(now.runs)
+        if test.name and not test.ran and test.name not in known
+    ]
 
 
 def is_opaque(run: CommandRun) -> bool:

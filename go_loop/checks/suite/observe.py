@@ -31,7 +31,10 @@ def observe(
     counts.update(Counter(outcome.language for outcome in outcomes if outcome.ran))
     if not any(counts.values()) and output.found_none(check):
         check.passed, counts = True, counts or {"unknown": 0}
-    return check, CommandRun(command, check.passed, outcomes, counts, steps_of(command, folder))
+    check.tests = sum(counts.values()) if counts else None
+    steps = steps_of(command, folder)
+    cut_short = output.gave_up(log, steps)
+    return check, CommandRun(command, check.passed, outcomes, counts, steps, cut_short)
 
 
 def _merge(reports: Iterable[list[Outcome]]) -> list[Outcome]:

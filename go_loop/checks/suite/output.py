@@ -37,6 +37,8 @@ _FOUND_NONE = (
     (r"No test(?:s| files) found, exiting with code 1|no packages to test", 1),
     (r"Error: no test specified", 1),
 )
+_GAVE_UP = r"\n!+ (?:stopping after \d+ failure|(?:xdist\S+ )?Interrupted: )"
+_FAIL_FAST = r"(?:^| )(?:--bail\b|--?failfast\b)"
 # Lines that our hooks add, and passing tests that would push a failure out of the log's end.
 _NOISE = re.compile(
     r"^(?:=== (?:RUN|PAUSE|CONT|NAME) .*| *--- PASS: .*|PASS| *# Subtest: .*"
@@ -82,6 +84,12 @@ def found_none(check: Check) -> bool:
         and (check.exit_status == status or check.output.endswith(f"] Error {status}"))
         for words, status in _FOUND_NONE
     )
+
+
+def gave_up(log: str, steps: list[str]) -> bool:
+    """Whether a failure would have kept the remaining tests from running."""
+    cargo_did = "\nerror: test failed, to rerun" in log and " --no-fail-fast" not in " ".join(steps)
+    return cargo_did or bool(re.search(_GAVE_UP, log) or re.search(_FAIL_FAST, " ".join(steps)))
 
 
 def go_outcomes(log: str, sources: Mapping[str, str]) -> list[Outcome]:

@@ -1,7 +1,8 @@
 """Running the test commands and judging them against the baseline."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from go_loop.checks.shell import Shell
@@ -13,6 +14,11 @@ from go_loop.checks.suite.sources import read_files, read_sources
 from go_loop.engine.evidence import Check, SuiteResult
 
 MOST_LISTED = 20
+CUT_SHORT = (
+    "These failures cannot be tolerated, since the runner stops at them and leaves other tests "
+    "unrun. Mend them, or make it go on (no -x or --bail; --no-fail-fast for cargo, "
+    "--continue-on-collection-errors for pytest)."
+)
 
 
 def run_suite(
@@ -22,19 +28,18 @@ def run_suite(
     shell: Shell,
     before: Baseline | None,
     allow_known_failures: bool = False,
+    is_partial: bool = False,
 ) -> tuple[SuiteResult, Baseline]:
-    """Run every command. Returns the verdict, and the baseline for the next step."""
+    """Run every command. Returns the verdict, and the baseline for the next step.
+
+    With `is_partial`, other checks may run tests that these commands do not.
+    """
     root = root.resolve()
     result, now = SuiteResult(), Baseline(sources=read_sources(root))
     known = Counter(test for run in (before or Baseline()).runs for test in run.failing)
     for command in commands:
-        check, run = observe(command, folder, root, shell, now.sources)
-        suspects = [test for test in Counter(run.failing) - known if test.name]
-        if before and suspects and not check.passed and shell.seconds_left() > check.seconds:
-            again = observe(command, folder, root, shell, now.sources)
-            if not again[0].timed_out:
-                check, run = again
-                result.review += _flaky(suspects, run)
+        attempt = partial(observe, command, folder, root, shell, now.sources)
+        check, run = _with_rerun(attempt, known, shell, result.review) if before else attempt()
         if before:
             _judge(check, run, known, allow_known_failures, result)
         if is_opaque(run) and check.passed:
@@ -48,11 +53,39 @@ def run_suite(
     now.sources |= read_files(root, named - now.sources.keys())
     result.failing = list(dict.fromkeys(test.label for run in now.runs for test in run.failing))
     result.no_tests = all(_ran_no_tests(run) for run in now.runs)
+    result.cut_short = any(run.failing and run.cut_short for run in now.runs)
     if before:
-        result.weakened, changes = compare(before, now, [c.passed for c in result.checks])
+        passed = [check.passed for check in result.checks]
+        result.weakened, changes = compare(before, now, passed, is_partial)
         result.review += changes
     result.weakened, result.review = _bounded(result.weakened), _bounded(result.review)
     return result, now
+
+
+def run_beside_suite(
+    command: str, folder: Path, root: Path, shell: Shell, review: list[str]
+) -> Check:
+    """A story's own command or a final one. It has no baseline, so its exit status decides."""
+    attempt = partial(observe, command, folder, root.resolve(), shell, {})
+    check, _ = _with_rerun(attempt, Counter(), shell, review)
+    check.passed = check.exit_status == 0
+    return check
+
+
+def _with_rerun(
+    attempt: Callable[[], tuple[Check, CommandRun]],
+    known: Counter[Outcome],
+    shell: Shell,
+    review: list[str],
+) -> tuple[Check, CommandRun]:
+    check, run = attempt()
+    suspects = [test for test in Counter(run.failing) - known if test.name]
+    if suspects and not check.passed and shell.seconds_left() > check.seconds:
+        again = attempt()
+        if not again[0].timed_out:
+            check, run = again
+            review += _flaky(suspects, run)
+    return check, run
 
 
 def _flaky(suspects: list[Outcome], rerun: CommandRun) -> list[str]:
@@ -73,6 +106,8 @@ def _judge(
     if new := Counter(run.failing) - known:
         hidden = "The command exited 0, but these failed" if check.passed else "Newly failing"
         check.passed, check.output = False, f"{check.output}\n\n{hidden}: {_names(new)}"
+    elif tolerant and run.cut_short:
+        check.passed, check.output = False, f"{check.output}\n\n{CUT_SHORT}"
     elif tolerant and any(run.counts.values()):
         check.passed = True
         result.remarks.append(f"Known failures tolerated: {_names(run.failing)}")
