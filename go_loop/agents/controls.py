@@ -7,11 +7,14 @@ from pathlib import Path
 
 from go_loop.agents import roster, timer
 from go_loop.agents.roster import Agent
+from go_loop.checks.leftovers import ignored_work
+from go_loop.checks.snapshot import snapshot
 from go_loop.engine.budget import stop_clock
 from go_loop.engine.errors import Refusal
+from go_loop.engine.text import some
 from go_loop.plans.request import Request
 from go_loop.runs.controls import halt
-from go_loop.runs.lookup import is_live
+from go_loop.runs.lookup import is_live, refuse_own_agent
 from go_loop.runs.resume import resume
 from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file
@@ -42,6 +45,7 @@ def revive(agent: Agent) -> None:
 
 def go_on(name: str, max_ticks: int | None) -> Agent:
     agent = roster.load(name)
+    refuse_own_agent(agent.run(), "resume an agent or raise its ceiling")
     agent.max_ticks = ceiling = max_ticks or agent.max_ticks
     revive(agent)
     with roster.edit(name) as agent:
@@ -72,9 +76,22 @@ def stop(name: str) -> str:
     return f"Agent {name} is stopped. {where}"
 
 
+def uncommitted(agent: Agent) -> list[str]:
+    """What only its worktree has."""
+    tree = Path(agent.tree)
+    if not agent.branch or not tree.is_dir():
+        return []
+    return [*snapshot(tree).dirty, *ignored_work(tree)]
+
+
 def _where_the_work_is(agent: Agent) -> str:
     if not agent.branch:
         return agent.tree and f"Its work is in {agent.tree}."
+    if files := uncommitted(agent):
+        return (
+            f"Its commits are on branch {agent.branch}, but these files are only in {agent.tree}: "
+            f"{some(files, 10)}.\nCommit or copy what you want before you remove that folder."
+        )
     return (
         f"Its work is on branch {agent.branch}. To take it, move any uncommitted PRD aside, then:\n"
         f"  git merge {agent.branch} && git worktree remove {shlex.quote(agent.tree)}"

@@ -8,6 +8,7 @@ from typing import Any
 
 from go_loop.agents import roster, timer
 from go_loop.agents.roster import Agent
+from go_loop.agents.ticks import concurrency
 from go_loop.checks.repository import has_branch, head
 from go_loop.checks.shell import Shell
 from go_loop.engine.budget import stop_clock
@@ -47,6 +48,7 @@ def hire(name: str, request: Request, choices: dict[str, Any], listener: Listene
     agent.environment = {key: os.environ[key] for key in _CARRIED if key in os.environ}
     request.named = {"workspace": name, **request.named}
     vet(request)
+    concurrency()
     preview, _ = draft(agent.records, request, agent.holder)
     ceiling = choices.get("max_ticks") or min(DEFAULT_TICKS, preview.settings.max_iterations)
     agent.max_ticks = min(ceiling, request.named.get("max_iterations", ceiling))

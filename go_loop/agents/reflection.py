@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 from go_loop.agents import roster
@@ -9,7 +10,7 @@ from go_loop.checks.child import converse
 from go_loop.engine.errors import Refusal
 from go_loop.engine.report import report
 from go_loop.engine.run import Run
-from go_loop.headless.agent import claude_program
+from go_loop.headless.agent import streaming_claude
 from go_loop.headless.stream import Stream
 from go_loop.runs.lookup import all_runs
 from go_loop.store import events
@@ -24,30 +25,24 @@ def reflect(name: str, folder: Path) -> Path:
     """One model pass over the latest run that used this workspace. Returns the backup's folder."""
     starts = roster.history(name) if roster.history_file(name).exists() else []
     homes = [Path(row["home"]) for row in starts if "home" in row]
-    records = Records(locate(homes[-1] if homes else folder))
-    run = next((run for run in all_runs(records) if run.settings.workspace == name), None)
-    if not run:
+    stores = [Records(locate(each)) for each in (*homes[-1:], folder)]
+    found = [(s, run) for s in stores for run in all_runs(s) if run.settings.workspace == name]
+    if not found:
         raise Refusal(f"No run has used workspace {name}, so there is nothing to learn from.")
+    records, run = max(found, key=lambda each: each[1].updated_at)
     happened, _ = events.read(records.folder(run.id))
     texts = [str(event.get("text")) for event in happened if event.get("kind") != "tool"]
     account = "\n".join([report(run, time.time()), *texts, *run.notes])[-30_000:]
     logs = records.folder(run.id) / "turns" / "reflect"
-    return notes.reflect(name, Path(run.home), account, lambda prompt: _ask(run, prompt, logs))
+    with roster.load(name).in_its_environment() if name in roster.names() else nullcontext():
+        return notes.reflect(name, Path(run.home), account, lambda prompt: _ask(run, prompt, logs))
 
 
 def _ask(run: Run, prompt: str, logs: Path) -> str:
     stream, own_agent = Stream(lambda _: None), run.settings.agent_cmd
     argv = ["/bin/sh", "-c", own_agent]
     if not own_agent:
-        argv = [
-            claude_program(),
-            "-p",
-            "--output-format",
-            "json",
-            "--tools",
-            "",
-            "--strict-mcp-config",
-        ]
+        argv = [*streaming_claude(), "--tools", "", "--strict-mcp-config"]
         argv += [f"--model={run.settings.model}"] * bool(run.settings.model)
     with tempfile.TemporaryDirectory() as folder:
         reply = converse(

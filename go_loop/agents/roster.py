@@ -1,6 +1,7 @@
 """The background agents on this machine: one JSON file each, and an append-only history."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -49,7 +50,20 @@ class Agent:
 
     @property
     def records(self) -> Records:
-        return Records(locate(Path(self.home)))
+        # Any worktree of the repository leads to its runs, and the person's may be gone by now.
+        is_gone = self.tree and not os.path.isdir(self.home)
+        return Records(locate(Path(self.tree if is_gone else self.home)))
+
+    @contextmanager
+    def in_its_environment(self) -> Iterator[None]:
+        """As its ticks see things, whichever shell asks."""
+        ours = dict(os.environ)
+        os.environ.update(self.environment)
+        try:
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(ours)
 
     def run(self) -> Run:
         if not self.run_id or not self.records.record(self.run_id).exists():
@@ -61,7 +75,8 @@ class Agent:
 
 @contextmanager
 def lock() -> Iterator[None]:
-    with locked(home() / "agents" / "roster.lock"):
+    with locked(home() / "agents" / ".roster.lock"):  # no agent's name starts with a dot
+        (home() / "agents").chmod(0o700)  # a tick's outcome may be confidential
         yield
 
 
@@ -119,6 +134,11 @@ def _status(agent: Agent, run: Run) -> str:
     return "paused" if agent.paused else "scheduled"
 
 
+def in_a_line(row: dict[str, Any]) -> str:
+    cases = "".join(f" · open case {case}" for case in row.get("open_cases", ()))
+    return f"{row['name']}: {row['status']} · {row['ticks']}/{row['max_ticks']} ticks{cases}"
+
+
 def standing(name: str) -> dict[str, Any]:
     row: dict[str, Any] = {"name": name, "status": "broken", "ticks": 0, "max_ticks": 0}
     try:
@@ -131,7 +151,8 @@ def standing(name: str) -> dict[str, Any]:
         row |= {"task": run.plan.title, "ticks": run.spent.iterations, "usd": run.spent.usd}
         row |= {"reason": run.reason or agent.last, "open_cases": open_cases(run)}
         row["next_tick"] = timestamp(agent.due_at) if run.running and not agent.paused else None
-        row["workspace"] = describe(run.settings.workspace, Path(agent.home))
+        with agent.in_its_environment():
+            row["workspace"] = describe(run.settings.workspace, Path(agent.home))
         row["status"] = _status(agent, run)
     except Refusal as refusal:
         row["reason"] = str(refusal)

@@ -123,13 +123,14 @@ def _iterate(agent: Agent, stop: Stop) -> None:
             before.limit.iterations = min(before.limit.iterations, agent.max_ticks)
     if crashed:
         end_marked(mark_of(before))
+        roster.record(agent.name, "tick", tick=before.spent.iterations, outcome="killed", usd=0)
     pause = Runner(records, before, stop).one_iteration()
     with edit(records, agent.run_id) as after:
         if after.holder == agent.holder:
             stop_clock(after, time.time())
-    _finish(
-        agent.name, outcomes[-1], after.spent.usd - before.spent.usd, pause, after.spent.iterations
-    )
+    was_cut_short = stop() or after.status == "cancelled"
+    outcome = "cut short" if was_cut_short else outcomes[-1]
+    _finish(agent.name, outcome, after.spent.usd - before.spent.usd, pause, after.spent.iterations)
 
 
 def _finish(name: str, outcome: str, usd: float, pause: float, tick: int | None = None) -> None:

@@ -29,6 +29,7 @@ exec {command} >>"$log" 2>&1 </dev/null
 def install() -> None:
     if _has_scheduler():
         with locked(_folder() / "lock"):
+            _folder().chmod(0o700)  # its log has each tick's outcome
             _write_script(_copy_package())
             _scheduler().add(_folder() / "tick")
 

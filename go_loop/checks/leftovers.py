@@ -60,3 +60,8 @@ def noting_products(run: Run, tree: Path, before: Snapshot) -> Iterator[None]:
 def left_by_agent(run: Run, progress: Progress) -> dict[str, str]:
     """Of the files that were uncommitted when the run ended, those that were not the person's."""
     return {path: was for path, was in run.left_dirty.items() if progress.theirs.get(path) != was}
+
+
+def ignored_work(tree: Path) -> list[str]:
+    """What git ignores, without known output. A whole folder is one entry that ends in a slash."""
+    return [path for path in ignored(tree) if not matches(path, OUTPUT)]

@@ -11,7 +11,7 @@ from go_loop.cli.output import json_option, say, show
 from go_loop.cli.terminal import event_line
 from go_loop.cli.watching import print_events
 from go_loop.engine.errors import Refusal
-from go_loop.engine.text import duration
+from go_loop.engine.text import duration, some
 from go_loop.plans.options import AGENT_OPTIONS, START_OPTIONS, given
 from go_loop.plans.request import from_values
 from go_loop.runs.lookup import is_live
@@ -75,8 +75,7 @@ def list_agents(as_json: bool) -> None:
     """
     rows = [roster.standing(name) for name in roster.names()]
     lines = [
-        f"{row['name']}: {row['status']} · {row['ticks']}/{row['max_ticks']} ticks · "
-        f"{row.get('task', '')}"
+        f"{roster.in_a_line(row)} · {row.get('task', '')}"
         + "".join(f"\n  {t}" for t in (row["reason"], _workspace(row)) if t)
         for row in rows
     ]
@@ -93,9 +92,10 @@ def show_agent(name: str, as_json: bool) -> None:
     Example:
       go-loop agent show night
     """
-    every = duration(roster.load(name).every)
-    row = roster.standing(name)
-    shown = row | {"every": every, "workspace": _workspace(row)}
+    found = roster.load(name)
+    row = roster.standing(name) | {"uncommitted": controls.uncommitted(found)}
+    shown = row | {key: some(row.get(key, [])) for key in ("open_cases", "uncommitted")}
+    shown |= {"every": duration(found.every), "workspace": _workspace(row)}
     lines = (
         f"{key.replace('_', ' ')}: {value}" for key, value in shown.items() if value or value == 0
     )

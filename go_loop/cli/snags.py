@@ -1,39 +1,17 @@
 """The commands for cases and advice."""
 
 import sys
-import time
-from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from go_loop.agents import roster
+from go_loop.agents.cases import after_advice, all_cases, find_case
 from go_loop.cli.output import json_option, records_here, show
 from go_loop.cli.terminal import console, table
-from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
-from go_loop.engine.summaries import way_on
-from go_loop.engine.transitions import goes_on_after_advice
 from go_loop.runs import advisor, lookup
-from go_loop.snags.cases import MAX_ADVICE, Case, advice_on, cases_of, status_of
+from go_loop.snags.cases import MAX_ADVICE, Case, advice_on, status_of
 from go_loop.store.records import Records
-
-
-def _cases() -> Iterator[tuple[Records, Run, Case]]:
-    """Those of this repository, and of wherever a background agent works."""
-    stores = {
-        each.store: each for each in [*(a.records for a in roster.everyone()), records_here()]
-    }
-    for records in stores.values():
-        for run in records.newest_first():
-            yield from ((records, run, case) for case in cases_of(records, run))
-
-
-def _find(case_id: str) -> tuple[Records, Run, Case]:
-    for found in _cases():
-        if found[2].id == case_id:
-            return found
-    raise Refusal(f"There is no case {case_id}. `go-loop snag list` shows them.")
 
 
 def _public(records: Records, run: Run, case: Case) -> dict[str, Any]:
@@ -69,7 +47,7 @@ def list_cases(as_json: bool) -> None:
     Example:
       go-loop snag list --json
     """
-    rows = [_public(*found) for found in _cases()]
+    rows = [_public(*found) for found in all_cases(records_here())]
     if as_json or not rows:
         return show(rows, "There are no cases.", as_json)
     cells = ((row["id"], row["status"], row["opened_at"], row["summary"]) for row in rows)
@@ -86,7 +64,7 @@ def show_case(case_id: str, as_json: bool) -> None:
     Example:
       go-loop snag show 3fa9c01b7e
     """
-    records, run, case = _find(case_id)
+    records, run, case = find_case(records_here(), case_id)
     data, advice = _public(records, run, case), advice_on(records, run.id, case.id)
     lines = [f"{case.public}: {data['status']}", case.confidential]
     lines += [f"Advice from the {advice.source}: {advice.text}"] if advice else []
@@ -104,17 +82,11 @@ def advise(case_id: str, as_json: bool) -> None:
     Example:
       echo 'The key is in .env.test' | go-loop snag advise 3fa9c01b7e
     """
-    records, run, case = _find(case_id)
+    records, run, case = find_case(records_here(), case_id)
     lookup.refuse_own_agent(run, "advise this run")
     if sys.stdin.isatty():
         click.echo("Type your advice, then Ctrl-D.", err=True)
     text = sys.stdin.buffer.read(8 * MAX_ADVICE).decode(errors="replace")
     advisor.advise(records, run, case, text, "person")
     run = records.load(run.id)
-    by_a_tick = run.holder.driver == "agent" and goes_on_after_advice(run, time.time())
-    then = (
-        "The loop will take it up."
-        if lookup.is_live(run) or by_a_tick
-        else f"To go on: {way_on(run)}"
-    )
-    show(_public(records, run, case), f"Advice given. {then}", as_json)
+    show(_public(records, run, case), after_advice(run), as_json)

@@ -31,9 +31,7 @@ BAR_WIDTH = 30
 
 def _picture(run: Run | None) -> RenderableType:
     if not run:
-        return Text(
-            "No loop has run in this working tree. See `go-loop list` and `go-loop agent list`."
-        )
+        return Text("No loop has run in this working tree. `go-loop list` shows the others.")
     parts: list[RenderableType] = [Text(printable(f"{run.plan.title} (run {run.id})"), "bold")]
     where = position(run, current(run))
     if run.plan.mode == "prd":
@@ -75,7 +73,9 @@ def status(watch: bool, as_json: bool) -> None:
             True,
         )
     if not watch:
-        return console().print(_picture(run))
+        ours = (each.name for each in roster.everyone() if each.records.store == records.store)
+        agents = (Text(f"agent {roster.in_a_line(roster.standing(name))}") for name in ours)
+        return console().print(Group(_picture(run), *agents))
     with Live(_picture(run), console=console()) as live:
         while run and run.running:
             time.sleep(1)

@@ -82,7 +82,7 @@ def _send_back(run: Run, step: Step, turn: Turn, facts: Facts) -> list[str]:
     if run.settings.strict and waiver and any(gap.mark for gap in missing):
         missing.append(Gap("This run is --strict: it accepts no waiver."))
     progress.feedback = [gap.text for gap in missing]
-    progress.checks = checks_of(step, facts)
+    progress.checks = checks_of(step, facts) or progress.checks  # a case wants the last failure
     if not progress.feedback or (facts.suite is None and not facts.objections):
         return []
     headlines = " ".join(text.partition("\n")[0] for text in progress.feedback)

@@ -13,6 +13,7 @@ _WAY_OUT = (
     f"If you cannot go on without a person, say so with <blocked>{PLACEHOLDER}</blocked> and end "
     "your turn. A later message from the person outranks this loop."
 )
+_COMMIT = "You work in a git worktree of your own. Commit what you finish: only commits leave it."
 _NOTE = (
     "Put what a later iteration would otherwise have to rediscover in <note>...</note> in your "
     "final message."
@@ -32,6 +33,7 @@ def for_agent(run: Run, step: Step, briefing: str = "", guidance: str = "") -> s
         briefing,
         _listed("Not done yet:", progress.feedback),
         *body,
+        _COMMIT if run.root != run.home and run.plan.mode != "prd" else "",
         *(_advice(text) for text in progress.advice.values()),
         _hand_over(run, briefing) if fresh_context else "",
         guidance,
@@ -180,7 +182,7 @@ The text in between is what would follow /go: a file, --resume, or "a task" with
 --completion-promise DONE. For step by step, add --once. For the background, call \
 `go-loop start --agent` with the text: start NAME "a task or a file". Agents are managed the \
 same way, with the text: list, or show, pause, resume or stop NAME. The person answers an open \
-case by typing /go-advise TEXT."""
+case by typing /go-advise ID TEXT."""
 
 
 def interview_on(facts: list[str]) -> str:

@@ -35,6 +35,10 @@ def claude_program() -> str:
     raise Refusal("`claude` is not on PATH. Install Claude Code, or give --agent-cmd.")
 
 
+def streaming_claude() -> list[str]:
+    return [claude_program(), "-p", "--output-format", "stream-json", "--verbose"]
+
+
 def check_commands(run: Run, steps: list[Step]) -> list[str]:
     own = [command for step in steps for command in step.verify]
     criteria = [criterion.cmd for criterion in run.plan.criteria if criterion.cmd]
@@ -57,8 +61,7 @@ def take_turn(
     if settings.agent_cmd:
         argv = ["/bin/sh", "-c", settings.agent_cmd]
     else:
-        argv = [claude_program(), "-p", "--output-format", "stream-json", "--verbose"]
-        argv += ["--add-dir", tree, *permissions.flags_for(run, rules)]
+        argv = [*streaming_claude(), "--add-dir", tree, *permissions.flags_for(run, rules)]
         argv += [f"--model={model}"] * bool(model)
         argv += [f"--max-budget-usd={max(usd, 0.0001):.4f}"] * (usd < math.inf)
     reply = converse(

@@ -47,6 +47,9 @@ class Worker:
             self._account(step, outcome, usd)
             if stop():
                 return 0
+            is_a_tick = run.holder.driver == "agent"
+            if outcome.trouble == "outage" and outcome.usage.tokens and is_a_tick:
+                self.judge(step, Turn(counted=False), stop)  # it worked, so it counts
             if outcome.trouble in ("fatal", "outage"):
                 return self._weather(step, outcome)
             self._note_trouble(step, outcome)

@@ -74,8 +74,10 @@ def consult(records: Records, run: Run, case: Case, stop: Stop) -> None:
 
 def _read(output: str) -> tuple[str, float, bool]:
     """Advice is plain text, or the JSON result of `claude -p`, which also gives its cost."""
-    with suppress(ValueError, TypeError, KeyError):
+    with suppress(ValueError, TypeError, KeyError, StopIteration):
         result = json.loads(output)
+        if isinstance(result, list):  # all its events, if the person has "verbose" set
+            result = next(each for each in reversed(result) if "total_cost_usd" in each)
         usd = max(0.0, float(result["total_cost_usd"]))
         return str(result.get("result", "")), usd, bool(result.get("is_error"))
     return output, 0, False

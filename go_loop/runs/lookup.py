@@ -73,9 +73,13 @@ def latest(records: Records) -> Run | None:
 
 
 def find(records: Records, name: str | None) -> Run:
-    """By a run's id, a goal's id or a feature's name; with none, the live or the latest run."""
+    """By a run's id, a goal's id or a feature's name; with none, the live or the latest run.
+
+    Failing that, it is the latest run of a background agent that was started from this tree.
+    """
     if not name:
-        run = latest(records)
+        from_here = (run for run in all_runs(records) if run.home == str(records.place.root))
+        run = latest(records) or next(from_here, None)
     else:
         run = next((each for each in all_runs(records) if name in (each.id, each.plan.name)), None)
     if run:

@@ -29,6 +29,8 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         from go_loop.checks.branch import switch_to
 
         remarks.append(switch_to(root, run.plan.branch, bookkeeping(run)))
+    if run.plan.mode == "goal":
+        remarks += _follow_on(records, run)
     if run.plan.mode == "prd":  # flags may have been set back, and a branch has its own PRD
         run, _ = draft(records, request, holder)
         if not remaining(run):
@@ -59,6 +61,8 @@ def _follow_on(records: Records, run: Run) -> list[str]:
         run.half_done = {p: c for p, c in left_over.items() if p not in bookkeeping(run)}
     objections = [text.partition("\n")[0] for progress in open_steps for text in progress.feedback]
     left = breaches(last, run.plan, {step.id for step in run.having("skipped")}) + objections
+    left += ["the success criteria have changed"] * (last.plan.criteria != run.plan.criteria)
+    left += [f"advice on case {case}" for s in remaining(last) for case in last.steps[s.id].advice]
     left += unlanded(last) + [f"the flag of {id} was set back" for id in last.set_back]
     if not left:
         return []

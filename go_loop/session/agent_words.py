@@ -11,7 +11,8 @@ from go_loop.plans.request import split_options
 from go_loop.store.home import PACKAGE
 
 # A first word is the name only if a quoted task, a file or an option follows it.
-_NAME = re.compile(r"""(\w[\w-]*)\s+(?=["'“‘@]|--|\S+\.(?:json|toml)(?:\s|$))""")
+_QUOTES = "\"'“‘"
+_NAME = re.compile(rf"(\w[\w-]*)\s+(?=[{_QUOTES}@]|--|\S+\.(?:json|toml)(?:\s+--|\s*$))")
 
 
 def agent_words(text: str) -> list[str]:
@@ -20,11 +21,14 @@ def agent_words(text: str) -> list[str]:
         raise Refusal(f"That would hold up this session. Run `go-loop agent {verb}` in a terminal.")
     if verb != "start":
         return [verb or "list", *rest.split()]
-    named = _NAME.match(rest)
-    words, target = split_options(
-        rest[named.end() if named else 0 :], START_OPTIONS + AGENT_OPTIONS
-    )
-    return [verb, *words, "--", named[1] if named else "default", target]
+    options = START_OPTIONS + AGENT_OPTIONS
+    if named := _NAME.match(rest):
+        after = rest[named.end() :]
+        words, target = split_options(after, options)
+        if after[0] not in _QUOTES or not after.startswith(target):  # the quotes held all of it
+            return [verb, *words, "--", named[1], target]
+    words, target = split_options(rest, options)
+    return [verb, *words, "--", "default", target]
 
 
 def run_agent_command(text: str, folder: Path) -> str:
@@ -32,4 +36,7 @@ def run_agent_command(text: str, folder: Path) -> str:
     result = subprocess.run(
         argv + agent_words(text), cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
     )
-    return (result.stdout + result.stderr).decode(errors="replace").strip()
+    output = (result.stdout + result.stderr).decode(errors="replace").strip()
+    if result.returncode:
+        raise Refusal(output.removeprefix("go-loop: "))
+    return output

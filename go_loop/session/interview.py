@@ -24,8 +24,12 @@ def interview(records: Records) -> str:
 
 
 def _runs(records: Records) -> Iterator[str]:
+    seen = set()
     for run in lookup.runs_here(records):
-        if run.status != "complete":
+        target = run.plan.path or run.plan.title
+        is_latest = target not in seen
+        seen.add(target)
+        if is_latest and run.status != "complete":
             left = f"{len(remaining(run))} of {len(run.steps)} stories left, " * (
                 run.plan.mode == "prd"
             )
@@ -52,4 +56,4 @@ def _files(root: Path) -> Iterator[str]:
 
 def _agents() -> Iterator[str]:
     for row in map(roster.standing, roster.names()):
-        yield f"agent {row['name']}: {row['status']}, {row['ticks']} of {row['max_ticks']} ticks"
+        yield f"agent {roster.in_a_line(row)}" + f" ({row['reason']})" * bool(row["reason"])

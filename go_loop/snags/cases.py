@@ -1,14 +1,17 @@
 """Cases and their advice: private files that are written once and never changed."""
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import takewhile
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
+from go_loop.engine.gaps import failure
 from go_loop.engine.plan import Step
-from go_loop.engine.run import OPEN, Progress, Run
+from go_loop.engine.run import DONE, OPEN, Progress, Run
 from go_loop.store import codec
 from go_loop.store.files import timestamp, write_atomic
 from go_loop.store.records import Records
@@ -60,25 +63,35 @@ def _reason(progress: Progress) -> str:
 
 def _confidential(run: Run, step: Step) -> str:
     progress = run.steps[step.id]
+    failures = [failure(check) for check in progress.checks if not check.passed]
+    feedback = list(dict.fromkeys(progress.feedback + failures))
     parts = [
         _reason(progress),
         "Task: " + "\n".join([step.title, step.description, *step.criteria])[:800],
         f"Attempts: {progress.attempts}",
         "Notes on what was tried: " + " ".join(run.notes)[-600:] if run.notes else "",
-        "Last feedback: " + "\n".join(progress.feedback)[-1500:] if progress.feedback else "",
+        "Last feedback: " + "\n".join(feedback)[-1500:] if feedback else "",
     ]
     return "\n".join(part for part in parts if part)[:MAX_SUMMARY]
+
+
+def _is_same_snag(case: Case, progress: Progress, commit: str) -> bool:
+    """An agent rewords its reason each time, so half its words are enough."""
+    was, now = case.confidential.partition("\nTask: ")[0], _reason(progress)
+    old, new = (set(re.findall(r"\w{4,}", text.lower())) - {"reason"} for text in (was, now))
+    is_alike = was == now or 2 * len(old & new) >= max(1, min(len(old), len(new)))
+    is_still_stuck = case.kind == "stuck" and case.commit == commit
+    return case.kind == progress.snag and (is_alike or is_still_stuck)
 
 
 def open_case(records: Records, run: Run, step: Step, commit: str) -> tuple[Case, bool]:
     """The case for this snag, and whether it is new. A snag after advice is a new one."""
     progress = run.steps[step.id]
     for case in cases_of(records, run):
-        same = case.commit == commit or case.confidential.startswith(_reason(progress) + "\n")
         is_open = case.id in progress.cases and case.id not in progress.advice
-        if same and is_open and case.kind == progress.snag:
+        if is_open and _is_same_snag(case, progress, commit):
             return case, False
-    identity = repr((run.id, step.id, commit, progress.snag, len(progress.advice)))
+    identity = repr((run.id, step.id, commit, progress.snag, len(progress.cases)))
     case_id = sha256(identity.encode()).hexdigest()[:10]
     project = (records.place.common_dir or Path(run.root, ".git")).parent.name
     where = f"story {step.id[:100]}" if run.plan.mode == "prd" else "the run"
@@ -110,7 +123,19 @@ def advice_on(records: Records, run_id: str, case_id: str) -> Advice | None:
 def status_of(records: Records, run: Run, case: Case) -> str:
     if case.step_id not in run.steps or run.steps[case.step_id].status not in OPEN:
         return "expired"
+    if not run.running and _passed_in_a_later_run(records, run, run.step(case.step_id)):
+        return "expired"
     return "advised" if advice_on(records, run.id, case.id) else "open"
+
+
+def _passed_in_a_later_run(records: Records, run: Run, step: Step) -> bool:
+    later = takewhile(lambda other: other.updated_at > run.started_at, records.newest_first())
+    return any(
+        (done.id, done.title) == (step.id, step.title)
+        for other in later
+        if other.plan.path == run.plan.path and other.started_at > run.started_at
+        for done in other.having(*DONE)
+    )
 
 
 def give_advice(records: Records, run: Run, case: Case, text: str, source: str) -> None:

@@ -4,6 +4,7 @@ import pytest
 
 from go_loop.agents import roster
 from go_loop.runs.transaction import edit
+from go_loop.session.agent_words import agent_words
 from tests.support import project
 from tests.support.project import PRD, agent, do, flags, turns
 from tests.support.sandbox import is_running, wait_for
@@ -87,6 +88,8 @@ def test_an_overlapping_tick_does_nothing_a_crash_leaves_no_lock_and_stop_ends_a
     second, pid = box.spawn("agent", "tick"), box.pid_in("pid")
     box.cli("agent", "stop")
     assert (is_running(pid), second.wait(30), box.json("agent", "list")) == (False, 0, [])
+    outcomes = [each.get("outcome") for each in box.json("agent", "logs") if "outcome" in each]
+    assert outcomes == ["cut short", "cut short"]
 
 
 def test_advice_is_taken_up_at_the_next_tick(box):
@@ -160,3 +163,64 @@ def test_a_stop_during_setup_stands(box):
     setup = f"sh {project.CLI} agent list >~/list; sh {project.CLI} agent stop"
     assert "was stopped" in box.cli("agent", "start", "chores", "--setup", setup).stderr
     assert ("starting" in (box.home / "list").read_text(), box.json("agent", "list")) == (True, [])
+
+
+def test_any_slug_is_a_name(box):
+    start(box, ":", "roster", "chores")
+    assert box.cli("agent", "tick", timeout=30).stdout == "roster: worked\n"
+
+
+def test_work_that_is_not_committed_is_pointed_out_and_not_offered_for_removal(box):
+    box.commit()
+    start(box, "touch draft.md", "chores")
+    tick(box)
+    assert "Commit what you finish" in project.prompts(box)[0]
+    assert "uncommitted: draft.md" in box.cli("agent", "show").stdout
+    stopped = box.cli("agent", "stop").stdout
+    assert ("draft.md" in stopped, "worktree remove" in stopped) == (True, False)
+
+
+def test_an_agent_cannot_raise_its_own_ceiling(box):
+    start(box, f"sh {project.CLI} agent resume --max-ticks 50 2>~/refused; :", "chores")
+    tick(box)
+    assert ("Only the person" in (box.home / "refused").read_text(), row(box)["max_ticks"]) == (
+        True,
+        20,
+    )
+
+
+def test_its_case_shows_in_the_persons_tree_and_is_answered_from_there(box, session):
+    project.make(box, 1)
+    start(box, 'echo "<blocked>how?</blocked>"', PRD)
+    tick(box)
+    [case] = row(box)["open_cases"]
+    for words in (["status"], ["report"], ["agent", "list"]):
+        assert f"open case {case}" in box.cli(*words).stdout
+    assert case in session.go().fed
+    assert roster.history_file("default").parent.stat().st_mode & 0o077 == 0
+    box.cli("agent", "pause")
+    session.go("other work --completion-promise X")
+    session.stop("<blocked>why?</blocked>")
+    assert "To go on: go-loop agent resume" in session.command("go-advise", f"{case}\nSo").shown
+    assert box.json("snag", "show", case)["advice"] == "So"
+    assert "has its advice" in session.command("go-advise", f"{case} again").shown
+    assert len(box.status()["open_cases"]) == 1
+
+
+def test_its_workspace_is_the_same_from_any_shell(box):
+    elsewhere = {"GO_LOOP_AGENTS_DIR": str(box.home / "team")}
+    box.cli("agent", "start", "chores", *agent(box, ":"), env=elsewhere)
+    assert row(box)["workspace"]["path"] == str(box.home / "team/default")
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "task"),
+    [
+        ('night "fix it" --every 5m', "night", "fix it"),
+        ("night plans/x/prd.json", "night", "plans/x/prd.json"),
+        ('rename "foo" to "bar" everywhere', "default", 'rename "foo" to "bar" everywhere'),
+        ("tidy package.json and the docs", "default", "tidy package.json and the docs"),
+    ],
+)
+def test_a_first_word_is_the_name_only_before_a_whole_target(text, name, task):
+    assert agent_words(f"start {text}")[-2:] == [name, task]

@@ -148,3 +148,23 @@ def test_a_webhook_gets_only_the_public_summary_and_is_retried(box):
         "advised",
     ]
     assert ("/slack", json.dumps({"text": f"my project: story 1 is blocked (case {case})"})) in seen
+
+
+def test_a_reworded_reason_is_the_same_case_and_another_question_is_not(box, case):
+    for reason, cases in (("The key is still missing", 1), ("Euros or dollars?", 2)):
+        box.cli("resume", *agent(box, f'echo "<blocked>{reason}</blocked>"'))
+        assert len(box.status()["open_cases"]) == cases
+
+
+def test_a_case_expires_when_a_later_run_passes_its_story(box, case, session):
+    box.cli("snag", "advise", case, stdin="So")
+    assert f"advice on case {case}" in box.cli("run", PRD, *agent(box)).stdout
+    assert box.json("snag", "show", case)["status"] == "expired"
+    assert "stories left" not in session.go().fed.partition("Find out")[0]
+
+
+def test_a_case_has_the_last_failure_even_if_its_turn_made_no_claim(box, session):
+    session.go("fix --completion-promise DONE --verify 'echo the$((1))cause; false'")
+    session.stop("<promise>DONE</promise>")
+    session.stop("<blocked>cannot fix it</blocked>")
+    assert "the1cause" in box.json("snag", "show", box.status()["open_cases"][0])["confidential"]

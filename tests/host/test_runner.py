@@ -186,13 +186,16 @@ def test_parallel_workers_may_edit_their_trees_and_read_the_spec(box, host):
     assert "the secret sauce" in host.model.requests[-1].whole
 
 
-def test_the_shipped_advisor_unsticks_a_run_and_its_cost_counts(box, host):
+@pytest.mark.parametrize("verbose", [False, True])
+def test_the_shipped_advisor_unsticks_a_run_and_its_cost_counts(box, host, verbose):
+    box.write("../home/.claude/settings.json", {"verbose": verbose})
     box.configure((REPO / "examples/advisor.toml").read_text())
     asked = []
     host.model.without_tools = lambda request: asked.append(request) or say("Try the other key.")
     advised, blocked = 'echo "<promise>DONE</promise>"', 'echo "<blocked>no key</blocked>"'
     agent = project.agent(box, f'case $prompt in *"other key"*) {advised};; *) {blocked};; esac')
     assert box.cli(*TASK, *agent).returncode == 0
+    assert "> Try the other key.\n" in project.prompts(box)[-1]
     assert any("no key" in each.whole and "opus" in each.body["model"] for each in asked)
     assert (host.model.requests, box.status()["usd"] > 0) == ([], True)
 
@@ -244,3 +247,14 @@ def test_a_failed_login_shows_in_agent_list(box, host):
     box.cli("agent", "tick")
     assert "401" in box.cli("agent", "list").stdout
     assert box.cli("doctor").returncode == 1
+
+
+def test_a_tick_that_worked_before_an_outage_counts(box, host):
+    overloaded = Failure(529, "overloaded_error")
+    host.model.script += [overloaded, bash("touch f"), overloaded]
+    options = ("--max-ticks", "1", "--every", "0.01s", "--retry-wait", "0.01s")
+    box.cli("agent", "start", "chores", *options)
+    for expected in (("scheduled", 0), ("out_of_budget", 1)):
+        box.cli("agent", "tick")
+        [row] = box.json("agent", "list")
+        assert (row["status"], row["ticks"]) == expected

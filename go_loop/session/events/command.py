@@ -1,9 +1,11 @@
 """UserPromptExpansion: go-loop's slash commands, with their text exactly as it was typed."""
 
 import os
+import re
 import time
 from pathlib import Path
 
+from go_loop.agents.cases import after_advice, find_case
 from go_loop.engine.errors import Refusal
 from go_loop.engine.summaries import summary
 from go_loop.plans.request import from_text
@@ -75,19 +77,22 @@ def _opened(records: Records, opening: Opening | None) -> Json:
     return task | answers.shown(opening.for_person)
 
 
-def _advise(records: Records, text: str, folder: Path, payload: Json) -> Json:
+def _advise(here: Records, text: str, folder: Path, payload: Json) -> Json:
+    named = re.match(r"\s*([0-9a-f]{10})(?!\S)", text)
+    records, run, case = find_case(here, named[1] if named else _the_open_case(here))
+    advise(records, run, case, text[named.end() if named else 0 :], "person")
+    is_held = lookup.is_live(run) and run.holder.name != payload["session_id"]
+    if is_held or run.holder.driver == "agent" or run.root != str(here.place.root):
+        return answers.halted(after_advice(records.load(run.id)))
+    return _opened(records, begin(from_text("--resume", folder), payload, earlier=run))
+
+
+def _the_open_case(records: Records) -> str:
     run = lookup.find(records, None)
     waiting = [case for case in cases_of(records, run) if status_of(records, run, case) == "open"]
     if not waiting:
-        raise Refusal("This loop has no open case. `go-loop snag list` shows all cases.")
+        raise Refusal("This loop has no open case. For another, put its id before your advice.")
     if len({case.step_id for case in waiting}) > 1:
-        first, _, rest = text.strip().partition(" ")
         choice = "; ".join(case.public for case in waiting)
-        waiting, text = [case for case in waiting if case.id == first], rest
-        if not waiting:
-            raise Refusal(f"Several cases are open. Put one's id before your advice. {choice}")
-    advise(records, run, waiting[-1], text, "person")
-    is_elsewhere = run.running and run.holder.name != payload["session_id"]
-    if is_elsewhere or run.holder.driver == "agent":
-        return answers.halted(f"Advice given. {lookup.described(run.holder)} will take it up.")
-    return _opened(records, begin(from_text("--resume", folder), payload, earlier=run))
+        raise Refusal(f"Several cases are open. Put one's id before your advice. {choice}")
+    return waiting[-1].id
