@@ -1,6 +1,7 @@
 """Giving a text to another program, such as an agent, and collecting its reply."""
 
 import os
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -47,6 +48,7 @@ def converse(
     should_stop: Callable[[], bool],
     on_line: Callable[[bytes], None] = lambda _: None,
     keep_daemons: bool = False,
+    has_finished: Callable[[], bool] = lambda: False,
 ) -> Reply:
     """All three streams are files named after `logs`, so no pipe can fill up or stay open."""
     given, out, err = (Path(f"{logs}.{part}") for part in ("in", "out", "err"))
@@ -70,6 +72,9 @@ def converse(
             *lines, pending = (pending + follower.read()).split(b"\n")
             for line in lines:
                 on_line(line)
+            if status is None and has_finished():
+                os.killpg(child.pid, signal.SIGKILL)  # asked nicely, it would end its daemons too
+                status = child.wait()
         on_line(pending)
         follower.seek(max(0, follower.tell() - MAX_REPLY_BYTES))
         return Reply(status, follower.read().decode(errors="replace"), tail(err))

@@ -24,6 +24,13 @@ _NODE_LOCKS = {
     "bun.lockb": "bun",
     "package-lock.json": "npm",
 }
+_BUILD_FILES = {
+    "cargo": ("Cargo.toml",),
+    "go": ("go.mod",),
+    "make": MAKEFILES,
+    "maven": ("pom.xml",),
+    "gradle": ("build.gradle", "build.gradle.kts"),
+}
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _PYTEST_FILES = ("pytest.ini", "pytest.toml", "tox.ini", "conftest.py")
 _TEST_FOLDERS = ("tests", "test")
@@ -47,10 +54,11 @@ def discover(start: Path, top: Path) -> tuple[list[str], Path] | None:
 
 
 def package_managers(start: Path, top: Path) -> list[str]:
-    """The managers and build tools that the files from `start` up to `top` show."""
+    """The managers and build tools shown from one level below `start` up to `top`."""
     folders = _upwards(start, top)
-    names = [name for index in range(len(folders)) for name in _managers(folders[index:])]
-    return list(dict.fromkeys(names))
+    chains = [folders[index:] for index in range(len(folders))]
+    chains += [[part, *folders] for part in sorted(start.glob("[!.]*/"))]
+    return list(dict.fromkeys(name for chain in chains for name in _managers(chain)))
 
 
 def _upwards(start: Path, top: Path) -> list[Path]:
@@ -59,7 +67,7 @@ def _upwards(start: Path, top: Path) -> list[Path]:
 
 
 def _has(folder: Path, *names: str) -> bool:
-    return any((folder / name).is_file() for name in names)
+    return any(os.path.isfile(folder / name) for name in names)
 
 
 def _managers(folders: list[Path]) -> Iterator[str]:
@@ -67,7 +75,7 @@ def _managers(folders: list[Path]) -> Iterator[str]:
         yield _node_manager(folders)
     if _has(folders[0], *_PYTHON_MANIFESTS):
         yield _python_manager(folders)
-    for name, files in (("cargo", ["Cargo.toml"]), ("go", ["go.mod"]), ("make", MAKEFILES)):
+    for name, files in _BUILD_FILES.items():
         if _has(folders[0], *files):
             yield name
 

@@ -41,11 +41,7 @@ def _modified(path: Path) -> int:
 def noting_products(run: Run, tree: Path, before: Snapshot) -> Iterator[None]:
     """Add to `run.produced` what the commands in this block leave in the tree."""
     times = {path: _modified(tree / path) for path in before.dirty}
-    # A worker's tree is deleted in the end, so there even ignored files need an owner.
-    hidden = set(ignored(tree)) if str(tree) != run.tree else None
     yield
-    if hidden is not None:
-        run.produced |= dict.fromkeys(set(ignored(tree)) - hidden, "")
     after = snapshot(tree)
     for path, content in after.dirty.items():
         if path in bookkeeping(run) or times.get(path) == _modified(tree / path):

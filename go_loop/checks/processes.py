@@ -56,6 +56,27 @@ def _wait_until_gone(processes: list[psutil.Process]) -> None:
         time.sleep(0.01)
 
 
+def own_mark() -> str:
+    """For what may outlive a child of ours, but not our death."""
+    return f"GO_LOOP_UNDER_{os.getpid()}"
+
+
+@contextmanager
+def watchdog(mark: str) -> Iterator[None]:
+    """End the marked processes if we die in this block: its pipe then closes with no line."""
+    process = subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", sys.executable, "-I", __file__, mark],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    try:
+        yield
+    finally:
+        process.communicate(b"\n")
+
+
 @contextmanager
 def supervised(
     argv: Sequence[str],
@@ -70,35 +91,26 @@ def supervised(
 
     With `keep_daemons`, what a child that exited by itself left running stays.
     """
-    mark = f"GO_LOOP_CHILD_{os.urandom(8).hex()}"
-    # The watchdog acts only if its pipe closes with no line, that is, if we died.
-    watchdog = subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", sys.executable, "-I", __file__, mark],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    child = None
-    try:
-        child = subprocess.Popen(
-            argv,
-            cwd=cwd,
-            env={**env, mark: "1"},
-            stdin=stdin,
-            stdout=stdout,
-            stderr=stderr,
-            start_new_session=True,
-        )
-        yield child
-    finally:
-        if child is None or child.poll() is None or not keep_daemons:
-            end_marked(mark)
-            if child is not None:
-                with suppress(OSError):  # for those that cleared their environment
-                    os.killpg(child.pid, signal.SIGKILL)
-                child.wait()
-        watchdog.communicate(b"\n")
+    mark, child = f"GO_LOOP_CHILD_{os.urandom(8).hex()}", None
+    with watchdog(mark):
+        try:
+            child = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env={**env, mark: "1"},
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+            yield child
+        finally:
+            if child is None or child.poll() is None or not keep_daemons:
+                end_marked(mark)
+                if child is not None:
+                    with suppress(OSError):  # for those that cleared their environment
+                        os.killpg(child.pid, signal.SIGKILL)
+                    child.wait()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 from git import Git, GitCommandError
 
 from go_loop.checks.shell import Shell
-from go_loop.engine.errors import Refusal
+from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.evidence import Commit
 from go_loop.engine.gaps import outcome
 
@@ -130,7 +130,7 @@ def commit_alone(tree: Path, path: Path, message: str, shell: Shell) -> None:
     git(tree, "add", "--force", "--", str(path))
     try:
         commit(tree, shell, message, "--only", "--", str(path))
-    except GitFailed:
+    except (GitFailed, Interrupted):
         ask(
             tree, *(("restore", "--staged") if was_tracked else ("rm", "--cached")), "--", str(path)
         )

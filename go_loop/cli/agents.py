@@ -7,7 +7,7 @@ import click
 
 from go_loop.agents import controls, hiring, reflection, roster, ticks
 from go_loop.cli import workspaces
-from go_loop.cli.output import json_option, say, show
+from go_loop.cli.output import PATH_OR_TEXT, json_option, say, show
 from go_loop.cli.terminal import event_line
 from go_loop.cli.watching import print_events
 from go_loop.engine.errors import Refusal
@@ -32,7 +32,7 @@ def agent() -> None:
 
 
 @agent.command(params=[*AGENT_OPTIONS, *START_OPTIONS])
-@click.argument("words", metavar="[NAME] TARGET", nargs=-1)
+@click.argument("words", metavar="[NAME] TARGET", nargs=-1, type=PATH_OR_TEXT)
 @json_option
 def start(words: tuple[str, ...], as_json: bool, **values: Any) -> None:
     """Start an agent on a task, a PRD or a goal.

@@ -9,6 +9,7 @@ from go_loop.engine.text import printable
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 
+PATH_OR_TEXT = click.Path(readable=False)  # checks nothing, but has the shell complete file names
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from go_loop.cli.output import json_option, say, show
+from go_loop.cli.output import PATH_OR_TEXT, json_option, say, show
 from go_loop.cli.terminal import console, table
 from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Check
@@ -42,7 +42,7 @@ def _in_words(checks: list[Check], tested: bool) -> list[str]:
 
 
 @click.command(params=_options("verify", "verify_timeout", "no_tests", "independent"))
-@click.argument("file")
+@click.argument("file", type=PATH_OR_TEXT)
 @click.option("--check", is_flag=True, help="Also try the check commands; exit 1 if one fails.")
 @json_option
 def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
@@ -74,7 +74,7 @@ def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
 
 
 @click.command(params=_options("verify", "verify_final", "verify_timeout", "no_tests"))
-@click.argument("prd")
+@click.argument("prd", type=PATH_OR_TEXT)
 @json_option
 def verify(prd: str, as_json: bool, **values: Any) -> None:
     """Confirm that done stories have commits and pass now.

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from go_loop.cli.live import Screen
-from go_loop.cli.output import json_option, records_here, say
+from go_loop.cli.output import PATH_OR_TEXT, json_option, records_here, say
 from go_loop.engine.errors import Refusal
 from go_loop.headless.launch import launch
 from go_loop.plans.options import LOOP_OPTIONS, RUNNER_OPTIONS, START_OPTIONS, TARGET_OPTIONS
@@ -27,7 +27,7 @@ def _drive(request: Request, run_id: str | None, as_json: bool) -> None:
 
 
 @click.command(params=[*START_OPTIONS])
-@click.argument("target", default="")
+@click.argument("target", default="", type=PATH_OR_TEXT)
 @json_option
 def run(target: str, as_json: bool, **values: Any) -> None:
     """Work on a task, a PRD or a goal, unattended.

@@ -56,14 +56,14 @@ def decide(run: Run, step: Step, turn: Turn, facts: Facts, now: float) -> None:
     if passed := passing(run, step, turn, facts):
         for each in passed:
             accept(run, each, _said(turn, "waiver"), facts)
-        run.final_passed = bool(facts.final)
+        run.final_passed = bool(facts.final) and not run.has_landings
         return
     rejection = _send_back(run, step, turn, facts)
     promise = run.settings.completion_promise * (run.plan.mode == "generic" and not rejection)
     if miss := tags.near_miss(turn.message, promise):
         progress.feedback.append(miss)
     if turn.counted:
-        stuck.observe(progress, turn, facts.fingerprint, rejection)
+        stuck.observe(run, progress, turn, facts.fingerprint, rejection)
         _look_for_snag(run, step, turn)
 
 

@@ -125,6 +125,12 @@ def _hand_over(run: Run, briefing: str) -> str:
     return _listed("Notes from earlier iterations:", kept)
 
 
+def on_background_commands(run: Run) -> str:
+    if run.plan.mode == "goal":
+        return "Start a server with run_in_background: it stays up, and nothing waits for it."
+    return "Background commands end with your turn, so wait for any whose result you need."
+
+
 def prd_objection(problem: str, backup: str, original: str) -> str:
     copy = f" The changed file is saved at {backup}." if backup else ""
     return (

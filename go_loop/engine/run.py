@@ -58,6 +58,7 @@ class Progress:
     base: str = ""  # HEAD when it was taken up
     tree: str = ""  # its own worktree, under --jobs
     lands_on: str = ""  # the branch that this worktree was made from
+    prepared_at: float = 0  # when that worktree was ready for the agent
     attempts: int = 0
     seconds: float = 0
     turn_began: float = 0  # 0 between turns
@@ -127,6 +128,11 @@ class Run:
     @property
     def running(self) -> bool:
         return self.status == "running"
+
+    @property
+    def has_landings(self) -> bool:
+        """Whether a story passed in a worktree of its own."""
+        return any(each.tree and each.status == "passed" for each in self.steps.values())
 
     @property
     def has_other_checks(self) -> bool:

@@ -9,10 +9,17 @@ from go_loop.engine.run import Progress, Run
 SILENT_LIMIT = 3  # well under the 8 after which Claude Code ends the turn without a word
 _UNSEEN = " (git-ignored ones are not watched; see --stuck-after)"
 # What differs between two runs of the same failure.
-_NOISE = r"\S+\.log\b|\S*/te?mp\S*|0x[0-9a-f]+|\b[0-9a-f]{7,}\b|\d+(?:[.:]\d+)+|\d+ ?m?s\b|\d{5,}"
+_NOISE = (
+    r"\S+\.log\b|\S*/te?mp\S*|0x[0-9a-f]+|\b(?!\d+\b)[0-9a-f]{7,}\b|\d+(?::\d+)+(?:\.\d+)?"
+    r"|(?<![\d.])[\d.]+ ?(?:m?s|seconds?)\b|duration_ms:? [\d.]+"
+)
+# Process ids and the like. For a goal they may be its very measure: a coverage, a size.
+_FIGURES = r"\d+(?:\.\d+)+|\d{5,}"
 
 
-def observe(progress: Progress, turn: Turn, fingerprint: str, rejection: list[str]) -> None:
+def observe(
+    run: Run, progress: Progress, turn: Turn, fingerprint: str, rejection: list[str]
+) -> None:
     streaks = progress.streaks
     same_files = bool(fingerprint) and fingerprint == progress.fingerprint
     streaks.unchanged = streaks.unchanged + 1 if same_files else 0
@@ -20,6 +27,7 @@ def observe(progress: Progress, turn: Turn, fingerprint: str, rejection: list[st
     progress.fingerprint = fingerprint
     if rejection:
         text = re.sub(_NOISE, "", "\n".join(rejection))
+        text = text if run.plan.mode == "goal" else re.sub(_FIGURES, "", text)
         failure = f"{zlib.crc32(text.encode(errors='replace')):08x}"
         streaks.rejected = streaks.rejected + 1 if failure == streaks.failure else 1
         streaks.failure = failure

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from go_loop.checks.child import Reply, converse
+from go_loop.checks.processes import own_mark
 from go_loop.engine.errors import Refusal
 from go_loop.engine.facts import Turn
+from go_loop.engine.messages import on_background_commands
 from go_loop.engine.paths import moved, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, Usage
@@ -58,9 +60,11 @@ def take_turn(
         )
 
     stream = Stream(on_tool)
+    guidance = profile.guidance
     if settings.agent_cmd:
         argv = ["/bin/sh", "-c", settings.agent_cmd]
     else:
+        guidance = f"{guidance}\n\n{on_background_commands(run)}".strip()
         argv = [*streaming_claude(), "--add-dir", tree, *permissions.flags_for(run, rules)]
         argv += [f"--model={model}"] * bool(model)
         argv += [f"--max-budget-usd={max(usd, 0.0001):.4f}"] * (usd < math.inf)
@@ -69,16 +73,18 @@ def take_turn(
         Path(moved(run, run.folder, tree)),
         {
             mark_of(run): "1",
+            own_mark(): "1",
             "GO_LOOP_HEADLESS": "1",
             "GO_LOOP_STEP": step.id,
             "GO_LOOP_MODEL": model,
         },
-        message_for(run, step, profile.guidance),
+        message_for(run, step, guidance),
         records.folder(run.id) / "turns" / str(run.spent.iterations),
         settings.iteration_timeout,
         stop,
         on_line=(lambda _: None) if settings.agent_cmd else stream.read,
         keep_daemons=run.plan.mode == "goal",  # its criteria may be about a server
+        has_finished=stream.only_a_shell_is_left,
     )
     return _plain_outcome(reply) if settings.agent_cmd else _claude_outcome(reply, stream, rules)
 

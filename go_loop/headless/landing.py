@@ -32,6 +32,9 @@ def merge_in(run: Run, step: Step, shell: Shell) -> list[str]:
         _take_bookkeeping(run, tree, "HEAD")
         _merge(tree, head(root))
         _conclude(run, step, head(root), shell)
+        # We merge by a commit's id, so this is our own marker and no fixture of the project's.
+        if marked := git(tree, "diff", "--name-only", "-G^>{7} [0-9a-f]{40}", head(root), "HEAD"):
+            raise GitFailed(f"These files still have conflict markers:\n{marked}")
     except GitFailed as failure:
         return [merge_objection(str(failure))]
     finally:

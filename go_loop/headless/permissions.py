@@ -74,6 +74,8 @@ def denial_in_words(tool: str, arguments: dict[str, object], rules: Rules) -> st
     parts = _simple_commands(command)
     if any(_covers(rule, part) for rule in rules.deny if rule != _PUSH for part in parts):
         return f"`{command[:200]}` (on the denied list, which only --yolo lifts)"
+    if "Bash" in rules.allow:
+        return f"`{command[:200]}` (Claude Code asks about this form whatever is allowed)"
     lacking = [part for part in parts if not any(_covers(rule, part) for rule in rules.allow)]
     wanted = dict.fromkeys(f"Bash({' '.join(part.split()[:2])} *)" for part in lacking[:3])
     flags = " ".join(f"--allow {shlex.quote(rule)}" for rule in wanted or ["Bash"])

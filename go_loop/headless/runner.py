@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor
 from concurrent.futures import wait as wait_for_any
 from contextlib import contextmanager, suppress
 
-from go_loop.checks.processes import end_marked, marked
+from go_loop.checks.processes import end_marked, marked, own_mark, watchdog
 from go_loop.engine.budget import usd_left
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.facts import Turn
@@ -104,7 +104,7 @@ class Runner:
     @contextmanager
     def _tidily(self) -> Iterator[None]:
         try:
-            with suppress(Interrupted):
+            with suppress(Interrupted), watchdog(own_mark()):
                 yield
         except Exception as error:
             if not self.told_to_stop():  # Ctrl-C also reaches git, which then fails

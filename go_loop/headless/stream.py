@@ -1,6 +1,7 @@
 """Reading the events of `claude -p`. Only fields are believed, and unknown events are skipped."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from go_loop.engine.text import tool_call
 from go_loop.store.files import json_lines
 
+LINGER_SECONDS = 2
 # Without cache reads, which cost little and would drown the rest.
 _TOKENS = ("input_tokens", "output_tokens", "cache_creation_input_tokens")
 _NEEDS_A_PERSON = ("authentication_failed", "billing_error", "oauth_org_not_allowed")
@@ -36,14 +38,21 @@ class Stream:
     used_tools: bool = False
     resets_at: float = 0
     _error: str = ""
+    _last_words: str = ""
+    _background: list[str] = field(default_factory=list)  # the kinds of task that still run
+    _idle_since: float = math.inf
     _tokens_by_message: dict[str, int] = field(default_factory=dict)
 
     def read(self, line: bytes) -> None:
         for event in json_lines(line):
             limit = _table(event.get("rate_limit_info"))
             if event.get("type") == "result":
-                self.result = event
+                self.result, self._idle_since = event, time.monotonic()
+            elif event.get("subtype") == "background_tasks_changed":
+                self._background = [str(t.get("task_type")) for t in _tables(event.get("tasks"))]
+                self._idle_since = math.inf  # the host begins a turn when a task ends
             elif event.get("type") == "assistant":
+                self._idle_since = math.inf
                 self._error = str(event.get("error", ""))
                 self._read_message(_table(event.get("message")))
             elif limit.get("status") == "rejected":
@@ -52,9 +61,15 @@ class Stream:
     def _read_message(self, message: dict[str, Any]) -> None:
         self._tokens_by_message[str(message.get("id"))] = _tokens(message.get("usage"))
         for block in _tables(message.get("content")):
+            self._last_words = str(block.get("text") or "")
             if block.get("type") == "tool_use":
                 self.used_tools = True
                 self.on_tool(tool_call(block.get("name"), block.get("input")))
+
+    def only_a_shell_is_left(self) -> bool:
+        """The turn is over, but the host would wait ten minutes for a server to end."""
+        is_idle = time.monotonic() - self._idle_since > LINGER_SECONDS
+        return is_idle and set(self._background) == {"local_bash"}
 
     @property
     def tokens(self) -> int:
@@ -66,7 +81,9 @@ class Stream:
 
     @property
     def text(self) -> str:
-        return str(self.result.get("result") or "")
+        """The result lacks the final message if that one spent the budget."""
+        is_spent = self.result.get("subtype") == "error_max_budget_usd"
+        return str(self.result.get("result") or self._last_words * is_spent)
 
     @property
     def denials(self) -> list[tuple[str, dict[str, Any]]]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from go_loop.checks.leftovers import left_by_agent
 from go_loop.checks.snapshot import fingerprint, protected_files, snapshot
@@ -20,7 +21,7 @@ from go_loop.store.records import Records
 def catch_up(records: Records, run: Run, request: Request) -> list[str]:
     tree, verify = Path(run.tree), run.plan.verify
     state = snapshot(tree)
-    remarks = [] if run.plan.mode == "generic" else _reread(records, run, request.reload)
+    remarks = [] if run.plan.mode == "generic" else _reread(records, run, request)
     for progress in (run.steps[step.id] for step in run.having("active")):
         if progress.tree:
             continue
@@ -44,7 +45,8 @@ def catch_up(records: Records, run: Run, request: Request) -> list[str]:
     return remarks
 
 
-def _reread(records: Records, run: Run, reload: bool) -> list[str]:
+def _reread(records: Records, run: Run, request: Request) -> list[str]:
+    reload = request.reload
     try:
         target = read_target(run.plan.mode, prd_file.path_in(run, run.tree))
     except Refusal as refusal:
@@ -55,6 +57,7 @@ def _reread(records: Records, run: Run, reload: bool) -> list[str]:
         return (
             [f"The file differs from the contract: {some(changes, 5)}. {advice}"] if changes else []
         )
+    changes += _adopt_budget(run, target.budget, request) if reload else []
     plan = replace(target.plan, path=run.plan.path)
     was = {step_id: progress.status for step_id, progress in run.steps.items()}
     contract.adopt(run, plan, target.done, target.skipped, trust_flags=run.tidied)
@@ -69,3 +72,10 @@ def _reread(records: Records, run: Run, reload: bool) -> list[str]:
     if not changes:
         return ["The file does not differ from the contract."] * reload
     return ["Adopted from the file:", *(f"  {change}" for change in changes[:50])]
+
+
+def _adopt_budget(run: Run, budget: dict[str, Any], request: Request) -> list[str]:
+    """A goal's new limits count as if they had been named on the command line."""
+    new = {k: v for k, v in budget.items() if k not in request.named and v != vars(run.settings)[k]}
+    run.settings, request.named = replace(run.settings, **new), request.named | new
+    return [f"--{name.replace('_', '-')} is now {value:g}" for name, value in new.items()]

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from go_loop.checks.snapshot import fingerprint, protected_files, snapshot
 from go_loop.engine.contract import differences
-from go_loop.engine.errors import Refusal
+from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.paths import bookkeeping, log_path
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import open_cases, position, review
 from go_loop.engine.text import some
 from go_loop.runs.notify import notify
+from go_loop.runs.waiting import was_signalled
 from go_loop.store.place import run_id_in
 from go_loop.store.records import Records
 from go_loop.store.state_file import path_of
@@ -86,8 +87,8 @@ def _commit_log(records: Records, run: Run) -> None:
     from go_loop.checks.repository import GitFailed, commit_alone
     from go_loop.runs.suite import shell_for
 
-    shell = shell_for(records, run, lambda: False)
+    shell = shell_for(records, run, was_signalled)
     try:
         commit_alone(Path(run.root), Path(log_path(run)), "chore: update the progress log", shell)
-    except GitFailed as failure:
+    except (GitFailed, Interrupted) as failure:
         records.tell(run.id, "remark", f"The log is not committed; commit it yourself. {failure}")

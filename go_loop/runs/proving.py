@@ -4,6 +4,7 @@ from pathlib import Path
 
 from go_loop.checks.criteria import check_criterion
 from go_loop.checks.leftovers import noting_products
+from go_loop.checks.repository import git
 from go_loop.checks.shell import Shell
 from go_loop.checks.snapshot import snapshot
 from go_loop.checks.suite.runner import run_beside_suite
@@ -12,6 +13,8 @@ from go_loop.engine.facts import Facts
 from go_loop.engine.paths import moved, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
+from go_loop.runs.suite import run_tests
+from go_loop.store.records import Records
 
 
 def own_checks(run: Run, step: Step, facts: Facts, shell: Shell) -> dict[str, list[Check]]:
@@ -20,14 +23,29 @@ def own_checks(run: Run, step: Step, facts: Facts, shell: Shell) -> dict[str, li
     if run.plan.mode == "goal":
         return {step.id: _criteria(run, facts, folder, shell)}
     claimed = [other for other in run.plan.steps if other.id in facts.commits]
-    commands = dict.fromkeys(command for other in claimed for command in other.verify)
+    due = {other.id: other.verify for other in claimed}
+    if run.steps[step.id].tree and step.id in due:
+        due[step.id] = list(dict.fromkeys(step.verify + _of_stories_merged_in(run, step)))
+    commands = dict.fromkeys(command for each in due.values() for command in each)
     in_suite = run.suite.commands if run.suite.folder == run.folder else []
     results = {
         command: _run(run, command, tree, shell, facts)
         for command in commands
         if command not in in_suite
     }
-    return {other.id: [results[c] for c in other.verify if c in results] for other in claimed}
+    return {id: [results[c] for c in each if c in results] for id, each in due.items()}
+
+
+def _of_stories_merged_in(run: Run, step: Step) -> list[str]:
+    """The commands of stories that landed while this one was being done, and never met it."""
+    progress = run.steps[step.id]
+    new = set(git(Path(progress.tree), "rev-list", f"{progress.base}..HEAD").split())
+    return [
+        command
+        for other in run.having("passed")
+        if any(commit.sha in new for commit in run.steps[other.id].commits)
+        for command in other.verify
+    ]
 
 
 def _criteria(run: Run, facts: Facts, folder: Path, shell: Shell) -> list[Check]:
@@ -49,6 +67,12 @@ def _found_no_tests(command: str, suite: SuiteResult) -> bool:
 def final_checks(run: Run, tree: str, shell: Shell, facts: Facts) -> list[Check]:
     with noting_products(run, Path(tree), snapshot(Path(tree))):
         return [_run(run, command, tree, shell, facts) for command in run.settings.verify_final]
+
+
+def last_checks(records: Records, run: Run, shell: Shell) -> list[Check]:
+    """With no claim, in the run's own tree."""
+    suite = run_tests(records, run, run.tree, shell)[0].checks if run.has_landings else []
+    return suite + final_checks(run, run.tree, shell, Facts())
 
 
 def _run(run: Run, command: str, tree: str, shell: Shell, facts: Facts) -> Check:

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from go_loop.checks.suite.baseline import load_baseline
 from go_loop.engine import contract
 from go_loop.engine.errors import NothingToDo, Refusal
 from go_loop.engine.opening import opening
@@ -16,6 +17,7 @@ from go_loop.runs.catching_up import catch_up
 from go_loop.runs.draft import fit
 from go_loop.runs.ending import wind_up
 from go_loop.runs.takeover import clear_the_way, hold
+from go_loop.store.place import locate
 from go_loop.store.records import Records
 
 
@@ -69,6 +71,10 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
         _refuse_complete(records, earlier)
     if not Path(earlier.root).is_dir():
         raise Refusal(f"Run {earlier.id} worked in {earlier.root}, which is gone. Start anew.")
+    if locate(Path(earlier.root)).store != records.store:
+        raise Refusal(f"Run {earlier.id} belongs to {earlier.root}. Go there, or start anew.")
+    if records.baseline(earlier.id).exists():
+        load_baseline(records.baseline(earlier.id))  # so that no turn is spent on a damaged one
     if request.reload and earlier.plan.mode == "generic":
         raise Refusal("--reload is for a PRD or a goal. Edit a task in .claude/go-loop.local.md.")
     if request.reload:  # a file that cannot be read must leave the run as it is

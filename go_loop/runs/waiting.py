@@ -14,6 +14,7 @@ from go_loop.store.records import Records
 
 Stop = Callable[[], bool]  # polled while we wait; true means give up
 OVERTIME_SECONDS = 5  # for checking work that was done just as the time ran out
+_signals: list[int] = []
 
 
 def watcher(records: Records, mine: Run, also: Stop = lambda: False, step_id: str = "") -> Stop:
@@ -54,7 +55,11 @@ def wait(seconds: float, stop: Stop) -> None:
 
 def on_signals() -> Stop:
     """Turn Ctrl-C and its like into a request that everything which waits can see."""
-    received: list[int] = []
-    for signum in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(signum, lambda number, _: received.append(number))
-    return lambda: bool(received)
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    for signum in (signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (not under_nohup)):
+        signal.signal(signum, lambda number, _: _signals.append(number))
+    return was_signalled
+
+
+def was_signalled() -> bool:
+    return bool(_signals)

@@ -107,7 +107,9 @@ def failing(number, output):
         ("generic", {}, Turn(), lambda n: failing(n, f"1 failed in 0.{n}s"), 5),
         ("generic", {"stuck_after": 2}, Turn(), lambda n: failing(n, "no"), 2),
         ("generic", {}, Turn(), lambda n: failing(n, f"{30 - n} failed"), None),
-        ("goal", {}, Turn(), lambda n: failing(n, "no"), 10),
+        ("goal", {}, Turn(), lambda n: failing(n, f"1 failed in 0.{n}s at 10:{n}"), 10),
+        ("goal", {}, Turn(), lambda n: failing(n, f"coverage {50 + n}.5%"), None),
+        ("goal", {}, Turn(), lambda n: failing(n, f"app has only {n}0000000 bytes"), None),
     ],
 )
 def test_the_stuck_guard(mode, settings, turn, facts_of, rounds):

@@ -138,3 +138,57 @@ def test_an_advisor_holds_up_no_other_worker(box):
     block = 'echo "<blocked>how?</blocked>"; exit'
     script = f"case $n$prompt in 1*hint*) ;; 1*) {block};; *) sleep 1;; esac; "
     assert run(box, script + do("$n")).returncode == 0
+
+
+def test_an_ignored_folder_of_the_set_up_is_kept_once_the_agent_adds_to_it(box):
+    box.write(".gitignore", "data/\n")
+    project.make(box, independent(2), verify="mkdir -p data; date >data/check")
+    script = f"[ $n = 2 ] || touch data/results.csv; {do('$n')}"
+    result = run(box, script, "--setup", "mkdir data; touch data/seed")
+    assert ("did not land: data/" in result.stdout, worktrees(box)) == (True, 1)
+
+
+def test_a_worktree_with_new_commits_in_a_submodule_is_kept(box):
+    git = "git -c protocol.file.allow=always"
+    box.sh("git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib")
+    box.sh(f"git init -q; {git} submodule -q add ../lib lib")
+    project.make(box, independent(1))
+    script = f"git -C lib commit -q --allow-empty -m more; {do(1)}"
+    result = run(box, script, "--setup", f"{git} submodule update --init")
+    assert ("did not land: lib" in result.stdout, worktrees(box)) == (True, 1)
+
+
+def test_an_editable_install_tests_the_workers_code(box):
+    box.write("src/calc.py", "ONE = 1\n")
+    box.write("test_calc.py", "import calc\nassert calc.ONE == 1\n")
+    project.make(box, independent(1), verify="~/venv/bin/python -B test_calc.py")
+    box.sh("python3 -m venv --without-pip ~/venv")
+    [packages] = box.home.glob("venv/lib/*/site-packages")
+    (packages / "calc.pth").write_text(str(box.project / "src"))
+    result = run(box, f"echo ONE = 2 >src/calc.py; {do(1)}", "--max-iterations", "1")
+    assert "Baseline taken: the checks pass" in result.stdout
+    assert (result.returncode, box.read("src/calc.py")) == (3, "ONE = 1\n")
+
+
+def test_work_that_passed_only_with_a_file_that_did_not_land_is_not_complete(box):
+    box.write(".gitignore", "lib/\n")
+    project.make(box, independent(1), verify="test ! -e f1.txt || test -e lib/needed")
+    result = run(box, f"mkdir lib; touch lib/needed; {do(1)}")
+    assert (result.returncode, "the final check failed" in result.stdout) == (2, True)
+    box.write("lib/needed", "")
+    assert (box.cli("resume").returncode, turns(box)) == (0, ["1"])
+
+
+def test_a_story_must_pass_the_verify_of_those_that_landed_meanwhile(box):
+    clash = {"verify": "! ls f1.txt f2.txt || ls peace"}
+    project.make(box, independent(2, s1=clash))
+    wait = f'[ $n = 1 ] || until [ -e "{box.project}/f1.txt" ]; do sleep 0.05; done; '
+    script = together(2) + wait + "case $prompt in *failed*) touch peace;; esac; "
+    assert (run(box, script + do("$n")).returncode, sorted(turns(box))) == (0, list("122"))
+
+
+def test_conflict_markers_do_not_land(box):
+    project.make(box, independent(2))
+    script = 'case $prompt in *"still have"*) echo both >a;; *"files c"*) ;; *) echo $n >a;; esac'
+    assert run(box, f"{together(2)}{script}; {do('$n')}").returncode == 0
+    assert (len(turns(box)), box.read("a")) == (4, "both\n")

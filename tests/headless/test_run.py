@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from go_loop.headless.stream import Stream
 from tests.support import project
 from tests.support.project import PRD, agent, do, flags, logged, turns
-from tests.support.sandbox import is_running
+from tests.support.sandbox import is_running, wait_for
 
 TASK = ("run", "polish", "--completion-promise", "DONE")
 HANG = "setsid sleep 99 & echo $! >~/pid; wait"
@@ -171,3 +171,50 @@ def test_a_closed_pipe_does_not_end_the_run(box):
     project.make(box)
     box.sh(f"sh {project.CLI} run {PRD} {' '.join(agent(box))} | true")
     assert box.status()["status"] == "complete"
+
+
+GOAL = 'description = "x"\nsuccess_criteria = [{kind = "file_exists", path = "%s"}]\n'
+
+
+def test_under_nohup_a_hangup_is_ignored(box):
+    script = 'kill -HUP $PPID; sleep 0.5; echo "<promise>DONE</promise>"'
+    assert box.run("nohup", "sh", project.CLI, *TASK, *agent(box, script)).returncode == 0
+
+
+def test_a_server_of_an_earlier_round_ends_when_the_runner_is_killed(box):
+    box.write("goal.toml", GOAL % "a")
+    script = "[ -e ~/pid ] && echo $$ >~/second && sleep 99; sleep 99 & echo $! >~/pid"
+    runner = box.spawn("run", "goal.toml", *agent(box, script))
+    box.pid_in("second")
+    server = box.pid_in("pid")
+    assert is_running(server)
+    runner.kill()
+    wait_for(lambda: not is_running(server))
+
+
+def test_a_signal_ends_a_commit_hook_that_hangs_on_the_log(box):
+    project.make(box, 1)
+    hook = ".git/hooks/pre-commit"
+    hang = f"echo 'echo $$ >~/pid; sleep 99' >{hook}; chmod +x {hook}"
+    runner = box.spawn("run", PRD, *agent(box, f"{do(1)}; {hang}"))
+    box.pid_in("pid")
+    runner.terminate()
+    assert (runner.wait(30), box.sh("git diff --cached --name-only")) == (0, "")
+
+
+def test_a_goals_edits_are_pointed_out_by_a_new_run_and_its_budget_is_reloaded(box):
+    box.write("goal.toml", GOAL % "a" + "[budget]\nmax_rounds = 1")
+    box.cli("run", "goal.toml", *agent(box, ":"))
+    box.write("goal.toml", GOAL % "a" + "[budget]\nmax_rounds = 2")
+    assert "--max-iterations is now 2" in box.cli("resume", "--reload").stdout
+    assert len(turns(box)) == 3
+    box.write("goal.toml", GOAL % "goal.toml")
+    assert "the success criteria have changed" in box.cli("run", "goal.toml", *agent(box)).stdout
+
+
+def test_a_copy_of_the_project_does_not_resume_the_originals_run(box):
+    project.make(box, 1)
+    box.cli("run", PRD, "--once", *agent(box, ":"))
+    box.sh("cp -r . ../copy")
+    refused = box.cli("resume", box.status()["run_id"], cwd=box.root / "copy")
+    assert (refused.returncode, "belongs to" in refused.stderr, turns(box)) == (1, True, ["1"])

@@ -1,6 +1,8 @@
 """`go-loop run` and background agents on the real `claude -p`. Only the model is scripted."""
 
+import os
 import re
+import signal
 import threading
 import time
 
@@ -11,10 +13,14 @@ from tests.support import project
 from tests.support.model import Failure, bash, call, say
 from tests.support.project import PRD, do, logged
 from tests.support.sandbox import REPO, is_running, wait_for
-from tests.support.servers import http_server, mqtt_broker
+from tests.support.servers import free_port, http_server, mqtt_broker
 
 TASK = ("run", "polish", "--completion-promise", "DONE")
 DONE = say("<promise>DONE</promise>")
+SERVER = """import http.server as http, os, pathlib
+(pathlib.Path.home() / "pid").write_text(str(os.getpid()))
+http.HTTPServer(("127.0.0.1", %d), http.SimpleHTTPRequestHandler).serve_forever()
+"""
 
 
 def honest(request):
@@ -258,3 +264,20 @@ def test_a_tick_that_worked_before_an_outage_counts(box, host):
         box.cli("agent", "tick")
         [row] = box.json("agent", "list")
         assert (row["status"], row["ticks"]) == expected
+
+
+def test_a_background_server_holds_up_no_turn_and_stays_up_for_a_goal(box, host):
+    port = free_port()
+    criterion = f'{{kind = "http_ok", url = "http://127.0.0.1:{port}"}}'
+    box.write("goal.toml", f'description = "Serve"\nsuccess_criteria = [{criterion}]')
+    box.write("serve.py", SERVER % port)
+    host.model.script += [bash("python3 serve.py", run_in_background=True), say("It is up.")]
+    try:
+        assert box.cli("run", "goal.toml", "--max-iterations", "1", timeout=60).returncode == 0
+    finally:
+        os.kill(box.pid_in("pid"), signal.SIGKILL)
+
+
+def test_the_reply_that_spends_the_money_is_still_read(box, host):
+    host.model.script += [DONE | {"tokens": 1_000_000}]
+    assert box.cli(*TASK, "--max-usd", "0.01").returncode == 0

@@ -67,6 +67,8 @@ def test_the_nearest_manifest_wins_and_the_lock_file_may_be_higher(box):
     start = box.write("apps/web/src/a.js", "").parent
     assert discover(start, box.project) == (["pnpm test"], start.parent)
     assert package_managers(start, box.project) == ["pnpm", "make"]
+    box.write("api/pom.xml", "")
+    assert package_managers(box.project, box.project) == ["pnpm", "make", "maven"]
 
 
 @pytest.mark.parametrize(

@@ -222,3 +222,12 @@ def test_a_new_test_that_is_skipped_is_listed_for_review(box, suite):
     _, before = suite(UNITTEST)
     write_tests(box, a="pass", b="self.skipTest('later')")
     assert suite(UNITTEST, before=before)[0].review == ["test_a.py::A::test_b is new, and skipped."]
+
+
+def test_a_pipe_hides_no_failure_that_was_there_at_the_start(box, suite):
+    write_tests(box, old="assert 0")
+    command = f"{UNITTEST} 2>&1 | tail"
+    first, before = suite(command)
+    assert not first.checks[0].passed
+    assert not suite(command, before=before)[0].checks[0].passed
+    assert suite(command, before=before, allow_known_failures=True)[0].checks[0].passed

@@ -19,7 +19,7 @@ def observe(
     shell.logs.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=shell.logs, ignore_cleanup_errors=True) as name:
         hooks = Path(name).resolve()
-        check = shell.run(keep_hooks(command), folder, install_hooks(hooks))
+        check = shell.run(keep_hooks(command), folder, install_hooks(hooks, root))
         reports = list(read_reports(hooks, root))
     log = output.read_log(check)
     check.name, check.output = command, output.useful_end(log) or check.output

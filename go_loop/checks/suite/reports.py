@@ -10,12 +10,13 @@ from typing import Any
 
 from go_loop.checks.suite.baseline import Outcome
 from go_loop.checks.suite.manifests import text_or_nothing
+from go_loop.store.place import locate
 
 _HOOKS = Path(__file__).parent / "hooks"
 _OWN_PYTHONPATH = re.compile(r"((?:^|&&|;)\s*(?:env |export )?(?:\w+=[^\s'\"]* +)*PYTHONPATH=)")
 
 
-def install_hooks(folder: Path) -> dict[str, str]:
+def install_hooks(folder: Path, root: Path) -> dict[str, str]:
     """Copy the hooks to where their reports should go. Returns the environment that loads them."""
     # The hooks must not count in a project's coverage. Python's tools pass over code that has
     # no file name, and Node's over node_modules.
@@ -27,10 +28,21 @@ def install_hooks(folder: Path) -> dict[str, str]:
     preload = f"--require {json.dumps(str(node), ensure_ascii=False)}"
     return {
         "GO_LOOP_HOOKS": str(folder),
+        "GO_LOOP_TREES": "\n".join([str(root), *_other_trees(root)]),
         "PYTHONPATH": os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH")))),
         "NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} {preload}".strip(),
         "GOFLAGS": f"{_go_flags()} -test.v".strip(),  # unlike -v, only `go test` takes it
     }
+
+
+def _other_trees(root: Path) -> list[str]:
+    """For a linked worktree, the repository's other working trees, innermost first."""
+    place = locate(root)
+    if not place.common_dir or place.git_dir == place.common_dir:
+        return []
+    links = [text_or_nothing(file) for file in place.common_dir.glob("worktrees/*/gitdir")]
+    trees = {os.path.dirname(link.strip()) for link in (*links, str(place.common_dir))}
+    return sorted(trees - {str(root), ""}, key=len, reverse=True)
 
 
 def keep_hooks(command: str) -> str:

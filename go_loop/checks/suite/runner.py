@@ -40,7 +40,7 @@ def run_suite(
     for command in commands:
         attempt = partial(observe, command, folder, root, shell, now.sources)
         check, run = _with_rerun(attempt, known, shell, result.review) if before else attempt()
-        if before:
+        if before or check.passed:
             _judge(check, run, known, allow_known_failures, result)
         if is_opaque(run) and check.passed:
             result.remarks.append(
@@ -103,7 +103,7 @@ def _judge(
     """Overrule the exit status where the results of the tests say otherwise."""
     if not run.failing or check.timed_out:
         return
-    if new := Counter(run.failing) - known:
+    if new := Counter(run.failing) - (Counter() if check.passed and not tolerant else known):
         hidden = "The command exited 0, but these failed" if check.passed else "Newly failing"
         check.passed, check.output = False, f"{check.output}\n\n{hidden}: {_names(new)}"
     elif tolerant and run.cut_short:

@@ -137,9 +137,20 @@ class AfterImport:
         return spec
 
 
+def in_this_tree(entry: str) -> str:
+    """An editable install names the tree it was made in, so a worktree would test other code."""
+    tree, *others = os.environ.get("GO_LOOP_TREES", "").split("\n")
+    inside = os.path.join(os.path.realpath(entry), "") if others else ""
+    for other in others:
+        if inside.startswith(other + os.sep) and not inside.startswith(tree + os.sep):
+            here = tree + inside[len(other) :]
+            return here if "-packages" not in here and os.path.isdir(here) else entry
+    return entry
+
+
 if os.environ.get("GO_LOOP_INSIDE") != HERE:
     sys.meta_path.insert(0, AfterImport())
-sys.path[:] = [entry for entry in sys.path if entry != HERE]
+sys.path[:] = [in_this_tree(entry) for entry in sys.path if entry != HERE]
 # This file hides the environment's own sitecustomize, which must still run.
 _ours = sys.modules.pop("sitecustomize")
 try:
