@@ -2,11 +2,20 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 _HEADING = re.compile(r"(#{1,6})[ \t]")
 _ITEM = re.compile(r"([-*+]|\d+[.)])[ \t]")
-_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`]*$)|~{3,})")
+_FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
 _BULLET = re.compile(r"\A[-*+][ \t]+")
+_ANNOUNCES = re.compile(r"[:：][*_\s]*\Z")
+# A block is the context of those after it that rank higher. Headings rank 1 to 6.
+_PARAGRAPH, _ANNOUNCING_ITEM, _PLAIN_ITEM, _EXHIBIT, _INDENTED = range(7, 12)
+
+
+class _Node(NamedTuple):
+    block: str
+    below: dict[str, "_Node"]
 
 
 def split(text: str) -> list[str]:
@@ -59,14 +68,15 @@ def missing(blocks: Iterable[str], text: str) -> list[str]:
 
 
 def merge(texts: Iterable[str]) -> str:
-    """Every block once, in order of first appearance, under the headings that it stood under."""
-    sections: dict[tuple[str, ...], dict[str, str]] = {(): {}}
-    for text in texts:
-        for headings, block in _under_headings(split(text)):
-            sections.setdefault(headings, {}).setdefault(_plain(block), block)
-    rank = {headings: index for index, headings in enumerate(sections)}
-    order = sorted(sections, key=lambda path: [rank[path[: n + 1]] for n in range(len(path))])
-    return join(block for headings in order for block in _fullest(sections[headings]))
+    """Every block once in each context: under the same headings, lead-in and parent item."""
+    root = _Node("", {})
+    for blocks in _with_title([_with_announced(split(text)) for text in texts]):
+        above = [root]
+        for block in blocks:
+            while above[-1] is not root and _rank(above[-1].block) >= _rank(block):
+                above.pop()
+            above.append(above[-1].below.setdefault(_plain(block), _Node(block, {})))
+    return join(_flatten(root))
 
 
 def _continues(block: str, line: str, after_gap: bool) -> bool:
@@ -74,6 +84,8 @@ def _continues(block: str, line: str, after_gap: bool) -> bool:
         return False
     if line[0] in " \t":
         return True
+    if _rank(block) != _PARAGRAPH and (_ANNOUNCES.search(line) or line.startswith("**")):
+        return False  # the lead-in of the next list, typed with no empty line before it
     starts_block = _HEADING.match(line) or _ITEM.match(line) or _FENCE.match(line)
     return not (after_gap or starts_block or _FENCE.match(block))
 
@@ -86,20 +98,56 @@ def _rest_of_fence(lines: Iterator[str], mark: str) -> Iterator[str]:
     yield mark  # Left open, it would swallow whatever is put after it.
 
 
-def _under_headings(blocks: list[str]) -> Iterator[tuple[tuple[str, ...], str]]:
-    above: dict[int, str] = {}
-    for index, block in enumerate(blocks):
-        # A title says nothing about the blocks below it, so it opens no section.
-        if (heading := _HEADING.match(block)) and (index > 0 or heading[1] != "#"):
-            level = len(heading[1])
-            above = {n: text for n, text in above.items() if n < level} | {level: block.strip()}
-        yield tuple(above.values()), block
+def _rank(block: str) -> int:
+    if heading := _HEADING.match(block):
+        return len(heading[1])
+    if _ITEM.match(block):
+        return _ANNOUNCING_ITEM if _ANNOUNCES.search(block) else _PLAIN_ITEM
+    if block[0] in " \t":
+        return _INDENTED
+    return _EXHIBIT if _FENCE.match(block) or block[0] in "|>" else _PARAGRAPH
 
 
-def _fullest(blocks: dict[str, str]) -> list[str]:
-    """Leave out a block that another repeats and adds lines to."""
-    beginnings = {key[: end.end()] for key in blocks for end in re.finditer(r"\n(?!\Z)", key)}
-    return [block for key, block in blocks.items() if key not in beginnings]
+def _announces(block: str) -> bool:
+    return _rank(block) == _PARAGRAPH and bool(_ANNOUNCES.search(block))
+
+
+def _with_announced(blocks: list[str]) -> list[str]:
+    """A paragraph that ends in a colon is one block with the paragraph after it."""
+    joined: list[str] = []
+    for block in blocks:
+        if joined and _announces(joined[-1]) and _rank(block) == _PARAGRAPH:
+            joined[-1] += f"\n\n{block}"
+        else:
+            joined.append(block)
+    return joined
+
+
+def _with_title(copies: list[list[str]]) -> list[list[str]]:
+    """The one title that the copies have is also the title of those that have none."""
+    tops = {(i, b.strip()) for blocks in copies for i, b in enumerate(blocks) if _rank(b) == 1}
+    if [index for index, _ in tops] != [0]:
+        return copies
+    return [[title, *blocks] for _, title in tops for blocks in copies]
+
+
+def _flatten(parent: _Node) -> Iterator[str]:
+    def place(node: _Node) -> tuple[int, bool]:
+        """No block may follow a sibling that would read as its context."""
+        return -_rank(node.block), _announces(node.block) and not node.below
+
+    for node in sorted(_fullest(parent.below), key=place):
+        yield node.block
+        yield from _flatten(node)
+
+
+def _fullest(siblings: dict[str, _Node]) -> list[_Node]:
+    """Leave out a block that a sibling repeats with more lines, or with plain prose before it."""
+    repeats = {key[: end.end()] for key in siblings for end in re.finditer(r"\n(?!\Z)", key)}
+    for block, below in siblings.values():
+        if _rank(block) == _PARAGRAPH and block.rstrip().endswith("."):
+            repeats.update(below)
+    return [node for key, node in siblings.items() if node.below or key not in repeats]
 
 
 def _plain(block: str) -> str:

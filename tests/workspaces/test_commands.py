@@ -70,7 +70,7 @@ def test_merge_settles_until_the_teams_copy_changes(agent, mine, team):
     backup = Path(report(agent("reconcile", "--no-dry-run", "--json"))["backup"])
     assert (backup / "home/NOTES.md").read_bytes() == before["NOTES.md"]
     assert mine.snapshot() == {
-        "NOTES.md": b"Prose.\n\n* both\n- mine\n",
+        "NOTES.md": b"- mine\n\nProse.\n\n* both\n",
         "USER.md": b"Bob.\n\nAda.\n",
         "IDLE.md": b"Tidy.\n",
     }

@@ -1,5 +1,6 @@
 """Documents are built from known blocks, so that these tests need no Markdown parser."""
 
+import re
 import shutil
 
 from hypothesis import HealthCheck, example, given, settings
@@ -20,6 +21,9 @@ BODY = [
     "- {}\n  - {}\n    - deep\n\n  more",
     "- {}\n  ```\n  # {}\n\n  ```",
     "{}",
+    "{}.",
+    "{}:\n\n{}",
+    "- {}:",
     "{}\n{}",
     "> {}",
     "| {} |\n|---|\n| {} |",
@@ -44,6 +48,24 @@ def documents(shapes):
 
 
 DOCUMENTS = documents([*BODY, "# {}", "## {}", "### {}"])
+# One-line blocks, each kind of which is context for the kinds after it.
+KINDS = ["## {}", "### {}", "Run {}:", "- {}:", "- {}", "> {}"]
+KIND_OF = {kind.format(word): rank for rank, kind in enumerate(KINDS) for word in "ab"}
+LEAD_IN = KINDS.index("Run {}:")
+# A lead-in always leads into something.
+OUTLINES = st.lists(st.sampled_from(list(KIND_OF)), min_size=1, max_size=10).map(
+    lambda blocks: [
+        b for block in blocks for b in (block, "> a")[: 1 + (KIND_OF[block] == LEAD_IN)]
+    ]
+)
+
+
+def in_context(blocks):
+    paths, path = set(), ()
+    for block in blocks:
+        path = (*(above for above in path if KIND_OF[above] < KIND_OF[block]), block)
+        paths.add(path)
+    return paths
 
 
 def saved(text, how):
@@ -71,6 +93,13 @@ def test_no_merge_loses_or_invents_a_block(box, chosen, mine, team, copies):
         assert f"\n{block}\n" in f"\n{merged}\n"
     assert set(merged.split("\n")) <= {"", *"\n".join(every_block).split("\n")}
     assert conflicts(box.project)["conflicts"] == []
+
+
+@given(st.lists(OUTLINES, min_size=2, max_size=3))
+def test_no_block_changes_its_context(outlines):
+    texts = ["\n\n".join(blocks) for blocks in outlines]
+    merged = re.split(r"\n+", merge(texts).strip())
+    assert in_context(merged) == set().union(*map(in_context, outlines))
 
 
 @given(documents(BODY), documents(BODY))
