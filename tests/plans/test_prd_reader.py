@@ -7,6 +7,7 @@ import jsonschema
 import pytest
 
 from go_loop.engine.errors import Refusal
+from go_loop.engine.order import unblocked
 from go_loop.engine.plan import Flag, Step
 from go_loop.plans.prd.reader import read_prd
 from tests.support.sandbox import REPO
@@ -80,6 +81,7 @@ def test_the_schema():
         {"features": [story("F", tasks=[A]), story("B", passes=True)]},
         {"features": [story("A", passes=False, tasks=[C]), B]},
         {"stories": [story("A", tasks=[story("C", passes=True)]), B]},
+        {"stories": [story("F", stories=[A, B])]},
         {"stories": {"A": {"title": "One"}, "B": {"title": "Two"}}},
         {"prd": {"stories": [A, B]}},
         {"setupStories": [A], "userStories": [B]},
@@ -214,6 +216,89 @@ def test_dependencies(read, fields):
     assert read([story("A", **fields), story(1), B]).plan.steps[0].needs == ["1", "B"]
 
 
+@pytest.mark.parametrize("name", ["P1", "p1", "Phase 1: Base", "Phase 1", "phase P1"])
+def test_a_dependency_on_a_phase_means_its_stories(read, name):
+    first = {"id": "P1", "name": "Phase 1: Base", "epics": [{"stories": [A]}, {"stories": [B]}]}
+    plan = read({"phases": [first, {"stories": [story("C", dependsOn=[name])]}]}).plan
+    assert [step.needs for step in plan.steps] == [[], [], ["A", "B"]]
+
+
+def test_the_dependencies_of_a_phase_hold_for_its_stories(read):
+    phases = [
+        {"id": 1, "dependsOn": [2, "Later"], "tasks": [story(2), story(3)]},
+        {"id": 2, "dependencies": ["Design sign-off"], "tasks": [story(1), A]},
+        {"name": "Later"},
+    ]
+    plan = read({"phases": phases}).plan
+    assert [step.needs for step in plan.steps] == [["1", "A"], ["1", "A"], [], []]
+    assert [step.id for step in unblocked(plan, ())] == ["1", "A"]
+
+
+def test_a_story_may_wait_for_the_rest_of_its_phase(read):
+    prd = read({"phases": {"base": {"tasks": [story("A", dependsOn="base"), B]}}})
+    assert prd.plan.steps[0].needs == ["B"]
+
+
+def test_huge_phases_that_need_each_other_are_refused(read):
+    one, two = ([story(f"{phase}{n}") for n in range(5000)] for phase in "ab")
+    phases = [{"id": "P1", "tasks": one}, {"dependsOn": "P1", "tasks": two}]
+    with pytest.raises(Refusal, match=r"phases\[1\].* whole phases .* 250,000 pairs"):
+        read({"phases": phases})
+
+
+@pytest.mark.parametrize("key", ["stories", "subStories", "children"])
+@pytest.mark.parametrize("passes", [True, False])
+def test_a_story_and_the_stories_within_it_each_have_their_own_flag(read, key, passes):
+    parent = story("A", passes=passes, **{key: [story("B", passes=not passes)]})
+    prd = read({"stories": [parent]})
+    assert (ids(prd), prd.done) == (["B", "A"], {"A" if passes else "B"})
+    assert [step.details for step in prd.plan.steps] == [["part of: Build A"], []]
+
+
+def test_stories_within_a_story_share_its_priority_needs_and_fate(read):
+    parent = story("A", status="cancelled", priority=2, dependsOn="C", stories=[B])
+    prd = read({"stories": [story("D", priority=3), parent, story("C", priority=1)]})
+    assert (ids(prd), prd.skipped) == (["C", "B", "A", "D"], {"A", "B"})
+    assert prd.plan.steps[1].needs == ["C"]
+
+
+@pytest.mark.parametrize(
+    ("beside", "place"),
+    [
+        ({"bugs": [story("B", acceptanceCriteria=["x"], status="todo")]}, "bugs"),
+        ({"bugs": [B]}, "bugs"),
+        ({"polish": [{"title": "x", "done": False}]}, "polish"),
+        ({"polish": [story("B", acceptance="x", status="triage")]}, "polish"),
+        ({"polish": {"B": {"title": "x", "status": "In Progress"}}}, "polish"),
+        ({"next": {"stories": [B]}}, "next.stories"),
+        ({"phases": [{"polish": [story("B", status="todo")]}]}, "phases[0].polish"),
+    ],
+    ids=str,
+)
+def test_open_work_beside_the_stories_is_refused(read, beside, place):
+    done = {"stories": [story("A", status="done")]}
+    with pytest.raises(Refusal, match=f"rival story lists, stories and {re.escape(place)}\\."):
+        read(done | beside)
+    with pytest.raises(Refusal, match="rival story lists"):
+        read({"epics": [done], **beside})
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"risks": [story("R", status="open")], "openQuestions": [story("Q", status="pending")]},
+        {"milestones": [story("M", status="pending")]},
+        {"userFlows": [story("F", steps=["Log in"])]},
+        {"services": [story("S", status="active")]},
+        {"bugs": [story("B", status="closed"), story("C", status="wontfix")]},
+        {"futureIdeas": [story("I", status="todo")]},
+    ],
+    ids=str,
+)
+def test_notes_with_ids_and_statuses_are_no_rivals(read, beside):
+    assert ids(read({"stories": [A], **beside})) == ["A"]
+
+
 def test_an_empty_dependency_key_declares_needs(read):
     assert read([story("A", dependsOn=[]), B]).plan.declares_needs
 
@@ -264,6 +349,11 @@ def test_a_file_as_people_save_it(box, encoding):
         ({"stories": [A], "bugs": [story("B", passes=False)]}, "lists, stories and bugs"),
         ('{"stories": [{"title": "a"}], "stories": [{"title": "b"}]}', '"stories" is given twice'),
         ([story("A", dependsOn=["Z"])], "story A ([0]) depends on Z"),
+        ({"epics": [{"dependsOn": "Z", "tasks": [A]}]}, "epics[0] depends on Z, which names no"),
+        (
+            {"epics": [story("E", deps="F", tasks=[A]), story("F", deps="E", tasks=[B])]},
+            "cycle: A needs B needs A",
+        ),
         ([story("A", dependsOn=["A"])], "cycle: A needs A"),
         (
             [story("A", deps=["B"]), story("B", deps=["C"]), story("C", deps=["A"])],

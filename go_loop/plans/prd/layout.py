@@ -1,6 +1,6 @@
 """Where in a document the stories are, and what each is called."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from go_loop.engine.errors import Refusal
@@ -9,10 +9,11 @@ from go_loop.plans.prd.status import flag_name, is_set_aside
 
 MAX_STORIES = 10_000
 _STORY_LISTS = ("stories", "userstories")
+_PART_LISTS = (*_STORY_LISTS, "substories", "childstories")
 _LISTS = (*_STORY_LISTS, "features", "tasks")
-_GROUPS = ("phases", "milestones", "epics", "sprints", "releases", "categories", "sections")
-_NESTED_LISTS = (*_LISTS, "items", "workitems", "backlog", "tickets", "issues", "todos")
-_ASIDE_PREFIXES = (
+GROUPS = ("phases", "milestones", "epics", "sprints", "releases", "categories", "sections")
+NESTED_LISTS = (*_LISTS, "items", "workitems", "backlog", "tickets", "issues", "todos")
+ASIDE_PREFIXES = (
     *("deferred", "future", "postponed", "skipped", "cancel", "dropped", "removed", "outofscope"),
     *("archived", "completed", "done", "example"),
 )
@@ -24,9 +25,10 @@ Route = tuple[str | int, ...]
 class Story:
     fields: Fields
     route: Route  # the keys and indexes that lead to it
-    headings: tuple[str, ...]  # of the phases or epics around it, outermost first
+    headings: tuple[str, ...]  # of the phases, epics or stories around it, outermost first
     set_aside: bool
     id: str = ""
+    parts: list["Story"] = field(default_factory=list)  # the stories within it, at any depth
 
     @property
     def place(self) -> str:
@@ -68,7 +70,7 @@ def _refuse_too_many(count: int) -> None:
         raise Refusal(f"it has more than {MAX_STORIES:,} stories. Split it into several PRDs.")
 
 
-def _entries(value: Any) -> list[tuple[str | int, Any]]:
+def entries_of(value: Any) -> list[tuple[str | int, Any]]:
     """The entries of a list that holds objects, or of an object that holds nothing else."""
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         return list(enumerate(value))
@@ -77,8 +79,8 @@ def _entries(value: Any) -> list[tuple[str | int, Any]]:
     return []
 
 
-def _objects(value: Any) -> list[Fields]:
-    return [Fields(item) for _, item in _entries(value)[:MAX_STORIES] if isinstance(item, dict)]
+def objects_of(value: Any) -> list[Fields]:
+    return [Fields(item) for _, item in entries_of(value)[:MAX_STORIES] if isinstance(item, dict)]
 
 
 def _is_work(item: Fields) -> bool:
@@ -106,10 +108,10 @@ def _in_document(top: Fields, route: Route) -> list[Story]:
         [
             _in_list(value, (*route, key), ())
             for key, value in top.raw.items()
-            if _entries(value)
+            if entries_of(value)
             and (
-                plain(key) in (*_NESTED_LISTS, *_GROUPS, "requirements")
-                or any(map(_is_work, _objects(value)))
+                plain(key) in (*NESTED_LISTS, *GROUPS, "requirements")
+                or any(map(_is_work, objects_of(value)))
             )
         ]
     )
@@ -120,7 +122,7 @@ def _in_object(holder: Fields, route: Route, headings: tuple[str, ...]) -> list[
     lists = {
         key: _in_list(value, (*route, key), headings)
         for key, value in holder.raw.items()
-        if _entries(value) and _is_story_list(plain(key), _objects(value), bool(headings))
+        if entries_of(value) and _is_story_list(plain(key), objects_of(value), bool(headings))
     }
     main = [each for key, each in lists.items() if not _is_sibling(plain(key))]
     # Beside a real list, one of mere names and descriptions is an overview.
@@ -130,9 +132,9 @@ def _in_object(holder: Fields, route: Route, headings: tuple[str, ...]) -> list[
 
 
 def _is_story_list(name: str, items: list[Fields], in_group: bool) -> bool:
-    if name in _GROUPS:
+    if name in GROUPS:
         return any(map(_nests, items))
-    if name.endswith(("stories", "tasks")) or name in (_NESTED_LISTS if in_group else _LISTS):
+    if name.endswith(("stories", "tasks")) or name in (NESTED_LISTS if in_group else _LISTS):
         return True
     # Whatever it is called, passing it over could end a run with work left.
     tracked = any("passes" in item.keys and item.text(IDS) for item in items)
@@ -141,48 +143,70 @@ def _is_story_list(name: str, items: list[Fields], in_group: bool) -> bool:
 
 def _is_sibling(name: str) -> bool:
     qualified = name.endswith(("stories", "tasks")) and name not in _LISTS
-    return qualified or name.startswith(_ASIDE_PREFIXES)
+    return qualified or name.startswith(ASIDE_PREFIXES)
 
 
 def _only(lists: list[list[Story]]) -> list[Story]:
     first, *rivals = [each for each in lists if each] or [[]]
     if rivals:
-        one, other = (place_of(each[0].route[:-1]) for each in (first, rivals[0]))
-        raise Refusal(f"two rival story lists, {one} and {other}. Merge them, or remove one.")
+        raise rivalry(first[0].route[:-1], rivals[0][0].route[:-1])
     return first
 
 
+def rivalry(one: Route, other: Route) -> Refusal:
+    places = f"{place_of(one)} and {place_of(other)}"
+    return Refusal(f"two rival story lists, {places}. Merge them, or remove one.")
+
+
 def _nests(item: Fields) -> bool:
-    return any(_entries(item.get(name)) for name in _NESTED_LISTS + _GROUPS)
+    return any(entries_of(item.get(name)) for name in NESTED_LISTS + GROUPS)
 
 
 def _is_group(item: Fields, list_name: str) -> bool:
     """Whether this is a phase around stories, rather than a story around sub-items."""
     if list_name.endswith(("stories", "tasks")) or not _nests(item):
         return False
-    holds_stories = any(_entries(item.get(name)) for name in _STORY_LISTS)
-    return holds_stories or list_name in _GROUPS or not _is_work(item)
+    holds_stories = any(entries_of(item.get(name)) for name in _STORY_LISTS)
+    return holds_stories or list_name in GROUPS or not _is_work(item)
 
 
 def _in_list(value: Any, route: Route, headings: tuple[str, ...]) -> list[Story]:
     name = plain(str(route[-1])) if route else ""
-    entries = _entries(value)
+    entries = entries_of(value)
     _refuse_too_many(len(entries))
     if len(headings) > MAX_DEPTH:
         raise Refusal(f"{place_of(route)} is nested too deeply. Move its stories up.")
     for key, item in entries:
         if not isinstance(item, dict):
             raise Refusal(f"{place_of((*route, key))} is no story. Make it an object or remove it.")
-    items = _objects(value)
-    has_headings = name in _GROUPS and any(map(_nests, items))
-    aside = name.startswith(_ASIDE_PREFIXES)
+    items = objects_of(value)
+    has_headings = name in GROUPS and any(map(_nests, items))
+    aside = name.startswith(ASIDE_PREFIXES)
     stories = []
     for (key, _), item in zip(entries, items, strict=True):
         set_aside = aside or is_set_aside(item)
+        here, within = (*route, key), (*headings, item.text(TITLES + IDS)[:200])
         if _is_group(item, name):
-            inner = _in_object(item, (*route, key), (*headings, item.text(TITLES + IDS)[:200]))
-            stories += [replace(story, set_aside=True) for story in inner] if set_aside else inner
-        elif not has_headings or item.criteria_names():  # else a phase with nothing in it yet
-            stories.append(Story(item, (*route, key), headings, set_aside))
+            inner = _in_object(item, here, within)
+            stories += inner
+        else:
+            inner = _parts(item, here, within)
+            stories += inner
+            # Else it is a mere heading, or a phase with nothing in it yet.
+            if (_is_work(item) or not inner) and (not has_headings or item.criteria_names()):
+                stories.append(Story(item, here, headings, set_aside, parts=inner))
+        for story in inner:
+            story.set_aside |= set_aside
         _refuse_too_many(len(stories))
     return stories
+
+
+def _parts(item: Fields, route: Route, headings: tuple[str, ...]) -> list[Story]:
+    """The stories within a story, which its own flag does not speak for."""
+    return [
+        story
+        for name, key in item.keys.items()
+        if name in _PART_LISTS
+        or (name == "children" and any(map(_is_work, objects_of(item.raw[key]))))
+        for story in _in_list(item.raw[key], (*route, key), headings)
+    ]

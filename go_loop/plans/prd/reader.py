@@ -12,8 +12,11 @@ from unicodedata import normalize
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Flag, Plan, Step
 from go_loop.plans.prd.fields import DESCRIPTIONS, IDS, TITLES, Fields, plain
+from go_loop.plans.prd.groups import groups_of
 from go_loop.plans.prd.layout import Story, find_stories
-from go_loop.plans.prd.order import NEEDS, in_order, needs_of
+from go_loop.plans.prd.leftovers import refuse_leftovers
+from go_loop.plans.prd.needs import NEEDS, needs_of
+from go_loop.plans.prd.order import in_order
 from go_loop.plans.prd.status import FLAG_KEYS, SKIP_KEYS, flags_of, is_done
 from go_loop.plans.prd.syntax import parse
 from go_loop.store.files import read_text
@@ -56,6 +59,7 @@ def read_prd(path: Path) -> Prd:
     with naming(path):
         document, _ = parse(text)
         stories = find_stories(document)
+        refuse_leftovers(document, stories)
         plan = _plan(Path(os.path.abspath(path)), document, stories)
     done = {story.id for story in stories if is_done(story.fields)}
     return Prd(plan, done, {story.id for story in stories if story.set_aside} - done)
@@ -72,7 +76,8 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
     spec = _declared_spec(path, top.text(["sourcespec"]))
     beside = path.with_name("spec.md")
     shown = top.holding(_PLAN_TITLES, title)
-    needs = needs_of(stories)
+    needs = needs_of(stories, groups_of(document, stories))
+    has_needs_key = any(name in story.fields.keys for story in stories for name in NEEDS)
     flags = flags_of([story.fields for story in stories])
     steps = {s.id: _step(s, needs[s.id], flag) for s, flag in zip(stories, flags, strict=True)}
     return Plan(
@@ -85,7 +90,7 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
         notes=top.others({*shown, *_BRANCHES, *_NOT_NOTES, "sourcespec" if spec else ""}),
         verify=top.verify("the top level"),
         not_run=top.not_run(),
-        declares_needs=any(name in story.fields.keys for story in stories for name in NEEDS),
+        declares_needs=has_needs_key or any(needs.values()),
         branch=branch,
     )
 
@@ -109,7 +114,8 @@ def _step(story: Story, needs: list[str], flag: Flag) -> Step:
     if not title:
         raise Refusal(f'{story.place} does not say what to do. Give it a "title".')
     shown = fields.holding(TITLES + DESCRIPTIONS, title, description)
-    details = fields.others({*_NOT_DETAILS, *fields.criteria_names(), *shown})
+    part_lists = {plain(str(part.route[len(story.route)])) for part in story.parts}
+    details = fields.others({*_NOT_DETAILS, *fields.criteria_names(), *shown, *part_lists})
     within = " > ".join(filter(None, story.headings))
     return Step(
         id=story.id,

@@ -9,11 +9,11 @@ from go_loop.engine.plan import Flag
 from go_loop.plans.prd.fields import Fields, plain
 from go_loop.plans.prd.syntax import Number
 
-_WORD_KEYS = ("status", "state")
+WORD_KEYS = ("status", "state")
 # Where a story has several, the first that is not null decides.
 FLAG_KEYS = (
     *("passes", "passed", "passing", "done", "completed", "complete"),
-    *("isdone", "iscompleted", "iscomplete", "implemented", *_WORD_KEYS),
+    *("isdone", "iscompleted", "iscomplete", "implemented", *WORD_KEYS),
 )
 SKIP_KEYS = ("skip", "skipped", "cancelled", "canceled", "deferred")
 _DONE = re.compile(
@@ -39,7 +39,7 @@ def says_done(name: str, value: Any) -> bool:
     if not word:
         return any(tick in value for tick in _TICKS)
     # A status of 1 may be any stage of a workflow.
-    short_yes = name not in _WORD_KEYS and value.strip().casefold() in ("1", "y", "x")
+    short_yes = name not in WORD_KEYS and value.strip().casefold() in ("1", "y", "x")
     return short_yes or bool(_DONE.fullmatch(word))
 
 
@@ -54,7 +54,7 @@ def is_done(story: Fields) -> bool:
 
 
 def is_set_aside(story: Fields) -> bool:
-    words = (story.text([name]) for name in (flag_name(story), *_WORD_KEYS))
+    words = (story.text([name]) for name in (flag_name(story), *WORD_KEYS))
     return any(plain(word) in _SET_ASIDE for word in words) or any(
         says_done(name, story.get(name)) for name in SKIP_KEYS
     )
@@ -91,7 +91,7 @@ def _flag(story: Fields, name: str, usual: dict[tuple[str, bool], str]) -> Flag:
 def _opposite(name: str, value: str, done: bool) -> str:
     word = _OPPOSITES.get(value.lower())
     if word is None or says_done(name, word) == done:
-        if name not in _WORD_KEYS:
+        if name not in WORD_KEYS:
             return _json(not done)
         word = "todo" if done else "done"
     elif isinstance(value, Number):

@@ -1,0 +1,45 @@
+"""The phases and epics around the stories, and the names that they go by."""
+
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+from go_loop.plans.prd.fields import IDS, TITLES, Fields, plain, text_of
+from go_loop.plans.prd.layout import Route, Story, entries_of, place_of
+
+
+@dataclass(eq=False)
+class Group:
+    fields: Fields
+    route: Route
+    members: list[str] = field(default_factory=list)  # the ids of its stories, at any depth
+
+    @property
+    def place(self) -> str:
+        return place_of(self.route)
+
+    @property
+    def names(self) -> set[str]:
+        """In `phases`, {"id": 1, "name": "Phase 1: Base"} also goes by "Phase 1"."""
+        *path, key = self.route
+        kind = plain(str(path[-1])).removesuffix("s") if path else ""
+        id = self.fields.text([*IDS, f"{kind}id", kind, "number"])
+        id = id or (text_of(key) if isinstance(key, str) else "")
+        title = self.fields.text(TITLES)
+        return {id, id and f"{kind} {id}", title, title.partition(":")[0].strip()} - {""}
+
+
+def groups_of(document: Any, stories: list[Story]) -> list[Group]:
+    """All that hold stories, and the phases beside them that hold none yet."""
+    groups: dict[Route, Group] = {}
+    for story in stories:
+        for level in range(len(story.headings), 0, -1):
+            route = story.route[: -2 * level]
+            if route not in groups:
+                for key, item in entries_of(reduce(getitem, route[:-1], document)):
+                    beside = (*route[:-1], key)
+                    groups[beside] = Group(Fields(item), beside)
+            groups[route].members.append(story.id)
+    plain_stories = {story.route for story in stories if not story.parts}
+    return [group for route, group in groups.items() if route not in plain_stories]

@@ -1,0 +1,101 @@
+"""Declared dependencies, of and on stories and the groups around them."""
+
+import re
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from go_loop.engine.errors import Refusal
+from go_loop.plans.prd.fields import IDS, TITLES, Fields, as_list, plain, text_of
+from go_loop.plans.prd.groups import Group
+from go_loop.plans.prd.layout import Story
+
+NEEDS = ("dependson", "dependencies", "depends", "deps", "blockedby")
+# A plan links story to story, so one group that needs another costs the product of their sizes.
+MAX_GROUP_LINKS = 250_000
+_NO_NEED = ("", "none", "na", "null", "false")
+
+
+def needs_of(stories: list[Story], groups: list[Group]) -> dict[str, list[str]]:
+    """The ids that each story depends on, by its own word or that of a group around it."""
+    names = _Names(stories, groups)
+    needs: dict[str, dict[str, None]] = {story.id: {} for story in stories}
+    links = 0
+    holders: list[Story | Group] = [*stories, *groups]
+    for holder in holders:
+        for target in names.needed_by(holder):
+            waiting, needed = _ids(holder), _ids(target)
+            if isinstance(holder, Group) or isinstance(target, Group):
+                links += len(waiting) * len(needed)
+            if links > MAX_GROUP_LINKS:
+                raise Refusal(
+                    f"at {holder.place}, dependencies of or on whole phases come to more than"
+                    f" {MAX_GROUP_LINKS:,} pairs of stories. Name single stories instead,"
+                    " or remove them: phases go in file order."
+                )
+            for id in waiting:
+                # To a story, its own phase means the other stories in it.
+                needs[id].update((n, None) for n in needed if n != id or target is holder)
+    _refuse_cycles(needs)
+    return {id: list(needed) for id, needed in needs.items()}
+
+
+def _ids(holder: Story | Group) -> list[str]:
+    return holder.members if isinstance(holder, Group) else [holder.id]
+
+
+def _refuse_cycles(needs: dict[str, dict[str, None]]) -> None:
+    try:
+        TopologicalSorter(needs).prepare()
+    except CycleError as error:
+        cycle = error.args[1][::-1]
+        shown = cycle if len(cycle) <= 10 else [*cycle[:8], "…", cycle[-1]]
+        raise Refusal(
+            f"dependency cycle: {' needs '.join(shown)}. Remove one of these dependencies."
+        ) from error
+
+
+class _Names:
+    """Stories and groups by id and by title."""
+
+    def __init__(self, stories: list[Story], groups: list[Group]) -> None:
+        self._ids = {story.id: story for story in stories}
+        self._routes = {story.route for story in stories}
+        self._stories: dict[str, list[Story]] = {}
+        self._groups: dict[str, list[Group]] = {}
+        for story in stories:
+            for name in {story.id.casefold(), story.fields.text(TITLES).casefold()}:
+                self._stories.setdefault(name, []).append(story)
+        for group in groups:
+            for name in {name.casefold() for name in group.names}:
+                self._groups.setdefault(name, []).append(group)
+
+    def needed_by(self, holder: Story | Group) -> Iterator[Story | Group]:
+        # Phases and stories may both count from 1. Each means its own kind first.
+        is_phase = holder.route not in self._routes
+        for key in NEEDS:
+            for text in map(_name, as_list(holder.fields.get(key))):
+                whole = self._matches(text, is_phase)
+                for name in [text] if whole else map(str.strip, re.split("[,;]", text)):
+                    matches = self._matches(name, is_phase)
+                    # A phase's "dependencies" are often prose, such as "Design sign-off".
+                    is_prose = is_phase and key == "dependencies" and not matches
+                    if name and len(matches) == 1:
+                        yield matches[0]
+                    elif plain(name) not in _NO_NEED and not is_prose:
+                        fault = "more than one" if matches else "no"
+                        raise Refusal(
+                            f"{holder.place} depends on {name[:80]}, which names {fault} story or"
+                            " phase. Correct the dependency or remove it."
+                        )
+
+    def _matches(self, name: str, groups_first: bool) -> list[Story] | list[Group]:
+        stories = [self._ids[name]] if name in self._ids else self._stories.get(name.casefold(), [])
+        groups = self._groups.get(name.casefold(), [])
+        return (groups or stories) if groups_first else (stories or groups)
+
+
+def _name(dependency: Any) -> str:
+    if isinstance(dependency, dict):
+        return Fields(dependency).text(IDS) or text_of(dependency)
+    return text_of(dependency)
