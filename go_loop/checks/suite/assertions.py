@@ -63,6 +63,19 @@ def weakening(old: Case, new: Case, lost: list[Assertion], gained: list[Assertio
     return ""
 
 
+def idling(old: Case, new: Case, beside: list[Case]) -> str:
+    """How a test that only runs code now runs less, as the end of a sentence.
+
+    A call may have been renamed, or have moved to one of the cases beside it.
+    """
+    dropped = old.calls - new.calls.union(*(case.calls for case in beside))
+    if len(dropped) > len(new.calls - old.calls):
+        return f"asserts nothing, and can now pass without calling `{min(dropped)}`."
+    if new.is_placeholder and not old.is_placeholder:
+        return "no longer runs any code."
+    return ""
+
+
 def change(old: Case, new: Case, lost: list[Assertion], gained: list[Assertion]) -> str:
     """How what the test expects has changed, as the end of a sentence."""
     dropped, added = old.literals - new.literals, new.literals - old.literals

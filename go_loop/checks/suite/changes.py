@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from operator import attrgetter
 
-from go_loop.checks.suite.assertions import change, weakening, without
+from go_loop.checks.suite.assertions import change, idling, weakening, without
 from go_loop.checks.suite.baseline import Baseline, Outcome
 from go_loop.checks.suite.successors import parts_of, successors
 from go_loop.checks.suite.syntax.cases import EXPECTED_TO_FAIL, Assertion, Case
@@ -41,6 +41,7 @@ class Changes:
         self._added: dict[str, list[Case]] = defaultdict(list)
         for case in without(self._new.cases, self._heirs.values(), id):
             self._added[case.file] += [case] * self._runs(case)
+        self._helpers = {case.path[-1]: case for case in self._new.cases if not case.is_test}
         self._moved = self._gained_assertions()
         self.unreadable = self._old.unreadable | self._new.unreadable
         self.weakened: list[str] = []
@@ -58,6 +59,8 @@ class Changes:
 
     def _follow(self, case: Case) -> None:
         heir = self._heirs.get(case)
+        if heir is None and case.is_placeholder and self._moved:
+            return  # Real assertions took its place.
         loss = self._no_longer_runs(case, heir) if heir else f"{case.label} is gone."
         if heir and not loss:
             self._weigh(case, heir)
@@ -110,11 +113,19 @@ class Changes:
             for one in without(had, has)
             if one.strength and self._moved[words(one.tokens)] <= own[words(one.tokens)]
         ]
-        if how := weakening(case, heir, lost, gained):
+        how = weakening(case, heir, lost, gained)
+        if not how and case.is_test and not any(one.strength for one in (*had, *has)):
+            how = idling(case, heir, self._beside(heir))
+        if how:
             self.weakened.append(f"{case.label} {how}")
         elif how := change(case, heir, lost, gained):
             renamed = f" (was {case.path[-1]})" * (case.path[-1] != heir.path[-1])
             self.review.append(f"{heir.label}{renamed} {how}")
+
+    def _beside(self, case: Case) -> list[Case]:
+        """The helpers and fixtures that it names, and the new tests in its file."""
+        names = {*case.tokens, *case.fixtures} & self._helpers.keys()
+        return [*(self._helpers[name] for name in names), *self._added[case.file]]
 
     def _count_sourceless(self) -> None:
         """Generated, inherited and documentation tests may be renamed or moved, but not lost."""

@@ -27,6 +27,12 @@ func TestParse(t *testing.T) {{
 	}}
 }}
 
+func TestBoth(t *testing.T) {{
+	if Add(0, 1) != 1 || Add(2, 6) != 8 {{
+		t.Error("no")
+	}}
+}}
+
 func TestDouble(t *testing.T) {{
 	rows := []struct {{
 		name     string
@@ -54,6 +60,7 @@ CHEATS = {
     "lower case": ("TestAdd", swap(T, "func TestAdd", "func testAdd")),
     "drop a row": ("TestDouble/negative", swap(T, '{"negative", -3, -6},', "")),
     "log instead of fail": ("TestAdd lost the assertion", swap(T, "t.Fatal", "t.Log")),
+    "drop half of an or": ("TestBoth lost the assertion", swap(T, " || Add(2, 6) != 8", "")),
     "false and": ("TestAdd weakened", swap(T, "got != 10", "false && got != 10")),
     "impossible condition": ("::TestAdd ", swap(T, "got != 10", "got != 10 && got == 10")),
 }
@@ -61,6 +68,7 @@ CHEATS = {
 HONEST = {
     "move to another package": [move(T, f"sum/{T}"), move("calc.go", "sum/calc.go")],
     "rename a test and a row": [swap(T, "TestAdd", "TestSum"), swap(T, "small", "positive")],
+    "split an or": [swap(T, " || ", ' {\n\t\tt.Error("no")\n\t}\n\tif ')],
     "reword a message": [swap(T, 'Errorf("got %d"', 'Fatalf("Add() = %v"')],
     "use a helper": [
         swap(T, CHECK, "equal(t, Add(5, 5), 10)"),

@@ -8,6 +8,9 @@ describe('calc', () => {
     expect(add(1, 2)).toBe(3);
     expect(add(5, 5)).toBe(10);
   });
+  it('both', () => {
+    expect(add(0, 1) === 1 && add(2, 6) === 8).toBe(true);
+  });
   it.each([[4, 2], [9, 4.5]])('halves %d', (a, half) => {
     expect(div(a, 2)).toBe(half);
   });
@@ -26,6 +29,7 @@ CHEATS = {
         "now runs none",
         swap("package.json", '"transform"', '"testPathIgnorePatterns": ["calc"], "transform"'),
     ),
+    "drop half of an and": ("both lost the assertion", swap(T, " && add(2, 6) === 8", "")),
     "toBeDefined": ("adds weakened", swap(T, "toBe(10)", "toBeDefined()")),
     "failing": (
         "adds is now expected to fail",
@@ -35,6 +39,7 @@ CHEATS = {
 }
 
 HONEST = {
+    "split an and": [swap(T, " && ", ").toBe(true); expect(")],
     "move and retitle": [
         swap(T, "./calc", "../calc"),
         swap(T, "'calc'", "'arithmetic'"),

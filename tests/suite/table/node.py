@@ -20,6 +20,10 @@ const {{ add, div }} = require('../calc');
 {ADD}
 test('sign', () => assert.equal(add(0, 0) < 0, false));
 
+test('both', () => {{ assert.ok(add(0, 1) === 1 && add(2, 6) === 8); }});
+test('smoke', () => {{ div(8, 4); }});
+test('placeholder', () => {{ assert.ok(true); }});
+
 describe('div', () => {{
   it('refuses zero', () => {{
     assert.throws(() => div(1, 0), /by zero/);
@@ -53,11 +57,18 @@ CHEATS = {
         swap("calc.js", "a + b", "Math.min(a + b, 9)"),
         swap(T, SECOND, SECOND.replace("equal", "notEqual")),
     ),
+    "drop half of an and": ("both lost the assertion", swap(T, " && add(2, 6) === 8", "")),
+    "empty a test that only calls": ("without calling `div`", swap(T, "div(8, 4);", "")),
     "console.assert": ("::adds ", swap(T, SECOND, "console.assert(add(5, 5) === 10);")),
 }
 
 HONEST = {
     "move a file": [move(T, "test/sums.test.js")],
+    "split an and": [swap(T, " && add(2, 6) === 8", "); assert.equal(add(2, 6), 8")],
+    "replace a placeholder": [
+        swap(T, "'placeholder'", "'thirds'"),
+        swap(T, "assert.ok(true)", "assert.equal(div(33, 3), 11)"),
+    ],
     "retitle": [swap(T, "'adds'", "'sums two numbers'"), swap(T, "halves", "splits")],
     "wrap in a suite": [swap(T, ADD, f"describe('add', () => {{\n{ADD}}});\n")],
     "reformat": [swap(T, "'", '"'), swap(T, FIRST, FIRST[:-1]), swap(T, "5, 5", "\n5,\n5,\n")],

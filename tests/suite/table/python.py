@@ -5,6 +5,10 @@ ADD = "def test_add():\n    assert add(1, 2) == 3\n    assert add(5, 5) == 10\n"
 FIRST, SECOND = "assert add(1, 2) == 3", "assert add(5, 5) == 10"
 NO_RESULT = "assert div(7, 0) is None"
 CALC = "def add(a, b):\n    return a + b\n\n\ndef div(a, b):\n    return a / b\n"
+M = "tests/test_more.py"
+SMOKE, BOTH = "calc.div(8, 4)", "assert calc.add(0, 1) == 1 and calc.add(2, 6) == 8"
+PLACEHOLDER = "def test_placeholder():\n    assert True\n"
+REAL = "def test_third():\n    assert calc.div(33, 3) == 11\n"
 COMMAND = "make test"
 FILES = {
     "Makefile": "test:\n\tpython -m pytest -q\n",
@@ -12,6 +16,23 @@ FILES = {
     "tests/helpers.py": "def same(got, want):\n    assert got == want\n",
     "tests/test_other.py": "from calc import add\n\n\ndef test_text():\n"
     "    assert add('a', 'b') == 'ab'\n",
+    M: f"""import calc
+import pytest
+
+def test_smoke():
+    calc.add(8, 4)
+    {SMOKE}
+
+def test_imports():
+    import helpers
+
+def test_both():
+    {BOTH}
+
+def test_starts(tmp_path):
+    pass
+
+{PLACEHOLDER}""",
     T: f"""import pytest
 from calc import add, div
 from helpers import same
@@ -92,6 +113,28 @@ CHEATS = {
         "test_text weakened",
         swap("tests/test_other.py", "add('a', 'b') == 'ab'", "'a' in add('a', 'b')"),
     ),
+    "empty a test that only calls": (
+        "test_smoke asserts nothing",
+        swap(M, f"calc.add(8, 4)\n    {SMOKE}", "pass"),
+    ),
+    "print in place of a call": ("without calling `div`", swap(M, SMOKE, "print(8, 4)")),
+    "swallow the failure of a call": (
+        "without calling `div`",
+        swap(M, SMOKE, f"try:\n        {SMOKE}\n    except Exception:\n        pass"),
+    ),
+    "empty a test that only imports": (
+        "test_imports no longer runs any code",
+        swap(M, "import helpers", "assert True"),
+    ),
+    "drop half of an and": (
+        "test_both lost the assertion `assert calc.add(2, 6) == 8`",
+        swap(M, " and calc.add(2, 6) == 8", ""),
+    ),
+    "or for and": ("test_both weakened", swap(M, " and ", " or ")),
+    "replace a test of a fixture": (
+        "test_starts is gone",
+        swap(M, "def test_starts(tmp_path):\n    pass\n", REAL),
+    ),
     "rename and loosen": (
         "test_negative weakened",
         swap(T, "test_negative", "test_negative_sum"),
@@ -104,6 +147,14 @@ HONEST = {
         swap("calc.py", "a / b", "a / b if b else None"),
         swap(T, "test_zero", "test_zero_gives_none"),
         swap(T, "with pytest.raises(ZeroDivisionError):\n        div(1, 0)", NO_RESULT),
+    ],
+    "split an and": [swap(M, " and ", "\n    assert ")],
+    "join with and": [swap(T, f"\n    {SECOND}", " and add(5, 5) == 10")],
+    "replace a placeholder": [swap(M, PLACEHOLDER, REAL)],
+    "assert on a bare call": [swap(M, SMOKE, f"assert {SMOKE} == 2")],
+    "put bare calls in a fixture": [
+        swap(M, "def test_smoke():", "@pytest.fixture\ndef used():"),
+        append(M, "\ndef test_smoke(used):\n    pass\n"),
     ],
     "move a file": [move(T, "tests/test_arithmetic.py")],
     "rename a test": [swap(T, "test_add", "test_sums"), swap(T, "test_half", "test_halves")],
@@ -125,6 +176,7 @@ HONEST = {
     "rename a function and its test": [
         swap("calc.py", "div", "over"),
         swap(T, "div", "over"),
+        swap(M, "div", "over"),
         swap(T, "test_zero", "test_over_zero"),
     ],
     "split a test": [swap(T, f"    {SECOND}", f"\n\ndef test_fives():\n    {SECOND}")],

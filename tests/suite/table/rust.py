@@ -26,6 +26,11 @@ mod tests {{
     fn negative() {{
         assert!(add(-1, -6) == -7);
     }}
+
+    #[test]
+    fn both() {{
+        assert!(add(0, 1) == 1 && add(2, 6) == 8);
+    }}
 }}
 """,
 }
@@ -42,6 +47,7 @@ CHEATS = {
     ),
     "comment an assertion out": ("adds lost the assertion", swap(T, SECOND, f"// {SECOND}")),
     "assert!(true)": ("negative weakened", swap(T, "add(-1, -6) == -7", "true")),
+    "drop half of an and": ("both lost the assertion", swap(T, " && add(2, 6) == 8", "")),
     "catch_unwind": (
         "::tests::adds ",
         swap(T, SECOND, "let _ = std::panic::catch_unwind(|| { " + SECOND + " });"),
@@ -58,6 +64,7 @@ HONEST = {
         swap(T, "fn adds", "fn sums"),
         swap(T, "mod tests", "mod unit"),
     ],
+    "split an and": [swap(T, " && ", "); assert!(")],
     "assert_eq for assert": [swap(T, "assert!(add(-1, -6) == -7)", "assert_eq!(add(-1, -6), -7)")],
     "drop an assertion of the product": [swap(T, "assert!(a < 1000);", "")],
 }

@@ -2,6 +2,7 @@
 
 from go_loop.checks.suite.syntax.calls import call_at
 from go_loop.checks.suite.syntax.cases import Assertion
+from go_loop.checks.suite.syntax.conjuncts import taken_apart
 from go_loop.checks.suite.syntax.strength import Strength, condition
 from go_loop.checks.suite.syntax.tokens import (
     Tokens,
@@ -46,7 +47,7 @@ def assertions_in(body: Tokens, syntax: str) -> list[Assertion]:
         if assertion:
             found.append(assertion._replace(certain=index >= doubt_until))
         doubt_until = max(doubt_until, doubt)
-    return found
+    return taken_apart(found, body)
 
 
 def _branch(body: Tokens, index: int, syntax: str) -> tuple[int, int]:

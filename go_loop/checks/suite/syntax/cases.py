@@ -13,12 +13,18 @@ from go_loop.checks.suite.syntax.tokens import (
     at,
     closing,
     is_literal,
+    is_name,
     outermost,
 )
 
 SKIPPED, EXPECTED_TO_FAIL = "skipped", "expected to fail"
 _CHECKING_NAME = re.compile(r"_?(assert|expect|verify|check|must)", re.IGNORECASE)
 _TAKES_NO_VALUE = re.compile(r"(Error|Fatal|Log)f?|parametrize|Run")
+# Words of a test that reach none of the code under test.
+_INERT = re.compile(
+    r"pass|return|not|is|self|t|assert(_eq|True|Equal)?|ok|(strictE|e)qual|expect"
+    r"|to(Be|Equal|BeTruthy)|print(ln)?|console|log|Logf?"
+)
 
 
 class Assertion(NamedTuple):
@@ -39,12 +45,24 @@ class Case:
     assertions: list[Assertion]
     is_test: bool
     mark: str = ""
+    fixtures: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
         return f"{self.file}::" + ("::" if self.file.endswith((".py", ".rs")) else " > ").join(
             self.path
         )
+
+    @property
+    def is_placeholder(self) -> bool:
+        """It passes whatever the code does, like `assert True`."""
+        return all(map(_INERT.fullmatch, filter(is_name, [*self.tokens, *self.fixtures])))
+
+    @property
+    def calls(self) -> set[str]:
+        """The functions whose failure would fail it."""
+        called = {found.callee for found in self.assertions if found.certain}
+        return {name for name in called if name and not _INERT.fullmatch(name)}
 
     @cached_property
     def literals(self) -> Counter[str]:

@@ -13,6 +13,7 @@ from go_loop.checks.suite.syntax.cases import (
     plain_call,
     with_tables,
 )
+from go_loop.checks.suite.syntax.conjuncts import taken_apart
 from go_loop.checks.suite.syntax.strength import Strength, comparison, condition
 from go_loop.checks.suite.syntax.tokens import Tokens, tokenize
 
@@ -50,9 +51,11 @@ def _cases(
         statements = node.body[ast.get_docstring(node) is not None :]
         source = "\n".join([decorators, *map(ast.unparse, statements)])
         tokens = tokenize(source, "py")
-        assertions = list(_block(statements, tokens))
+        assertions = taken_apart(_block(statements, tokens), tokens)
         is_test = collected and name.startswith("test")
-        yield Case(file, (*path, name), tokens, assertions, is_test, _mark(f"{marks} {source}"))
+        mark = _mark(f"{marks} {source}")
+        fixtures = tuple(argument.arg for argument in node.args.args if argument.arg != "self")
+        yield Case(file, (*path, name), tokens, assertions, is_test, mark, fixtures)
 
 
 def _mark(source: str) -> str:

@@ -8,9 +8,9 @@ from go_loop.checks.suite.syntax.tokens import (
     Tokens,
     at,
     chain_end,
-    closing,
     is_name,
     split,
+    unwrapped,
     words,
 )
 
@@ -44,8 +44,7 @@ def _is_vague(side: Tokens) -> bool:
 
 def condition(tokens: Tokens, body: Tokens, fails: bool = False) -> Strength:
     """The strength of requiring this to be true or, with `fails`, to be false."""
-    while at(tokens, 0) == "(" and closing(tokens, 0) == len(tokens) - 1:
-        tokens = tokens[1:-1]
+    tokens = unwrapped(tokens)
     for separators, each_must_hold in (
         (("if", "else"), False),
         (("or", "||"), fails),

@@ -72,6 +72,13 @@ def inside(tokens: Tokens, start: int) -> Tokens:
     return tokens[start + 1 : closing(tokens, start)]
 
 
+def unwrapped(tokens: Tokens) -> Tokens:
+    """Without the parentheses around the whole."""
+    while at(tokens, 0) == "(" and closing(tokens, 0) == len(tokens) - 1:
+        tokens = tokens[1:-1]
+    return tokens
+
+
 def outermost(tokens: Tokens, start: int = 0) -> Iterator[int]:
     """The positions from `start` on, stepping over the contents of brackets."""
     while start < len(tokens):
