@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 _HEADING = re.compile(r"(#{1,6})[ \t]")
@@ -9,6 +10,7 @@ _ITEM = re.compile(r"([-*+]|\d+[.)])[ \t]")
 _FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
 _BULLET = re.compile(r"\A[-*+][ \t]+")
 _ANNOUNCES = re.compile(r"[:：][*_\s]*\Z")
+_LEARNED = "## Learned"
 # A block is the context of those after it that rank higher. Headings rank 1 to 6.
 _PARAGRAPH, _ANNOUNCING_ITEM, _PLAIN_ITEM, _EXHIBIT, _INDENTED = range(7, 12)
 
@@ -42,6 +44,13 @@ def as_item(note: str) -> str:
     first, *rest = note.strip().splitlines()
     lines = [f"- {_BULLET.sub('', first)}", *(f"  {line}" for line in rest)]
     return "\n".join(line.rstrip() for line in lines)
+
+
+def under_own_heading(text: str) -> str:
+    """Ready for a note, which must not read as a part of "Never run:" or another last section."""
+    last = next((block for block in reversed(split(text)) if _rank(block) <= _PARAGRAPH), "# ")
+    is_neutral = last.strip() == _LEARNED or not (_announces(last) or 1 < _rank(last) < _PARAGRAPH)
+    return text if is_neutral else append(text, _LEARNED)
 
 
 def append(text: str, block: str) -> str:
@@ -124,11 +133,14 @@ def _with_announced(blocks: list[str]) -> list[str]:
 
 
 def _with_title(copies: list[list[str]]) -> list[list[str]]:
-    """The one title that the copies have is also the title of those that have none."""
-    tops = {(i, b.strip()) for blocks in copies for i, b in enumerate(blocks) if _rank(b) == 1}
-    if [index for index, _ in tops] != [0]:
+    """Titles that share a word, as "Notes" and "Team notes" do, stand above all the copies."""
+    bodies = [list(dropwhile(lambda block: _rank(block) == 1, blocks)) for blocks in copies]
+    titles = list(dict.fromkeys(b.strip() for blocks in copies for b in blocks if _rank(b) == 1))
+    if not titles or any(_rank(block) == 1 for body in bodies for block in body):
         return copies
-    return [[title, *blocks] for _, title in tops for blocks in copies]
+    if not set.intersection(*(set(re.findall(r"\w+", title.lower())) for title in titles)):
+        return copies
+    return [[*titles, *body] for body in bodies]
 
 
 def _flatten(parent: _Node) -> Iterator[str]:

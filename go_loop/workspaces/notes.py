@@ -6,7 +6,7 @@ from pathlib import Path
 
 from go_loop.engine.errors import Refusal
 from go_loop.store.files import write_atomic
-from go_loop.workspaces.blocks import append, as_item, join, missing, split
+from go_loop.workspaces.blocks import append, as_item, join, missing, split, under_own_heading
 from go_loop.workspaces.folder import (
     CAP,
     FILES,
@@ -97,7 +97,8 @@ def _take_in(folder: Path, waiting: list[str]) -> None:
     before = notes = text_of(folder / NOTES)
     left = []
     for block in missing(waiting, notes):
-        if len(longer := append(notes, block)) <= CAP:
+        longer = append(under_own_heading(notes) if notes == before else notes, block)
+        if len(longer) <= CAP:
             notes = longer
         else:
             left.append(block)

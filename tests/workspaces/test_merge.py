@@ -2,7 +2,7 @@
 
 import pytest
 
-from go_loop.workspaces.blocks import merge
+from go_loop.workspaces.blocks import merge, under_own_heading
 
 DOWN = "```\nmake down\n```"
 
@@ -42,9 +42,20 @@ def test_code_is_kept_under_each_of_its_lead_ins(form):
         ("## A|- Never", "## A|  - a", "## A|  - a|- Never"),
         ("## Never|- a", "### Safe|- b", "### Safe|- b|## Never|- a"),
         ("- a", "# Notes|- a|- b", "# Notes|- a|- b"),
+        ("# Notes|- a", "# Team notes|- a|- b", "# Notes|# Team notes|- a|- b"),
+        ("# Notes|# Team notes|- a", "# Notes|- a|- b", "# Notes|# Team notes|- a|- b"),
         ("# Never|- a", "# Safe|- b", "# Never|- a|# Safe|- b"),
     ],
 )
 def test_where_blocks_go(older, newer, merged):
     texts = [text.replace("|", "\n\n") for text in (older, newer)]
     assert lines(merge(texts)) == merged.split("|")
+
+
+@pytest.mark.parametrize(
+    ("text", "gets_one"),
+    [("Never run:\n- a", True), ("## Never\n- a", True), ("# Notes\n- a", False), ("", False)],
+)
+def test_new_notes_go_under_no_one_elses_lead_in(text, gets_one):
+    ready = under_own_heading(text)
+    assert (ready.endswith("## Learned\n"), under_own_heading(ready)) == (gets_one, ready)

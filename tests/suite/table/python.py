@@ -165,7 +165,7 @@ HONEST = {
     "reformat": [
         swap(T, FIRST, "assert (\n        add(1,2,)  # small\n        == 3\n    ), 'why'")
     ],
-    "add tests and assertions": [
+    "write more tests and assertions, one skipped for now": [
         before_add("assert add(0, 0) == 0"),
         append(T, "\n\n@pytest.mark.skip\ndef test_later():\n    pass\n"),
     ],

@@ -28,7 +28,7 @@ _UNFINISHED = re.compile(
 )
 
 
-def refuse_leftovers(document: Any, stories: list[Story]) -> None:
+def refuse_rivals(document: Any, stories: list[Story]) -> None:
     read = {story.route for story in stories}
     around = {route[:end] for route in read for end in range(len(route))}
 
