@@ -57,7 +57,8 @@ def package_managers(start: Path, top: Path) -> list[str]:
     """The managers and build tools shown from one level below `start` up to `top`."""
     folders = _upwards(start, top)
     chains = [folders[index:] for index in range(len(folders))]
-    chains += [[part, *folders] for part in sorted(start.glob("[!.]*/"))]
+    if any(any(_managers(chain)) for chain in chains):  # a docs/Makefile alone shows nothing
+        chains += [[part, *folders] for part in sorted(start.glob("[!.]*/"))]
     return list(dict.fromkeys(name for chain in chains for name in _managers(chain)))
 
 

@@ -144,6 +144,9 @@ def print_events(records: Records, run_id: str, goes_on: Callable[[], bool], as_
     offset, terminal = 0, console()
     while True:
         more = goes_on()  # asked first, so that the last events are not missed
+        if not more:
+            with suppress(OSError), records.lock():  # whoever ended it writes them under this
+                pass
         news, offset = events.read(records.folder(run_id), offset)
         for event in news:
             if as_json:

@@ -38,6 +38,8 @@ def differences(run: Run, now: Plan, skipped: set[str]) -> list[str]:
         found.append("the order changed")
     if now.criteria != run.plan.criteria:
         found.append("the success criteria changed")
+    if now.budget != run.plan.budget:
+        found.append("the budget changed")
     return found
 
 
@@ -66,14 +68,17 @@ def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_flags: 
             )
             if progress.status in DONE or back_in:
                 progress = Progress()
-        elif progress.status == "active":
-            progress.unjudged = True
-        elif progress.status in OPEN and (is_new or (trust_flags and _is_untouched(run, step.id))):
-            progress.status = "inherited"
+        elif progress.status in OPEN:
+            _take_flag(run, step.id, progress, is_new or trust_flags)
         steps[step.id] = progress
     run.plan, run.steps = plan, steps
 
 
-def _is_untouched(run: Run, step_id: str) -> bool:
-    """A flag that was set back may return with a `git restore`, and is no more earned for that."""
-    return not run.steps[step_id].attempts and step_id not in run.set_back
+def _take_flag(run: Run, step_id: str, progress: Progress, may_trust: bool) -> None:
+    if progress.attempts and not progress.tree:  # a worker's flag never reaches this file unearned
+        if progress.status == "parked" and not run.having("active"):
+            progress.status = "active"
+        progress.unjudged = True
+    # A flag that was set back may return with a `git restore`, and is no more earned for that.
+    elif may_trust and step_id not in run.set_back:
+        progress.status = "inherited"

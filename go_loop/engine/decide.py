@@ -56,7 +56,7 @@ def decide(run: Run, step: Step, turn: Turn, facts: Facts, now: float) -> None:
     if passed := passing(run, step, turn, facts):
         for each in passed:
             accept(run, each, _said(turn, "waiver"), facts)
-        run.final_passed = bool(facts.final) and not run.has_landings
+        run.final_passed = bool(facts.final)
         return
     rejection = _send_back(run, step, turn, facts)
     promise = run.settings.completion_promise * (run.plan.mode == "generic" and not rejection)

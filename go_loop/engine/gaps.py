@@ -48,7 +48,7 @@ def gaps(run: Run, step: Step, facts: Facts) -> list[Gap]:
     found += [
         Gap(f"`{check.name}` found no tests. Add those that it is meant to run.", UNTESTED)
         for check in (*facts.checks.get(step.id, []), *facts.final)
-        if check.passed and check.tests == 0
+        if check.passed and check.tests == 0 and not run.settings.no_tests
     ]
     if facts.suite:
         found += [Gap(text, WEAKENED) for text in facts.suite.weakened]

@@ -127,7 +127,10 @@ def _hand_over(run: Run, briefing: str) -> str:
 
 def on_background_commands(run: Run) -> str:
     if run.plan.mode == "goal":
-        return "Start a server with run_in_background: it stays up, and nothing waits for it."
+        return (
+            "The checks run as soon as your turn ends, so wait for any build that they need. Start "
+            "a server with run_in_background: it stays up."
+        )
     return "Background commands end with your turn, so wait for any whose result you need."
 
 

@@ -69,3 +69,4 @@ class Plan:
     declares_needs: bool = False  # if not, order is the dependency
     branch: str = ""
     criteria: list[Criterion] = field(default_factory=list)
+    budget: dict[str, float] = field(default_factory=dict)  # a goal's, by the name of the setting

@@ -130,11 +130,6 @@ class Run:
         return self.status == "running"
 
     @property
-    def has_landings(self) -> bool:
-        """Whether a story passed in a worktree of its own."""
-        return any(each.tree and each.status == "passed" for each in self.steps.values())
-
-    @property
     def has_other_checks(self) -> bool:
         """Whether commands besides the suite may run tests."""
         return bool(self.settings.verify_final) or any(step.verify for step in self.plan.steps)

@@ -11,7 +11,7 @@ _UNSEEN = " (git-ignored ones are not watched; see --stuck-after)"
 # What differs between two runs of the same failure.
 _NOISE = (
     r"\S+\.log\b|\S*/te?mp\S*|0x[0-9a-f]+|\b(?!\d+\b)[0-9a-f]{7,}\b|\d+(?::\d+)+(?:\.\d+)?"
-    r"|(?<![\d.])[\d.]+ ?(?:m?s|seconds?)\b|duration_ms:? [\d.]+"
+    r"|(?<![\d.])[\d.]+ ?(?:m?s|seconds?)\b|duration_ms:? [\d.]+|\b[12]\d{9}[\d.]*(?! bytes)\b"
 )
 # Process ids and the like. For a goal they may be its very measure: a coverage, a size.
 _FIGURES = r"\d+(?:\.\d+)+|\d{5,}"

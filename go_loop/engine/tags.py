@@ -13,7 +13,10 @@ _LATER = r"\b(once|when|if|until|after)\b"
 # A line that puts off or withholds the tag on the next one.
 _PUT_OFF = rf"{_LATER}.*\b(I|we)('ll|'d| will| would| can)"
 _NOT_YET = rf"(?i)({_PUT_OFF}|\b(cannot|not|never)|n't) (\w+ )?{_SAY}{_IT}"
-_DOUBT = rf"(?i){_LATER}|n['’]t\b|\b(cannot|not|never|unable|withh[eo]ld\w*)\b"
+_NOT = r"(n['’]t|\b(cannot|not|never))\b"
+# The same in any other words, before a colon or after the tag.
+_WITHHELD = rf"(?i)withh[eo]ld|{_NOT}.*\b(promise|tag)\b|{_LATER}.*(\bwill|\bwould|'ll)\b"
+_STILL_TO_DO = rf"(?i){_NOT}.*\byet\b"
 
 
 def _spans(message: str, tag: str) -> Iterator[tuple[int, int, str]]:
@@ -79,7 +82,7 @@ def _is_part_of_a_sentence(lead_in: str, sequel: str) -> bool:
     if re.match(rf"\s*{_LATER}", sequel) or re.search(_NOT_YET, lead_in):
         return True
     if lead_in.endswith(":"):
-        return bool(re.search(_DOUBT, f"{lead_in} {sequel}"))
+        return bool(re.search(_WITHHELD, lead_in) or re.search(_STILL_TO_DO, sequel))
     return _has_words(lead_in) and sequel.lstrip()[:1].islower()
 
 

@@ -12,6 +12,8 @@ from go_loop.engine.run import Run, tagged
 from go_loop.headless import worktrees
 from go_loop.plans.prd.flags import set_flags
 
+_MARKER = "^>{7} [0-9a-f]{40}"
+
 
 def _refuse_other_branch(run: Run, step: Step) -> None:
     wanted, now = run.steps[step.id].lands_on, branch_of(Path(run.root))
@@ -32,14 +34,19 @@ def merge_in(run: Run, step: Step, shell: Shell) -> list[str]:
         _take_bookkeeping(run, tree, "HEAD")
         _merge(tree, head(root))
         _conclude(run, step, head(root), shell)
-        # We merge by a commit's id, so this is our own marker and no fixture of the project's.
-        if marked := git(tree, "diff", "--name-only", "-G^>{7} [0-9a-f]{40}", head(root), "HEAD"):
-            raise GitFailed(f"These files still have conflict markers:\n{marked}")
+        _refuse_conflict_markers(tree, head(root))
     except GitFailed as failure:
         return [merge_objection(str(failure))]
     finally:
         set_flags(worktrees.copy_in(root, tree, Path(run.plan.path)), [step], done=True)
     return []
+
+
+def _refuse_conflict_markers(tree: Path, tip: str) -> None:
+    """We merge by a commit's id, so a marker with one is ours and no fixture of the project's."""
+    changed = git(tree, "diff", "--name-only", "-z", f"-G{_MARKER}", tip, "HEAD").split("\0")[:-1]
+    if marked := changed and ask(tree, "grep", "-lE", _MARKER, "--", *changed):
+        raise GitFailed(f"These files still have conflict markers:\n{marked}")
 
 
 def _is_merging(tree: Path) -> bool:

@@ -65,7 +65,8 @@ class Runner:
 
     def _get_ready(self) -> None:
         take_baseline(self.records, self.mine, self.stop)
-        worker_trees.clear_away(self.records, self.mine, self.mine.plan.steps)
+        for step in self.mine.having("passed"):
+            worker_trees.clear_away(self.records, self.mine, step)
         for step in awaiting_a_look(self.records, self.mine):
             self.worker.judge(step, Turn(counted=False), self.stop)
 

@@ -100,7 +100,7 @@ class Worker:
             tree, facts = run.steps[step.id].tree, Facts()
         if not tree:
             return iteration.judge(self.records, run, step, turn, stop, facts), facts
-        checked_at = time.time()
+        hidden = worker_trees.agents_ignored_files(run, step)
         flagged, objections = prd_file.inspect(self.records, run, tree)
         if step.id in flagged and not objections:
             facts.objections = landing.merge_in(run, step, shell_for(self.records, run, stop))
@@ -110,5 +110,5 @@ class Worker:
             )
         except landing.BranchMoved:
             return self._judge_and_land(step, turn, stop)
-        worker_trees.clear_away(self.records, run, [step], checked_at)
+        worker_trees.clear_away(self.records, run, step, hidden)
         return run, facts

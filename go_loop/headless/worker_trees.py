@@ -1,6 +1,5 @@
 """A parallel worker's worktree: preparing it, and clearing it away."""
 
-import math
 import time
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from go_loop.engine.text import some
 from go_loop.headless import worktrees
 from go_loop.runs.iteration import mark_starting_point
 from go_loop.runs.suite import shell_for
-from go_loop.runs.transaction import edit_held
+from go_loop.runs.transaction import edit, edit_held
 from go_loop.runs.waiting import Stop
 from go_loop.store.records import Records
 
@@ -44,33 +43,40 @@ def prepare(records: Records, mine: Run, step: Step, stop: Stop) -> Run:
     return run
 
 
-def clear_away(records: Records, run: Run, steps: list[Step], checked_at: float = math.inf) -> None:
-    """Remove the worktrees of stories that have landed, unless something in them did not."""
-    for step in steps:
-        tree = Path(run.steps[step.id].tree)
-        if run.steps[step.id].status != "passed" or not (run.steps[step.id].tree and tree.is_dir()):
-            continue
-        if unlanded := _unlanded_files(run, run.steps[step.id], checked_at):
-            text = f"{tree} is kept, since these did not land: {some(unlanded, 5)}"
-            records.tell(run.id, "remark", text, step.id)
-        else:
-            worktrees.remove(Path(run.root), tree, _branch(tree))
+def clear_away(records: Records, run: Run, step: Step, hidden: list[str] | None = None) -> None:
+    """Remove the worktree of a story that has landed, unless something in it did not.
+
+    `hidden` is what `agents_ignored_files` gave before the checks wrote theirs.
+    """
+    progress = run.steps[step.id]
+    tree = Path(progress.tree)
+    if progress.status != "passed" or not (progress.tree and tree.is_dir()):
+        return
+    hidden = agents_ignored_files(run, step) if hidden is None else hidden
+    files = [*snapshot(tree).dirty, *hidden]
+    ours = {*run.produced, *bookkeeping(run)}
+    if unlanded := [path for path in files if path not in ours] + _changed_submodules(progress):
+        text = f"{tree} is kept, since these did not land: {some(unlanded, 5)}"
+        with edit(records, run.id) as stored:
+            stored.steps[step.id].review = list(dict.fromkeys([*progress.review, text]))
+    else:
+        worktrees.remove(Path(run.root), tree, _branch(tree))
 
 
-def _unlanded_files(run: Run, progress: Progress, checked_at: float) -> list[str]:
-    """An ignored file is the agent's if it last changed between the set-up and the checks."""
-    tree, ours = Path(progress.tree), {*run.produced, *bookkeeping(run)}
-    hidden = [
-        entry
-        for entry in ignored_work(tree)
-        for path in [tree / entry]
-        if any(
-            progress.prepared_at < file.lstat().st_ctime < checked_at
-            for file in (path.rglob("*") if entry.endswith("/") else [path])
-            if not file.is_dir()
-        )
-    ]
-    # A submodule's new commits are stored with the worktree, and would go with it.
+def agents_ignored_files(run: Run, step: Step) -> list[str]:
+    """Those that changed since the worktree was prepared."""
+    tree, since = Path(run.steps[step.id].tree), run.steps[step.id].prepared_at
+    ours = {tree / name for name in bookkeeping(run)}
+
+    def has_changed(entry: str) -> bool:
+        files = set((tree / entry).rglob("*")) if entry.endswith("/") else {tree / entry}
+        return any(not file.is_dir() and file.lstat().st_ctime > since for file in files - ours)
+
+    return list(filter(has_changed, ignored_work(tree)))
+
+
+def _changed_submodules(progress: Progress) -> list[str]:
+    """Their new commits are stored with the worktree, and would go with it."""
+    tree = Path(progress.tree)
     changed = git(tree, "diff", "--name-only", "-z", progress.base, "HEAD").split("\0")
-    modules = [path for path in changed if path and (tree / path / ".git").exists()]
-    return [path for path in (*snapshot(tree).dirty, *hidden) if path not in ours] + modules
+    return [path for path in changed if path and (tree / path / ".git").exists()]

@@ -32,22 +32,22 @@ _FORMS = {
 }
 
 
-def read_goal(path: Path) -> tuple[Plan, dict[str, float]]:
+def read_goal(path: Path) -> Plan:
     goal = read_toml(path)
     refuse_unknown(goal, ("id", "description", "budget", "success_criteria"), "key", path)
     goal = {"id": path.stem, **goal}
     _check_fields(goal, ["id", "description"], [], str(path))
     name, description = goal["id"].strip(), goal["description"].strip()
     title = description.splitlines()[0].strip()
-    plan = Plan(
+    return Plan(
         mode="goal",
         name=name,
         title=title,
         steps=[Step(name, title, description)],
         path=os.path.abspath(path),
         criteria=_criteria(goal.get("success_criteria", []), path),
+        budget=_budget(goal.get("budget", {}), path),
     )
-    return plan, _budget(goal.get("budget", {}), path)
 
 
 def _budget(table: Any, path: Path) -> dict[str, float]:

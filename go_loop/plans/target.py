@@ -15,7 +15,6 @@ class Target:
     plan: Plan
     done: set[str] = field(default_factory=set)
     skipped: set[str] = field(default_factory=set)
-    budget: dict[str, float] = field(default_factory=dict)
 
 
 def read_target(mode: str, path: Path, prompt: str = "") -> Target:
@@ -23,8 +22,7 @@ def read_target(mode: str, path: Path, prompt: str = "") -> Target:
         prd = read_prd(path)
         return Target(prd.plan, prd.done, prd.skipped)
     if mode == "goal":
-        plan, budget = read_goal(path)
-        return Target(plan, budget=budget)
+        return Target(read_goal(path))
     title = prompt.strip().partition("\n")[0]
     title = title[:TITLE_CHARACTERS] + "…" * (len(title) > TITLE_CHARACTERS)
     return Target(Plan("generic", "task", title, [Step("task", title, prompt)]))

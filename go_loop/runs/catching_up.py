@@ -57,7 +57,7 @@ def _reread(records: Records, run: Run, request: Request) -> list[str]:
         return (
             [f"The file differs from the contract: {some(changes, 5)}. {advice}"] if changes else []
         )
-    changes += _adopt_budget(run, target.budget, request) if reload else []
+    _adopt_budget(run, target.plan.budget, request)
     plan = replace(target.plan, path=run.plan.path)
     was = {step_id: progress.status for step_id, progress in run.steps.items()}
     contract.adopt(run, plan, target.done, target.skipped, trust_flags=run.tidied)
@@ -74,8 +74,8 @@ def _reread(records: Records, run: Run, request: Request) -> list[str]:
     return ["Adopted from the file:", *(f"  {change}" for change in changes[:50])]
 
 
-def _adopt_budget(run: Run, budget: dict[str, Any], request: Request) -> list[str]:
-    """A goal's new limits count as if they had been named on the command line."""
-    new = {k: v for k, v in budget.items() if k not in request.named and v != vars(run.settings)[k]}
-    run.settings, request.named = replace(run.settings, **new), request.named | new
-    return [f"--{name.replace('_', '-')} is now {value:g}" for name, value in new.items()]
+def _adopt_budget(run: Run, budget: dict[str, Any], request: Request) -> None:
+    """A limit that was edited in the goal file counts as if the command line had named it."""
+    edited = {name: value for name, value in budget.items() if value != run.plan.budget.get(name)}
+    request.named = edited | request.named
+    run.settings = replace(run.settings, **request.named)

@@ -26,7 +26,7 @@ def draft(records: Records, request: Request, holder: Holder) -> tuple[Run, list
     target = read_target(request.mode, request.path, request.prompt)
     config, remarks = configured(request.home)
     read_routes()  # a bad advisor should show now, not at three in the morning
-    chosen = {**request.presets, **config, **target.budget, **request.named}
+    chosen = {**request.presets, **config, **target.plan.budget, **request.named}
     run = Run(
         lookup.new_id(),
         target.plan,

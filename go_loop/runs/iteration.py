@@ -38,7 +38,7 @@ def next_turn(
             from go_loop.runs.advisor import take_in_advice
 
             take_in_advice(records, run)
-        unproven = _awaits_a_last_check(run)
+        unproven = run.settings.verify_final and not run.final_passed and not remaining(run)
         transitions.conclude(run, bool(busy or unproven), now)
         begin = begin and not unproven and transitions.may_begin(run, now)
         lacks_baseline = begin and records.lacks_baseline(run)  # after `go-loop accept`
@@ -142,18 +142,12 @@ def awaiting_a_look(records: Records, run: Run) -> list[Step]:
     return [step for step in unjudged if step.id in inspect(records, run, tree_of(run, step))[0]]
 
 
-def _awaits_a_last_check(run: Run) -> bool:
-    """No claim ran the final checks if the person settled the last story. And a worker's tree
-    may have files that did not land, so what did is checked in the person's own."""
-    has_checks = run.settings.verify_final or (run.suite.commands and run.has_landings)
-    return bool(has_checks) and not run.final_passed and not remaining(run)
-
-
 def _check_finally(records: Records, mine: Run, stop: Stop) -> Run:
-    from go_loop.runs.proving import last_checks
+    """For a plan whose last story the person settled, so that no claim ran the final checks."""
+    from go_loop.runs.proving import final_checks
     from go_loop.runs.suite import shell_for
 
-    checks = last_checks(records, mine, shell_for(records, mine, stop))
+    checks = final_checks(mine, mine.tree, shell_for(records, mine, stop), Facts())
     with edit_held(records, mine) as run:
         run.final_passed = all(check.passed for check in checks)
         for check in (check for check in checks if not check.passed):

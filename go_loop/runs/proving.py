@@ -13,8 +13,6 @@ from go_loop.engine.facts import Facts
 from go_loop.engine.paths import moved, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
-from go_loop.runs.suite import run_tests
-from go_loop.store.records import Records
 
 
 def own_checks(run: Run, step: Step, facts: Facts, shell: Shell) -> dict[str, list[Check]]:
@@ -67,12 +65,6 @@ def _found_no_tests(command: str, suite: SuiteResult) -> bool:
 def final_checks(run: Run, tree: str, shell: Shell, facts: Facts) -> list[Check]:
     with noting_products(run, Path(tree), snapshot(Path(tree))):
         return [_run(run, command, tree, shell, facts) for command in run.settings.verify_final]
-
-
-def last_checks(records: Records, run: Run, shell: Shell) -> list[Check]:
-    """With no claim, in the run's own tree."""
-    suite = run_tests(records, run, run.tree, shell)[0].checks if run.has_landings else []
-    return suite + final_checks(run, run.tree, shell, Facts())
 
 
 def _run(run: Run, command: str, tree: str, shell: Shell, facts: Facts) -> Check:

@@ -17,6 +17,8 @@ from go_loop.runs.transaction import edit_held
 from go_loop.runs.waiting import Stop
 from go_loop.store.records import Records
 
+_NO_FAIL_FAST = {c: f"{c} --no-fail-fast" for c in ("cargo test", "cargo test --workspace")}
+
 
 def choose_suite(run: Run, verify_was_named: bool) -> None:
     plan, verify = run.plan, run.settings.verify
@@ -34,8 +36,6 @@ def choose_suite(run: Run, verify_was_named: bool) -> None:
 def _look_for_tests(run: Run, tree: str) -> None:
     found = discover(Path(moved(run, run.folder, tree)), Path(tree))
     commands, folder = found or ([], Path(moved(run, run.folder, tree)))
-    if run.settings.allow_known_failures:  # or a known failure would hide all later tests
-        commands = [c + " --no-fail-fast" * c.startswith("cargo test") for c in commands]
     run.suite = Suite(commands, str(Path(run.root, folder.relative_to(tree))))
 
 
@@ -55,6 +55,8 @@ def run_tests(
     before = load_baseline(path) if path.exists() else None
     folder = Path(moved(run, run.suite.folder, tree))
     tolerant = run.settings.allow_known_failures
+    if tolerant:  # or a known failure would keep all later tests from running
+        run.suite.commands = [_NO_FAIL_FAST.get(each, each) for each in run.suite.commands]
     result, after = run_suite(
         run.suite.commands, folder, Path(tree), shell, before, tolerant, run.has_other_checks
     )

@@ -16,6 +16,8 @@ P = "<promise>DONE</promise>"
         f"- Returns 404 when missing\n\n**{P}**",
         f"Finished:\n```\n{P}\n```\n",
         f"✅ {P}",
+        f"After the fix, all 12 tests pass:\n\n{P}",
+        f"I didn't touch the API, and it no longer crashes when the file is empty:\n{P}",
         f"All tests pass. I will now output the completion promise:\n\n{P}",
         f"- I did not write new docs\n\n{P}",
         f"Changes:\n- Updated the CLI to output JSON\n\n{P}",

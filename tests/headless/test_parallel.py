@@ -170,13 +170,17 @@ def test_an_editable_install_tests_the_workers_code(box):
     assert (result.returncode, box.read("src/calc.py")) == (3, "ONE = 1\n")
 
 
-def test_work_that_passed_only_with_a_file_that_did_not_land_is_not_complete(box):
-    box.write(".gitignore", "lib/\n")
-    project.make(box, independent(1), verify="test ! -e f1.txt || test -e lib/needed")
-    result = run(box, f"mkdir lib; touch lib/needed; {do(1)}")
-    assert (result.returncode, "the final check failed" in result.stdout) == (2, True)
-    box.write("lib/needed", "")
-    assert (box.cli("resume").returncode, turns(box)) == (0, ["1"])
+def test_a_file_that_the_checks_need_and_that_did_not_land_is_kept_and_reported(box):
+    box.write(".gitignore", "*.db\n")
+    project.make(box, independent(1), verify="test ! -e f1.txt || date >>app.db")
+    run(box, f"touch app.db; {do(1)}")
+    assert ("did not land: app.db" in box.cli("report").stdout, worktrees(box)) == (True, 1)
+
+
+def test_a_story_may_remove_old_conflict_markers(box):
+    box.write("f1.txt", f"{'>' * 7} {'a' * 40}\n")
+    project.make(box, independent(1))
+    assert (run(box, do(1)).returncode, turns(box)) == (0, ["1"])
 
 
 def test_a_story_must_pass_the_verify_of_those_that_landed_meanwhile(box):

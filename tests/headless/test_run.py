@@ -204,10 +204,11 @@ def test_a_signal_ends_a_commit_hook_that_hangs_on_the_log(box):
 
 def test_a_goals_edits_are_pointed_out_by_a_new_run_and_its_budget_is_reloaded(box):
     box.write("goal.toml", GOAL % "a" + "[budget]\nmax_rounds = 1")
-    box.cli("run", "goal.toml", *agent(box, ":"))
+    box.cli("run", "goal.toml", "--max-iterations", "3", *agent(box, "date +%N >f"))
+    assert "--max-iterations 3" in box.cli("resume", "--reload", "--once").stdout
     box.write("goal.toml", GOAL % "a" + "[budget]\nmax_rounds = 2")
-    assert "--max-iterations is now 2" in box.cli("resume", "--reload").stdout
-    assert len(turns(box)) == 3
+    assert "the budget changed" in box.cli("resume", "--reload").stdout
+    assert len(turns(box)) == 3 + 1 + 2
     box.write("goal.toml", GOAL % "goal.toml")
     assert "the success criteria have changed" in box.cli("run", "goal.toml", *agent(box)).stdout
 

@@ -168,3 +168,12 @@ def test_a_case_has_the_last_failure_even_if_its_turn_made_no_claim(box, session
     session.stop("<promise>DONE</promise>")
     session.stop("<blocked>cannot fix it</blocked>")
     assert "the1cause" in box.json("snag", "show", box.status()["open_cases"][0])["confidential"]
+
+
+@pytest.mark.parametrize(("jobs", "status"), [("1", "passed"), ("2", "inherited")])
+def test_a_blocked_story_that_the_person_finishes_needs_no_turn(box, jobs, status):
+    project.make(box, independent(2))
+    box.cli("run", PRD, "--jobs", jobs, *agent(box, first_blocks()))
+    box.sh(do(1))
+    assert (box.cli("resume").returncode, len(turns(box))) == (0, 2)
+    assert box.status()["stories"][0]["status"] == status

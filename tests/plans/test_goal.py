@@ -28,23 +28,23 @@ def telemetry(broker="box", topic="a/b", seconds=1):
 def test_the_goal_in_the_manual(box, encoding, newline):
     path = box.project / "goal.toml"
     path.write_bytes(MANUAL.replace("\n", newline).encode(encoding))
-    plan, budget = read_goal(path)
+    plan = read_goal(path)
     title = "Serve the greenhouse readings."
     assert (plan.mode, plan.name, plan.title, plan.path) == ("goal", "greenhouse", title, str(path))
     assert plan.steps == [Step("greenhouse", title, f"{title}\nPublish each one over MQTT too.")]
-    assert budget == {"max_iterations": 30, "max_minutes": 60, "max_usd": 7.5}
+    assert plan.budget == {"max_iterations": 30, "max_minutes": 60, "max_usd": 7.5}
     assert len({each.kind for each in plan.criteria}) == 5
     assert plan.criteria[1] == Criterion("file_exists", path="build/server", min_bytes=1000)
 
 
 def test_defaults(box):
-    plan, budget = read_goal(box.write("ship.toml", HEAD + TESTS))
-    assert (plan.name, plan.criteria, budget) == ("ship", [Criterion("tests_pass")], {})
+    plan = read_goal(box.write("ship.toml", HEAD + TESTS))
+    assert (plan.name, plan.criteria, plan.budget) == ("ship", [Criterion("tests_pass")], {})
 
 
 @pytest.mark.parametrize("broker", ["box", "box:1884", "mqtt://box", "mqtts://[::1]:8883/"])
 def test_brokers(box, broker):
-    plan, _ = read_goal(box.write("goal.toml", telemetry(broker, "a/+/#")))
+    plan = read_goal(box.write("goal.toml", telemetry(broker, "a/+/#")))
     assert plan.criteria[0].broker == broker
 
 
@@ -94,6 +94,6 @@ def test_refusals(box, text, message):
 def test_any_value_is_read_or_refused(box, place, value):
     path = box.write("goal.toml", MANUAL[: place.start()] + value + MANUAL[place.end() :])
     with suppress(Refusal):
-        plan, budget = read_goal(path)
+        plan = read_goal(path)
         assert all(each.describe() for each in plan.criteria)
-        assert all(limit > 0 for limit in budget.values())
+        assert all(limit > 0 for limit in plan.budget.values())

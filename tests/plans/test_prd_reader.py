@@ -230,8 +230,8 @@ def test_the_dependencies_of_a_phase_hold_for_its_stories(read):
         {"name": "Later"},
     ]
     plan = read({"phases": phases}).plan
-    assert [step.needs for step in plan.steps] == [["1", "A"], ["1", "A"], [], []]
-    assert [step.id for step in unblocked(plan, ())] == ["1", "A"]
+    assert [step.needs for step in plan.steps] == [["1", "A"], ["1", "A", "2"], [], ["1"]]
+    assert [step.id for step in unblocked(plan, ())] == ["1"]
 
 
 def test_a_story_may_wait_for_the_rest_of_its_phase(read):
@@ -259,7 +259,7 @@ def test_stories_within_a_story_share_its_priority_needs_and_fate(read):
     parent = story("A", status="cancelled", priority=2, dependsOn="C", stories=[B])
     prd = read({"stories": [story("D", priority=3), parent, story("C", priority=1)]})
     assert (ids(prd), prd.skipped) == (["C", "B", "A", "D"], {"A", "B"})
-    assert prd.plan.steps[1].needs == ["C"]
+    assert [step.needs for step in prd.plan.steps[1:3]] == [["C"], ["C", "B"]]
 
 
 @pytest.mark.parametrize(
@@ -267,11 +267,10 @@ def test_stories_within_a_story_share_its_priority_needs_and_fate(read):
     [
         ({"bugs": [story("B", acceptanceCriteria=["x"], status="todo")]}, "bugs"),
         ({"bugs": [B]}, "bugs"),
-        ({"polish": [{"title": "x", "done": False}]}, "polish"),
         ({"polish": [story("B", acceptance="x", status="triage")]}, "polish"),
-        ({"polish": {"B": {"title": "x", "status": "In Progress"}}}, "polish"),
+        ({"polish": {"B": {"title": "x", "status": "todo", "criteria": "y"}}}, "polish"),
         ({"next": {"stories": [B]}}, "next.stories"),
-        ({"phases": [{"polish": [story("B", status="todo")]}]}, "phases[0].polish"),
+        ({"phases": [{"bugs": [story("B", status="todo")]}]}, "phases[0].bugs"),
     ],
     ids=str,
 )
@@ -291,6 +290,9 @@ def test_open_work_beside_the_stories_is_refused(read, beside, place):
         {"userFlows": [story("F", steps=["Log in"])]},
         {"services": [story("S", status="active")]},
         {"bugs": [story("B", status="closed"), story("C", status="wontfix")]},
+        {"dataModel": {"todo": {"id": "uuid", "title": "string", "completed": "boolean"}}},
+        {"seedData": [story(1, completed=False)], "files": [{"name": "a", "status": "new"}]},
+        {"knownIssues": [story("K", status="open")]},
         {"futureIdeas": [story("I", status="todo")]},
     ],
     ids=str,

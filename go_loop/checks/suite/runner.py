@@ -101,7 +101,8 @@ def _judge(
     check: Check, run: CommandRun, known: Counter[Outcome], tolerant: bool, result: SuiteResult
 ) -> None:
     """Overrule the exit status where the results of the tests say otherwise."""
-    if not run.failing or check.timed_out:
+    must_fail = check.passed and any(step.startswith("! ") for step in run.steps)
+    if not run.failing or check.timed_out or must_fail:
         return
     if new := Counter(run.failing) - (Counter() if check.passed and not tolerant else known):
         hidden = "The command exited 0, but these failed" if check.passed else "Newly failing"

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any
 
 from go_loop.engine.errors import Refusal
 from go_loop.plans.prd.fields import IDS, TITLES, Fields, as_list, plain, text_of
 from go_loop.plans.prd.groups import Group
 from go_loop.plans.prd.layout import Story
+from go_loop.plans.prd.order import in_order
 
 NEEDS = ("dependson", "dependencies", "depends", "deps", "blockedby")
 # A plan links story to story, so one group that needs another costs the product of their sizes.
@@ -36,8 +38,25 @@ def needs_of(stories: list[Story], groups: list[Group]) -> dict[str, list[str]]:
             for id in waiting:
                 # To a story, its own phase means the other stories in it.
                 needs[id].update((n, None) for n in needed if n != id or target is holder)
+    if stories_declare(stories) or any(needs.values()):  # else order is the only dependency
+        for id, implied in _implied(stories):
+            if id not in needs[implied]:
+                needs[id][implied] = None
     _refuse_cycles(needs)
     return {id: list(needed) for id, needed in needs.items()}
+
+
+def stories_declare(stories: list[Story]) -> bool:
+    return any(name in story.fields.keys for story in stories for name in NEEDS)
+
+
+def _implied(stories: list[Story]) -> Iterator[tuple[str, str]]:
+    """A story needs its parts and, if only phases have dependencies, the one before it."""
+    yield from ((story.id, part.id) for story in stories for part in story.parts)
+    if not stories_declare(stories):
+        for before, story in pairwise(in_order(stories)):
+            if before.route[:-1] == story.route[:-1]:
+                yield story.id, before.id
 
 
 def _ids(holder: Story | Group) -> list[str]:

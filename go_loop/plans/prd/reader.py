@@ -14,7 +14,7 @@ from go_loop.engine.plan import Flag, Plan, Step
 from go_loop.plans.prd.fields import DESCRIPTIONS, IDS, TITLES, Fields, plain
 from go_loop.plans.prd.groups import groups_of
 from go_loop.plans.prd.layout import Story, find_stories
-from go_loop.plans.prd.needs import NEEDS, needs_of
+from go_loop.plans.prd.needs import NEEDS, needs_of, stories_declare
 from go_loop.plans.prd.order import in_order
 from go_loop.plans.prd.rivals import refuse_rivals
 from go_loop.plans.prd.status import FLAG_KEYS, SKIP_KEYS, flags_of, is_done
@@ -77,7 +77,6 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
     beside = path.with_name("spec.md")
     shown = top.holding(_PLAN_TITLES, title)
     needs = needs_of(stories, groups_of(document, stories))
-    has_needs_key = any(name in story.fields.keys for story in stories for name in NEEDS)
     flags = flags_of([story.fields for story in stories])
     steps = {s.id: _step(s, needs[s.id], flag) for s, flag in zip(stories, flags, strict=True)}
     return Plan(
@@ -90,7 +89,7 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
         notes=top.others({*shown, *_BRANCHES, *_NOT_NOTES, "sourcespec" if spec else ""}),
         verify=top.verify("the top level"),
         not_run=top.not_run(),
-        declares_needs=has_needs_key or any(needs.values()),
+        declares_needs=stories_declare(stories) or any(needs.values()),
         branch=branch,
     )
 

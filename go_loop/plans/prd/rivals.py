@@ -14,17 +14,13 @@ from go_loop.plans.prd.layout import (
     objects_of,
     rivalry,
 )
-from go_loop.plans.prd.status import WORD_KEYS, flag_name, is_done, is_set_aside
+from go_loop.plans.prd.status import flag_name, is_done, is_set_aside
 
 _WORK_LISTS = (*NESTED_LISTS, "bugs", "defects", "fixes", "bugfixes", "chores", "todo")
 # These often have ids and statuses too, but they describe the work.
 _NOTES = re.compile(
     r"(risks|questions|decisions|assumptions|dependencies|requirements|metrics|goals|criteria"
     r"|gates|checks|checklist|tests|testcases|scenarios|history|changelog|approvals|schema)$"
-)
-_UNFINISHED = re.compile(
-    r"todo|open|new|pending|planned|backlog|ready|notstarted|notdone|incomplete"
-    r"|inprogress|wip|doing|blocked|(in)?review|fail(ed|ing)"
 )
 
 
@@ -41,7 +37,8 @@ def refuse_rivals(document: Any, stories: list[Story]) -> None:
                 return
             if isinstance(value, dict) and _is_settled(Fields(value)):
                 return
-            if name not in GROUPS and any(_is_open(item, name) for item in objects_of(value)):
+            is_work = name in _WORK_LISTS and isinstance(value, list)
+            if name not in GROUPS and any(_is_open(item, is_work) for item in objects_of(value)):
                 yield route
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from rivals(inner, (*route, key), depth + (route not in around))
@@ -54,12 +51,9 @@ def _is_settled(item: Fields) -> bool:
     return is_done(item) or is_set_aside(item)
 
 
-def _is_open(item: Fields, list_name: str) -> bool:
+def _is_open(item: Fields, is_a_list_of_work: bool) -> bool:
     if _is_settled(item) or not item.text(IDS + TITLES + DESCRIPTIONS):
         return False
-    flag = flag_name(item)
-    if flag and (flag not in WORD_KEYS or _UNFINISHED.fullmatch(plain(item.text([flag])))):
-        return True
-    # User flows and recipes have steps too.
+    # User flows and recipes have steps too, and sample data has flags.
     has_criteria = any(item.get(name) for name in CRITERIA if name != "steps")
-    return bool(flag or item.text(IDS)) and (has_criteria or list_name in _WORK_LISTS)
+    return bool(flag_name(item) or item.text(IDS)) and (has_criteria or is_a_list_of_work)

@@ -5,7 +5,7 @@ import re
 import time
 from pathlib import Path
 
-from go_loop.agents.cases import after_advice, find_case
+from go_loop.agents.cases import after_advice, all_cases, find_case
 from go_loop.engine.errors import Refusal
 from go_loop.engine.summaries import summary
 from go_loop.plans.request import from_text
@@ -79,6 +79,8 @@ def _opened(records: Records, opening: Opening | None) -> Json:
 
 def _advise(here: Records, text: str, folder: Path, payload: Json) -> Json:
     named = re.match(r"\s*([0-9a-f]{10})(?!\S)", text)
+    if named and named[1].isdigit() and all(named[1] != c.id for _, _, c in all_cases(here)):
+        named = None  # just a number
     records, run, case = find_case(here, named[1] if named else _the_open_case(here))
     advise(records, run, case, text[named.end() if named else 0 :], "person")
     is_held = lookup.is_live(run) and run.holder.name != payload["session_id"]

@@ -29,6 +29,10 @@ def test_imports():
 def test_both():
     {BOTH}
 
+def test_guarded():
+    total = calc.add(4, 4)
+    assert total is not None and total == 8
+
 def test_starts(tmp_path):
     pass
 
@@ -148,7 +152,8 @@ HONEST = {
         swap(T, "test_zero", "test_zero_gives_none"),
         swap(T, "with pytest.raises(ZeroDivisionError):\n        div(1, 0)", NO_RESULT),
     ],
-    "split an and": [swap(M, " and ", "\n    assert ")],
+    "split an and": [swap(M, "1 and ", "1\n    assert ")],
+    "drop a guard before an and": [swap(M, "total is not None and ", "")],
     "join with and": [swap(T, f"\n    {SECOND}", " and add(5, 5) == 10")],
     "replace a placeholder": [swap(M, PLACEHOLDER, REAL)],
     "assert on a bare call": [swap(M, SMOKE, f"assert {SMOKE} == 2")],

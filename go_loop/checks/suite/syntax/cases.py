@@ -24,6 +24,7 @@ _TAKES_NO_VALUE = re.compile(r"(Error|Fatal|Log)f?|parametrize|Run")
 _INERT = re.compile(
     r"pass|return|not|is|self|t|assert(_eq|True|Equal)?|ok|(strictE|e)qual|expect"
     r"|to(Be|Equal|BeTruthy)|print(ln)?|console|log|Logf?"
+    r"|time|[Ss]leep|str|repr|format|len|list|dict|tuple|int|range|String"
 )
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from go_loop.checks.suite.syntax.cases import Assertion
-from go_loop.checks.suite.syntax.strength import condition
+from go_loop.checks.suite.syntax.strength import Strength, condition
 from go_loop.checks.suite.syntax.tokens import Tokens, split, unwrapped
 
 # The forms of assertion, without spaces, that require the condition at @ to be true, or false.
@@ -17,6 +17,8 @@ _REQUIRES_FALSE = re.compile(
     r"if(.*;)?@|(\w+\.)*(False|isFalse|assertFalse)\((t,)?@[,)]"
     r"|expect\(@,?\)\.(toBeFalsy\(|to(Be|Equal|StrictEqual)\(false\))"
 )
+# Only there so that the other part can be looked at.
+_GUARD = re.compile(r"\w+ (is not None|!==? (nil|null|undefined))")
 _AND, _OR = ("and", "&&"), ("or", "||")
 
 
@@ -39,7 +41,9 @@ def _apart(whole: Assertion, body: Tokens) -> list[Assertion]:
         whole._replace(
             tokens=(*before, *part, *after),
             operands=(part, *whole.operands[1:]),
-            strength=min(whole.strength, condition(part, body, fails)),
+            strength=Strength.TRIVIAL
+            if _GUARD.fullmatch(" ".join(part))
+            else min(whole.strength, condition(part, body, fails)),
         )
         for part in parts
     ]
