@@ -56,10 +56,11 @@ def outage_wait(run: Run, progress: Progress, now: float, resets_at: float = 0) 
     progress.outages += 1
     if progress.outages > MOST_OUTAGES:
         return None
-    if resets_at > now:
-        return resets_at - now + 1
     first = run.settings.retry_wait
-    return min(first * 2.0 ** (progress.outages - 1), max(first, LONGEST_BACK_OFF))
+    back_off = min(first * 2.0 ** (progress.outages - 1), max(first, LONGEST_BACK_OFF))
+    seconds = resets_at - now + 1 if resets_at > now else back_off
+    run.retry_at = now + seconds
+    return seconds
 
 
 def charge(run: Run, turn: Usage, allowance: float) -> None:

@@ -45,7 +45,7 @@ def passing(run: Run, step: Step, turn: Turn, facts: Facts) -> list[Step]:
 def decide(run: Run, step: Step, turn: Turn, facts: Facts, now: float) -> None:
     progress = run.steps[step.id]
     end_turn(progress, now)
-    progress.unjudged, progress.outages = False, 0
+    progress.unjudged, progress.outages, run.retry_at = False, 0, 0
     notes = [note[:MAX_TAG_CHARACTERS] for note in tags.contents(turn.message, "note")]
     # For a standing task, such as watching something, learning is the work.
     is_standing = run.plan.mode == "generic" and not run.settings.completion_promise

@@ -174,14 +174,18 @@ def protected_objection(names: str) -> str:
 
 
 WAKE_UP = "The API should be back. Go on with the go-loop task where you left off."
-PAUSED = "The person paused go-loop. Answer their message; do not take the loop's task up again."
+STOPPED = (
+    "go-loop has stopped, and checks nothing now. Answer the message, but do not take the loop's "
+    "task up again: the person does that with /go --resume."
+)
 
 _INTERVIEW = """\
 Find out what the person wants. Use the AskUserQuestion tool, never plain text, for two to four \
 questions: what to do or manage, and whether step by step, looping or in the background. Let the \
 options quote the facts above, as in "auth: 3 of 7 stories left".
 
-Then start it yourself with the Bash tool, its timeout at the maximum, and follow what it prints:
+Then start it yourself with the Bash tool, its timeout at the maximum, show the person the \
+settings and checks that it prints, and follow the rest:
 
 go-loop start <<'GO_LOOP'
 plans/x/prd.json

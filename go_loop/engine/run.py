@@ -108,6 +108,7 @@ class Run:
     spent: Usage = field(default_factory=Usage)
     limit: Usage = field(default_factory=Usage)
     pause_after: int = 0  # the iteration that --once stops after
+    retry_at: float = 0  # when the wait after an outage ends
     base: str = ""
     suite: Suite = field(default_factory=Suite)
     final_passed: bool = False

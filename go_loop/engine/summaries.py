@@ -70,6 +70,8 @@ def summary(run: Run, now: float) -> str:
     ]
     if run.plan.mode == "prd" and run.status != "complete" and (first := current(run)):
         lines.append(f"{'Now' if run.running else 'Next'}: {name_of(run, first)} - {first.title}")
+    if run.running and run.retry_at > now:
+        lines.append(f"Waiting out an API failure; trying again in {duration(run.retry_at - now)}.")
     if run.status not in ("running", "complete"):
         lines.append(f"To go on: {way_on(run)}")
     return "\n".join(lines)

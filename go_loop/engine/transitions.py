@@ -22,7 +22,7 @@ def reopen(run: Run, named: set[str], now: float) -> None:
     run.status, run.reason = "running", ""
     budget.stop_clock(run, now)
     run.tidied = run.intact = run.final_passed = run.advised = False
-    run.set_back = []
+    run.set_back, run.retry_at = [], 0
     budget.grant(run, named, now)
     run.clock = now
     for step in remaining(run):

@@ -1,7 +1,6 @@
 """What the person can do to a run from outside it."""
 
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from go_loop.checks.processes import end_marked
@@ -13,8 +12,8 @@ from go_loop.plans.prd.flags import set_flags
 from go_loop.runs import lookup, prd_file
 from go_loop.runs.ending import tidy
 from go_loop.runs.transaction import edit, set_aside
-from go_loop.store.files import write_atomic
-from go_loop.store.place import FAREWELL_FILE, run_id_in
+from go_loop.store import farewell
+from go_loop.store.place import run_id_in
 from go_loop.store.records import Records
 
 
@@ -24,8 +23,7 @@ def halt(records: Records, target: Run, status: str, turn_is_over: bool = False)
         if lookup.is_abandoned(run):
             run.clock = 0
         elif run.running and run.holder.driver == "session" and not turn_is_over:
-            with suppress(OSError):  # a full disk must not stop a cancel
-                write_atomic(Path(run.root, FAREWELL_FILE), f"run_id: {run.id}\n")
+            farewell.leave(run)
         end(run, status, "", time.time())
         if run.status == "paused" and status == "cancelled":
             run.status, run.reason = status, ""
@@ -37,11 +35,11 @@ def halt(records: Records, target: Run, status: str, turn_is_over: bool = False)
     return records.load(run.id)
 
 
-def halt_here(records: Records, status: str, session_id: str = "") -> str:
+def halt_here(records: Records, status: str, idle_session: str = "") -> str:
     """Cancel or pause this working tree's loop, and say what happened."""
     run, path = lookup.latest(records), records.place.state_file
     if run and (run.running or run.status == "paused" or run.id == run_id_in(path)):
-        run = halt(records, run, status, turn_is_over=run.holder.name == session_id)
+        run = halt(records, run, status, turn_is_over=run.holder.name == idle_session)
         return summary(run, time.time())
     if path.exists():
         return (

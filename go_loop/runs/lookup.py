@@ -48,7 +48,12 @@ def is_live(run: Run) -> bool:
 
 def abandon(run: Run) -> None:
     run.holder.gone = True
-    end(run, "interrupted", "its driver or its state file is gone", run.updated_at)
+    end(
+        run,
+        "interrupted",
+        "its session or process ended, or its state file is gone",
+        run.updated_at,
+    )
 
 
 def all_runs(records: Records) -> Iterator[Run]:

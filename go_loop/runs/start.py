@@ -35,7 +35,8 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         run, _ = draft(records, request, holder)
         if not remaining(run):
             which = f"story {run.settings.story} is" if run.settings.story else "every story is"
-            raise NothingToDo(f"Nothing to do: {which} marked as done or set aside.")
+            nothing = f"Nothing to do: {which} marked as done or set aside."
+            raise NothingToDo("\n".join([nothing, *_follow_on(records, run)]))
         remarks += _follow_on(records, run)
         prd_file.keep_original(records, run)
         run.log_inherited()
@@ -63,11 +64,13 @@ def _follow_on(records: Records, run: Run) -> list[str]:
     left = breaches(last, run.plan, {step.id for step in run.having("skipped")}) + objections
     left += ["the success criteria have changed"] * (last.plan.criteria != run.plan.criteria)
     left += [f"advice on case {case}" for s in remaining(last) for case in last.steps[s.id].advice]
+    flagged = {step.id for step in run.having("inherited")}
+    left += [f"story {s.id} unchecked" for s in last.having("active") if s.id in flagged]
     left += unlanded(last) + [f"the flag of {id} was set back" for id in last.set_back]
     if not left:
         return []
     return [
-        f"This new run takes the files as they are. Run {last.id} had ended with:",
+        f"A new run takes the files as they are. Run {last.id} had ended with:",
         *(f"  {line}" for line in left[:10]),
-        f"To go on with that one instead: cancel, then `go-loop resume {last.id}`.",
+        f"To go on with that one instead: cancel any new one, then `go-loop resume {last.id}`.",
     ]

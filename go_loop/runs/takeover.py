@@ -1,5 +1,6 @@
 """One loop per working tree: taking a tree over from whatever had it before."""
 
+from itertools import islice
 from pathlib import Path
 
 from go_loop.checks.processes import end_marked
@@ -7,7 +8,8 @@ from go_loop.engine.run import Run
 from go_loop.runs import lookup
 from go_loop.runs.ending import tidy
 from go_loop.runs.transaction import edit, set_aside
-from go_loop.store.place import locate
+from go_loop.store import farewell
+from go_loop.store.place import Place, locate
 from go_loop.store.records import Records
 
 
@@ -31,11 +33,19 @@ def clear_the_way(records: Records, root: Path, resuming: str = "") -> list[str]
     place = locate(root)
     with records.lock():
         lookup.refuse_if_held(records, root)
-        place.farewell_file.unlink(missing_ok=True)
+        if not _awaits_its_farewell(records, place):
+            place.farewell_file.unlink(missing_ok=True)
         if not place.state_file.exists():
             return []
         kept = set_aside(records, place.state_file)
     return [f"{place.state_file} belonged to no live run. It is kept as {kept}."]
+
+
+def _awaits_its_farewell(records: Records, place: Place) -> bool:
+    """A live session may be in the middle of a turn, which only that file will end."""
+    session = farewell.addressee(place)
+    holders = (run.holder for run in records.newest_first() if run.holder.name == session)
+    return bool(session) and any(map(lookup.is_alive, islice(holders, 1)))
 
 
 def hold(records: Records, run: Run) -> None:

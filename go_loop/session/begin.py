@@ -15,7 +15,7 @@ from go_loop.runs.start import start
 from go_loop.runs.suite import take_baseline
 from go_loop.runs.transaction import end_run
 from go_loop.session.answers import Json
-from go_loop.session.held import Held, collector
+from go_loop.session.held import Held, collector, take_farewell
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 
@@ -37,6 +37,7 @@ def begin(request: Request, payload: Json, earlier: Run | None = None) -> Openin
         run = start(records, request, holder)
     else:
         return None
+    take_farewell(payload)
     held = Held(records, run, payload)
     held.memory.keep(turn=payload.get("prompt_id"))
     try:

@@ -12,14 +12,14 @@ from go_loop.runs.prd_file import inspect
 from go_loop.runs.transaction import end_run, with_edits
 from go_loop.session import answers
 from go_loop.session.answers import Json
-from go_loop.session.held import Held, held_by
+from go_loop.session.held import DISPLACED, Held, held_by, take_farewell
 from go_loop.store.files import stamp
 
 
 def after_tool(payload: Json) -> Json:
     held = held_by(payload)
     if not held:
-        return {}
+        return answers.halted(DISPLACED) if take_farewell(payload) else {}
     records = held.records
     held.run = with_edits(records, held.run)
     if held.run.running and seconds_left(held.run, time.time()) <= 0:

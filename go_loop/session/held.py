@@ -9,10 +9,11 @@ from go_loop.engine.paths import moved
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import summary
 from go_loop.runs.transaction import end_run
-from go_loop.runs.waiting import Stop, on_signals, watcher
+from go_loop.runs.waiting import Stop, on_signals, was_signalled, watcher
 from go_loop.session import transcript
 from go_loop.session.answers import Json
 from go_loop.session.memory import Memory, places_of
+from go_loop.store import farewell
 from go_loop.store.events import Event, Listener
 from go_loop.store.files import stamp, timestamp
 from go_loop.store.place import Place, locate, run_id_in
@@ -20,6 +21,7 @@ from go_loop.store.records import Records
 
 _ENDINGS = {"cancel-go": "cancelled", "go-pause": "paused"}
 _COMMANDS = ("go", *_ENDINGS, "go-status", "go-help", "go-advise", "go-agent")
+DISPLACED = "go-loop was stopped here, and has been taken up elsewhere."
 _NOT_SHOWN = ("tool", "ended", "iteration")  # the summary or the position says it
 
 
@@ -106,7 +108,10 @@ class Held:
         if not run.running and not self.payload.get("agent_id"):
             if not run.tidied or (agent_went_on and place.farewell_file.exists()):
                 tidy(self.records, run.id)
-            place.farewell_file.unlink(missing_ok=True)
+            if was_signalled():  # the host shows nothing of a hook that it has stopped
+                farewell.leave(run)
+            else:
+                take_farewell(self.payload)
         self.run = self.records.load(run.id)
         return summary(self.run, time.time())
 
@@ -136,6 +141,14 @@ def held_by(payload: Json, lines: list[str] | None = None) -> Held | None:
         if run and (run.holder.driver, run.holder.name) == ("session", payload["session_id"]):
             return Held(records, run, payload)
     return None
+
+
+def take_farewell(payload: Json) -> bool:
+    """Whether word was left for this session. A subagent leaves it for the main turn."""
+    ours = [p for p in places_of(payload) if farewell.addressee(p) == payload["session_id"]]
+    for place in ours if not payload.get("agent_id") else []:
+        place.farewell_file.unlink(missing_ok=True)
+    return bool(ours)
 
 
 def _pointed_at(records: Records) -> Run | None:

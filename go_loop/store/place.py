@@ -8,7 +8,6 @@ from go_loop.engine.errors import Refusal
 from go_loop.store.files import read_text
 
 STATE_FILE = ".claude/go-loop.local.md"
-# Left when a session's run is ended from outside, so that the hooks still start and end the turn.
 FAREWELL_FILE = ".claude/go-loop.ended.local"
 PLAIN_STORE = ".claude/go-loop"
 

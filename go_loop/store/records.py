@@ -75,6 +75,9 @@ class Records:
             for pattern in (f"/{STATE_FILE}", f"/{FAREWELL_FILE}", "*.go-loop-draft"):
                 if pattern.encode() not in present:
                     append_line(exclude, pattern)
+        elif not (ignore := place.state_file.with_name(".gitignore")).exists():
+            ours = (ignore, place.state_file, place.farewell_file)  # in case of a `git init`
+            write_atomic(ignore, "".join(f"/{file.name}\n" for file in ours))
 
     def announce(self, run_id: str, event: Event) -> None:
         events.append(self.folder(run_id), event)

@@ -83,6 +83,9 @@ def test_a_slow_check_can_be_ended(box, session, how, status):
     assert not finish(hook).fed
     assert not is_running(pid)
     assert box.status()["status"] == status
+    session.turn = "the next"  # the host shows nothing of a hook that Esc has stopped
+    was_escape = box.status()["reason"] == "the checks were interrupted"
+    assert ("To go on" in session.fire("UserPromptSubmit", prompt="Hm?").shown) == was_escape
     assert list((box.project / ".claude").glob("*local*")) == []
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from go_loop.agents.cases import after_advice, all_cases, find_case
@@ -51,11 +52,19 @@ def _dispatch(payload: Json) -> Json:
         return _opened(records, opening) if opening else answers.context(EVENT, interview(records))
     if name == "go-advise":
         return _advise(records, text, folder, payload)
-    if name == "go-agent":
-        return answers.halted(run_agent_command(text, folder))
+    held = None
+    with suppress(Refusal):  # a damaged record must not stop a cancel
+        held = held_by(payload)
     if name in ("cancel-go", "go-pause"):
         status = "cancelled" if name == "cancel-go" else "paused"
-        return answers.halted(halt_here(records, status, payload["session_id"]))
+        # After a turn that waits for a subagent, the host will begin another.
+        will_wake = held and held.memory.known.get("turn") == ""
+        idle_session = "" if will_wake else payload["session_id"]
+        return answers.halted(halt_here(records, status, idle_session))
+    if held and held.run.running and held.is_another_turn():
+        held.pause_as_interrupted()
+    if name == "go-agent":
+        return answers.halted(run_agent_command(text, folder))
     if name == "go-status":
         run = lookup.latest(records)
         return answers.halted(summary(run, time.time()) if run else "No loop has run here.")

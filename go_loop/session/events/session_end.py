@@ -2,12 +2,13 @@
 
 from go_loop.runs.transaction import edit, end_run
 from go_loop.session.answers import Json
-from go_loop.session.held import held_by
+from go_loop.session.held import held_by, take_farewell
 
 
 def handle(payload: Json) -> Json:
     held = held_by(payload)
     if not held:
+        take_farewell(payload)
         return {}
     if not held.run.running:
         held.farewell()

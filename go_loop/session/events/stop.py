@@ -8,14 +8,14 @@ from go_loop.runs.iteration import finish_turn, message_for, next_turn
 from go_loop.runs.waiting import Stop
 from go_loop.session import answers
 from go_loop.session.answers import Json
-from go_loop.session.held import Held, held_by
+from go_loop.session.held import DISPLACED, Held, held_by, take_farewell
 
 
 def handle(payload: Json) -> Json:
     lines: list[str] = []
     held = held_by(payload, lines)
     if not held:
-        return {}
+        return answers.shown(DISPLACED * take_farewell(payload))
     if not held.run.running or held.obey_the_person():
         return answers.shown(held.farewell(agent_went_on=True))
     if _subagent_is_running(payload) or {"reload", "go-advise"} & set(held.typed()):

@@ -15,6 +15,7 @@ from go_loop.session.answers import Json
 from go_loop.session.held import held_by
 from go_loop.session.hook import WAKE_STATUS
 from go_loop.session.memory import Memory
+from go_loop.store import farewell
 
 _PASSING = ("rate_limit", "overloaded", "server_error", "max_output_tokens", "unknown")
 
@@ -35,13 +36,16 @@ def handle(payload: Json) -> Json:
                     "waiting", f"the API failed ({error}); trying again in {duration(seconds)}"
                 )
         if seconds is None:
-            return {}
+            raise Interrupted
 
         def person_went_on() -> bool:
             return Memory(held.records.folder(run.id)).known.get("turn") != ""
 
         wait(seconds, watcher(held.records, run, person_went_on))
     except Interrupted:
+        run = held.records.load(held.run.id)
+        if run.holder == held.run.holder and run.status in ("blocked", "out_of_budget"):
+            farewell.leave(run)  # the host shows nothing of this hook, so the next one says it
         return {}
     print(WAKE_UP, file=sys.stderr)
     sys.exit(WAKE_STATUS)
