@@ -65,7 +65,8 @@ def _follow_on(records: Records, run: Run) -> list[str]:
     left += ["the success criteria have changed"] * (last.plan.criteria != run.plan.criteria)
     left += [f"advice on case {case}" for s in remaining(last) for case in last.steps[s.id].advice]
     flagged = {step.id for step in run.having("inherited")}
-    left += [f"story {s.id} unchecked" for s in last.having("active") if s.id in flagged]
+    unchecked = [step.id for step in last.having("active") if step.id in flagged]
+    left += [f"story {id} still open; it is now marked as done, unchecked" for id in unchecked]
     left += unlanded(last) + [f"the flag of {id} was set back" for id in last.set_back]
     if not left:
         return []

@@ -1,5 +1,8 @@
 """What version 1 stored must open in every later version. Never edit the samples in `v1`."""
 
+import json
+from dataclasses import fields
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -54,3 +57,11 @@ def test_an_agent_its_history_and_its_workspace(box):
     assert (agent["name"], agent["ticks"], agent["max_ticks"]) == ("night", 1, 20)
     assert [row["event"] for row in box.json("agent", "logs", "night")] == ["start", "tick"]
     assert "Uses port 80" in briefing("night", box.project)
+
+
+def test_no_stored_field_is_dropped():
+    """Empty fields are not written, so the samples cannot show them all."""
+    for record, names in json.loads((Path(__file__).parent / "v1/fields.json").read_text()).items():
+        module, _, name = record.rpartition(".")
+        kind = getattr(import_module(f"go_loop.{module}"), name)
+        assert set(names.split()) <= {field.name for field in fields(kind)}, record
