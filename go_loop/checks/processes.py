@@ -29,12 +29,14 @@ def start_time(pid: int) -> float | None:
 
 
 def marked(mark: str) -> list[psutil.Process]:
+    """Oldest first: an agent that saw its tool die before its own signal would make a next move."""
     found: set[psutil.Process] = set()
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):
             if mark in process.environ() and process not in found:
                 found.update([process, *process.children(recursive=True)])
-    return [process for process in found if process.pid != os.getpid()]
+    others = (process for process in found if process.pid != os.getpid())
+    return sorted(others, key=lambda process: (start_time(process.pid) or 0, process.pid))
 
 
 def end_marked(mark: str) -> None:
