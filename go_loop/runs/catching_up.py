@@ -77,5 +77,5 @@ def _reread(records: Records, run: Run, request: Request) -> list[str]:
 def _adopt_budget(run: Run, budget: dict[str, Any], request: Request) -> None:
     """A limit that was edited in the goal file counts as if the command line had named it."""
     edited = {name: value for name, value in budget.items() if value != run.plan.budget.get(name)}
-    request.named = edited | request.named
-    run.settings = replace(run.settings, **request.named)
+    edited = {name: value for name, value in edited.items() if name not in request.named}
+    run.settings, request.named = replace(run.settings, **edited), request.named | edited

@@ -54,11 +54,11 @@ def run_tests(
     path = records.baseline(run.id)
     before = load_baseline(path) if path.exists() else None
     folder = Path(moved(run, run.suite.folder, tree))
-    tolerant = run.settings.allow_known_failures
+    commands, tolerant = run.suite.commands, run.settings.allow_known_failures
     if tolerant:  # or a known failure would keep all later tests from running
-        run.suite.commands = [_NO_FAIL_FAST.get(each, each) for each in run.suite.commands]
+        commands = [_NO_FAIL_FAST.get(each, each) for each in commands]
     result, after = run_suite(
-        run.suite.commands, folder, Path(tree), shell, before, tolerant, run.has_other_checks
+        commands, folder, Path(tree), shell, before, tolerant, run.has_other_checks
     )
     if run.suite.pinned and run.suite.commands:
         _take_at_face_value(run, result)

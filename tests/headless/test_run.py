@@ -219,3 +219,18 @@ def test_a_copy_of_the_project_does_not_resume_the_originals_run(box):
     box.sh("cp -r . ../copy")
     refused = box.cli("resume", box.status()["run_id"], cwd=box.root / "copy")
     assert (refused.returncode, "belongs to" in refused.stderr, turns(box)) == (1, True, ["1"])
+
+
+def test_a_resume_for_one_story_takes_its_id_as_people_write_it(box):
+    project.make(box, project.independent(2))
+    box.cli("run", PRD, "--once", *agent(box))
+    assert box.cli("resume", "--story", "#2").returncode == 0
+    assert flags(box) == [True, True]
+
+
+def test_tolerating_known_failures_runs_a_goals_cargo_test_once(box):
+    box.program("cargo", '#!/bin/sh\necho "$@" >>~/ran\n')
+    criterion = '{kind = "tests_pass", cmd = "cargo test"}'
+    box.write("goal.toml", f'description = "x"\nsuccess_criteria = [{criterion}]')
+    box.cli("run", "goal.toml", "--allow-known-failures", *agent(box, ":"))
+    assert (box.home / "ran").read_text() == "test --no-fail-fast\n"
