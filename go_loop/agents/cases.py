@@ -32,7 +32,8 @@ def after_advice(run: Run) -> str:
     goes_on, way = is_live(run), way_on(run)
     if run.holder.driver == "agent":
         agent = next((each for each in roster.everyone() if each.run_id == run.id), None)
-        goes_on = goes_on or goes_on_after_advice(run, time.time())
-        goes_on = bool(goes_on and agent and not agent.paused)
-        way = way if agent else f"go-loop resume {run.id}"
+        if agent:
+            goes_on = not agent.paused and (goes_on or goes_on_after_advice(run, time.time()))
+        else:
+            goes_on, way = False, f"go-loop resume {run.id}"
     return "Advice given. " + ("The loop will take it up." if goes_on else f"To go on: {way}")

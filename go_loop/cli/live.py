@@ -63,4 +63,4 @@ class Screen:
         show(details(run, time.time()), text, self.as_json)
         if sys.stderr.isatty():
             print(bell(), end="", file=sys.stderr, flush=True)
-        return EXIT_STATUS[run.status] if not run.running else EXIT_STATUS["interrupted"]
+        return EXIT_STATUS[run.status]

@@ -7,7 +7,7 @@ from go_loop.engine.plan import Plan, Step
 from go_loop.engine.settings import Settings
 
 EXIT_STATUS = {
-    "running": 0,
+    "running": 130,  # another driver took it from us
     "complete": 0,
     "paused": 2,
     "blocked": 2,

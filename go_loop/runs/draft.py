@@ -9,11 +9,13 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.run import OPEN, Holder, Progress, Run
 from go_loop.engine.settings import Settings
 from go_loop.plans.defaults import configured
+from go_loop.plans.reading import Reading
 from go_loop.plans.request import Request
-from go_loop.plans.target import Target, read_target
+from go_loop.plans.target import read_target
 from go_loop.runs import lookup
 from go_loop.runs.suite import choose_suite
 from go_loop.snags.routing import read_routes
+from go_loop.store.files import dated_name
 from go_loop.store.records import Records
 from go_loop.workspaces.places import check_name
 
@@ -28,7 +30,7 @@ def draft(records: Records, request: Request, holder: Holder) -> tuple[Run, list
     read_routes()  # a bad advisor should show now, not at three in the morning
     chosen = {**request.presets, **config, **target.plan.budget, **request.named}
     run = Run(
-        lookup.new_id(),
+        dated_name(),
         target.plan,
         Settings(**chosen),
         holder,
@@ -48,7 +50,7 @@ def draft(records: Records, request: Request, holder: Holder) -> tuple[Run, list
     return run, remarks
 
 
-def _steps(target: Target) -> dict[str, Progress]:
+def _steps(target: Reading) -> dict[str, Progress]:
     known = dict.fromkeys(target.skipped, "skipped") | dict.fromkeys(target.done, "inherited")
     return {step.id: Progress(known.get(step.id, "pending")) for step in target.plan.steps}
 

@@ -11,9 +11,8 @@ from go_loop.engine.summaries import open_cases, position, review
 from go_loop.engine.text import some
 from go_loop.runs.notify import notify
 from go_loop.runs.waiting import was_signalled
-from go_loop.store.place import run_id_in
+from go_loop.store import state_file
 from go_loop.store.records import Records
-from go_loop.store.state_file import path_of
 
 
 def wind_up(records: Records, run: Run) -> None:
@@ -45,8 +44,7 @@ def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
         run = records.load(run_id)
         if run.running or not Path(run.root).is_dir():
             return
-        if run_id_in(path_of(run)) == run.id:  # after a crash just as it ended
-            path_of(run).unlink()
+        state_file.remove(run)  # after a crash just as it ended
         run.tree = run.tree if Path(run.tree).is_dir() else run.root
         run.tidied = last_try  # once a later run has the tree, its flags are not ours to judge
         try:

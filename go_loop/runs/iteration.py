@@ -24,7 +24,6 @@ from go_loop.runs.waiting import Stop
 from go_loop.store.home import home
 from go_loop.store.records import Records
 
-FULL_BRIEFING = 34_000
 SESSION_BRIEFING = 5_000  # a session is sent it anew at each re-feed
 
 
@@ -83,7 +82,7 @@ def message_for(run: Run, step: Step, guidance: str = "") -> str:
     if run.settings.workspace:
         from go_loop.workspaces import notes
 
-        room = SESSION_BRIEFING if run.holder.driver == "session" else FULL_BRIEFING
+        room = SESSION_BRIEFING if run.holder.driver == "session" else notes.BRIEFING_LIMIT
         briefing = notes.briefing(run.settings.workspace, Path(run.home), room)
     return for_agent(run, step, briefing, guidance)
 

@@ -1,7 +1,6 @@
 """Finding runs, and knowing whether anyone still drives them."""
 
 import os
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -100,10 +99,6 @@ def story_in(run: Run, name: str) -> Step:
     if run.plan.mode != "prd" or not near:
         raise Refusal(f"There is no story {name}. `go-loop plan FILE` lists a PRD's stories.")
     return (exact or near)[0]
-
-
-def new_id() -> str:
-    return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
 
 
 def mark_of(run: Run) -> str:

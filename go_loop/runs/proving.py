@@ -4,7 +4,6 @@ from pathlib import Path
 
 from go_loop.checks.criteria import check_criterion
 from go_loop.checks.leftovers import noting_products
-from go_loop.checks.repository import git
 from go_loop.checks.shell import Shell
 from go_loop.checks.snapshot import snapshot
 from go_loop.checks.suite.runner import run_beside_suite
@@ -36,11 +35,16 @@ def own_checks(run: Run, step: Step, facts: Facts, shell: Shell) -> dict[str, li
 
 def _of_stories_merged_in(run: Run, step: Step) -> list[str]:
     """The commands of stories that landed while this one was being done, and never met it."""
+    others = [other for other in run.having("passed") if other.verify]
+    if not others:
+        return []
+    from go_loop.checks.repository import git  # a task's or a goal's claim needs no GitPython
+
     progress = run.steps[step.id]
     new = set(git(Path(progress.tree), "rev-list", f"{progress.base}..HEAD").split())
     return [
         command
-        for other in run.having("passed")
+        for other in others
         if any(commit.sha in new for commit in run.steps[other.id].commits)
         for command in other.verify
     ]

@@ -1,6 +1,5 @@
 """One loop per working tree: taking a tree over from whatever had it before."""
 
-from itertools import islice
 from pathlib import Path
 
 from go_loop.checks.processes import end_marked
@@ -43,9 +42,10 @@ def clear_the_way(records: Records, root: Path, resuming: str = "") -> list[str]
 
 def _awaits_its_farewell(records: Records, place: Place) -> bool:
     """A live session may be in the middle of a turn, which only that file will end."""
-    session = farewell.addressee(place)
-    holders = (run.holder for run in records.newest_first() if run.holder.name == session)
-    return bool(session) and any(map(lookup.is_alive, islice(holders, 1)))
+    if not (session := farewell.addressee(place)):
+        return False
+    last = next((run for run in records.newest_first() if run.holder.name == session), None)
+    return last is not None and lookup.is_alive(last.holder)
 
 
 def hold(records: Records, run: Run) -> None:

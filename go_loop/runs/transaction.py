@@ -1,6 +1,5 @@
 """Changing a live run: lock, re-read, take in the person's edits, change, save."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,8 +9,7 @@ from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.run import Run
 from go_loop.engine.transitions import end
 from go_loop.store import state_file
-from go_loop.store.files import read_text
-from go_loop.store.place import run_id_in
+from go_loop.store.files import dated_name, read_text
 from go_loop.store.records import Records
 
 
@@ -28,8 +26,8 @@ def edit(records: Records, run_id: str) -> Iterator[Run]:
         try:
             records.save(run)
         finally:  # even on a full disk, an ended run lets go of the person
-            if ended and run_id_in(state_file.path_of(run)) == run.id:
-                state_file.path_of(run).unlink()
+            if ended:
+                state_file.remove(run)
     if ended:
         from go_loop.runs.ending import wind_up
 
@@ -73,7 +71,7 @@ def _view_differs(run: Run) -> bool:
 
 def set_aside(records: Records, path: Path) -> Path:
     """Move a state file that we cannot use out of the way, and keep it."""
-    kept = records.store / "kept" / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.md"
+    kept = records.store / "kept" / f"{dated_name()}.md"
     kept.parent.mkdir(parents=True, exist_ok=True)
     kept.write_bytes(path.read_bytes())
     path.unlink()

@@ -107,6 +107,10 @@ def timestamp(moment: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
 
 
+def dated_name() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+
+
 def stamp(path: Path) -> str:
     """Changes when the file does, and costs no read."""
     try:

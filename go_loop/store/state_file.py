@@ -11,7 +11,7 @@ from go_loop.engine.order import current
 from go_loop.engine.paths import log_path, relative
 from go_loop.engine.run import Run
 from go_loop.store.files import FORMAT_VERSION, timestamp
-from go_loop.store.place import STATE_FILE
+from go_loop.store.place import STATE_FILE, run_id_in
 
 _NOT_PLAIN_IN_YAML = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 
@@ -25,6 +25,12 @@ class Edits:
 
 def path_of(run: Run) -> Path:
     return Path(run.root, STATE_FILE)
+
+
+def remove(run: Run) -> None:
+    """Unless a later run has the tree by now."""
+    if run_id_in(path_of(run)) == run.id:
+        path_of(run).unlink()
 
 
 def render(run: Run) -> str:

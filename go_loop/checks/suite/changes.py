@@ -41,7 +41,6 @@ class Changes:
         self._added: dict[str, list[Case]] = defaultdict(list)
         for case in without(self._new.cases, self._heirs.values(), id):
             self._added[case.file] += [case] * self._runs(case)
-        self._helpers = {case.path[-1]: case for case in self._new.cases if not case.is_test}
         self._moved = self._gained_assertions()
         self.unreadable = self._old.unreadable | self._new.unreadable
         self.weakened: list[str] = []
@@ -124,8 +123,8 @@ class Changes:
 
     def _beside(self, case: Case) -> list[Case]:
         """The helpers and fixtures that it names, and the new tests in its file."""
-        names = {*case.tokens, *case.fixtures} & self._helpers.keys()
-        return [*(self._helpers[name] for name in names), *self._added[case.file]]
+        names = {*case.tokens, *case.fixtures} & self._new.helpers.keys()
+        return [*(self._new.helpers[name] for name in names), *self._added[case.file]]
 
     def _count_sourceless(self) -> None:
         """Generated, inherited and documentation tests may be renamed or moved, but not lost."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from go_loop.checks.suite.baseline import Baseline, CommandRun, Outcome
 from go_loop.checks.suite.changes import Changes
 from go_loop.checks.suite.scripts import lost_steps, may_run_tests
+from go_loop.engine.text import counted
 
 
 def compare(
@@ -70,5 +71,5 @@ def _fewer(before: list[CommandRun], now: list[CommandRun]) -> Iterator[str]:
     for language, count in was.items():
         if not ran[language] or (language in unnamed and ran[language] < count):
             command = next(run.command for run in before if run.counts.get(language))
-            tests = f"{count} {language} test{'s' * (count != 1)}"
+            tests = counted(count, f"{language} test")
             yield f"`{command}` ran {tests} before and now runs {ran[language] or 'none'}."

@@ -63,7 +63,7 @@ class Version:
         return max(candidates or (), key=fit, default=None)
 
     @cached_property
-    def _helpers(self) -> dict[str, Case]:
+    def helpers(self) -> dict[str, Case]:
         """Helpers by `file::name`, and by name alone for callers in other files."""
         helpers = [case for case in self.cases if not case.is_test]
         shared = {case.path[-1]: case for case in helpers}
@@ -74,7 +74,7 @@ class Version:
         found: list[Assertion] = []
         for assertion in case.assertions:
             name = assertion.callee
-            helper = self._helpers.get(f"{case.file}::{name}") or self._helpers.get(name)
+            helper = self.helpers.get(f"{case.file}::{name}") or self.helpers.get(name)
             if helper and helper not in (case, *callers) and len(callers) < 3:
                 inner = self.assertions(helper, (case, *callers))[: MOST_ASSERTIONS - len(found)]
                 found += [_as_called(one, assertion) for one in inner]

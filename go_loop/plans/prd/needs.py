@@ -18,8 +18,11 @@ MAX_GROUP_LINKS = 250_000
 _NO_NEED = ("", "none", "na", "null", "false")
 
 
-def needs_of(stories: list[Story], groups: list[Group]) -> dict[str, list[str]]:
-    """The ids that each story depends on, by its own word or that of a group around it."""
+def needs_of(stories: list[Story], groups: list[Group]) -> tuple[dict[str, list[str]], bool]:
+    """The ids that each story depends on, by its own word or that of a group around it.
+
+    Also whether the file declares dependencies at all. If not, order is the only one.
+    """
     names = _Names(stories, groups)
     needs: dict[str, dict[str, None]] = {story.id: {} for story in stories}
     links = 0
@@ -38,22 +41,20 @@ def needs_of(stories: list[Story], groups: list[Group]) -> dict[str, list[str]]:
             for id in waiting:
                 # To a story, its own phase means the other stories in it.
                 needs[id].update((n, None) for n in needed if n != id or target is holder)
-    if stories_declare(stories) or any(needs.values()):  # else order is the only dependency
-        for id, implied in _implied(stories):
+    stories_declare = any(name in story.fields.keys for story in stories for name in NEEDS)
+    declared = stories_declare or any(needs.values())
+    if declared:
+        for id, implied in _implied(stories, stories_declare):
             if id not in needs[implied]:
                 needs[id][implied] = None
     _refuse_cycles(needs)
-    return {id: list(needed) for id, needed in needs.items()}
+    return {id: list(needed) for id, needed in needs.items()}, declared
 
 
-def stories_declare(stories: list[Story]) -> bool:
-    return any(name in story.fields.keys for story in stories for name in NEEDS)
-
-
-def _implied(stories: list[Story]) -> Iterator[tuple[str, str]]:
+def _implied(stories: list[Story], stories_declare: bool) -> Iterator[tuple[str, str]]:
     """A story needs its parts and, if only phases have dependencies, the one before it."""
     yield from ((story.id, part.id) for story in stories for part in story.parts)
-    if not stories_declare(stories):
+    if not stories_declare:
         for before, story in pairwise(in_order(stories)):
             if before.route[:-1] == story.route[:-1]:
                 yield story.id, before.id

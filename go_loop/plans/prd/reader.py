@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -14,11 +13,12 @@ from go_loop.engine.plan import Flag, Plan, Step
 from go_loop.plans.prd.fields import DESCRIPTIONS, IDS, TITLES, Fields, plain
 from go_loop.plans.prd.groups import groups_of
 from go_loop.plans.prd.layout import Story, find_stories
-from go_loop.plans.prd.needs import NEEDS, needs_of, stories_declare
+from go_loop.plans.prd.needs import NEEDS, needs_of
 from go_loop.plans.prd.order import in_order
 from go_loop.plans.prd.rivals import refuse_rivals
 from go_loop.plans.prd.status import FLAG_KEYS, SKIP_KEYS, flags_of, is_done
 from go_loop.plans.prd.syntax import parse
+from go_loop.plans.reading import Reading
 from go_loop.store.files import read_text
 
 MAX_BYTES = 10 * 1024 * 1024
@@ -26,13 +26,6 @@ _PLAN_TITLES = ("title", "name", "feature", "featurename", "project", "projectna
 _BRANCHES = ("branchname", "branch")
 _NOT_NOTES = ("status", "stats", "version", "schemaversion")
 _NOT_DETAILS = (*IDS, *FLAG_KEYS, *SKIP_KEYS, *NEEDS, "priority", "model")
-
-
-@dataclass
-class Prd:
-    plan: Plan
-    done: set[str]
-    skipped: set[str]  # cancelled and deferred too; never also done
 
 
 @contextmanager
@@ -54,7 +47,7 @@ def read_prd_text(path: Path) -> str:
     return read_text(path)
 
 
-def read_prd(path: Path) -> Prd:
+def read_prd(path: Path) -> Reading:
     text = read_prd_text(path)
     with naming(path):
         document, _ = parse(text)
@@ -62,7 +55,7 @@ def read_prd(path: Path) -> Prd:
         refuse_rivals(document, stories)
         plan = _plan(Path(os.path.abspath(path)), document, stories)
     done = {story.id for story in stories if is_done(story.fields)}
-    return Prd(plan, done, {story.id for story in stories if story.set_aside} - done)
+    return Reading(plan, done, {story.id for story in stories if story.set_aside} - done)
 
 
 def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
@@ -76,7 +69,7 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
     spec = _declared_spec(path, top.text(["sourcespec"]))
     beside = path.with_name("spec.md")
     shown = top.holding(_PLAN_TITLES, title)
-    needs = needs_of(stories, groups_of(document, stories))
+    needs, declares_needs = needs_of(stories, groups_of(document, stories))
     flags = flags_of([story.fields for story in stories])
     steps = {s.id: _step(s, needs[s.id], flag) for s, flag in zip(stories, flags, strict=True)}
     return Plan(
@@ -89,7 +82,7 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
         notes=top.others({*shown, *_BRANCHES, *_NOT_NOTES, "sourcespec" if spec else ""}),
         verify=top.verify("the top level"),
         not_run=top.not_run(),
-        declares_needs=stories_declare(stories) or any(needs.values()),
+        declares_needs=declares_needs,
         branch=branch,
     )
 
