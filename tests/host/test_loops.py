@@ -9,6 +9,15 @@ from tests.support.project import PRD, commit, do, flags, logged
 DONE = say("All good. <promise>DONE</promise>")
 
 
+def until_saved(key, start):
+    """A command that waits for the host to save a field that starts so, which it does late.
+
+    The host saves this command too, but with its quotes escaped, so it cannot match itself.
+    """
+    row = f'"{key}":"{start}'
+    return f"until grep -qs '{row}' ~/.claude/projects/*/*.jsonl; do sleep 0.05; done"
+
+
 def test_four_rounds_end_on_the_promise_with_the_prompt_whole_and_once_each(box, host):
     task = "don't run $(touch x) or `touch y` on *.md, #12\n---\niteration: 99\n日本語 C:\\new"
     rounds = [reply for n in range(3) for reply in (bash(f"touch f{n}"), say("Not yet."))]
@@ -90,7 +99,7 @@ def test_a_cancel_from_another_terminal_ends_the_turn(box, host):
 
 
 def test_the_loop_survives_claude_resume(box, host):
-    crash = "until grep -qs tool_use ~/.claude/projects/*/*.jsonl; do :; done; kill -9 $CLAUDE_PID"
+    crash = f"{until_saved('type', 'assistant')}; kill -9 $CLAUDE_PID"
     host.send("/go polish --completion-promise DONE", bash(crash))
     assert box.status()["status"] == "interrupted"
     shown = host.send("go on", say("Hm."), DONE, flags=["--resume", host.events[0]["session_id"]])
@@ -191,6 +200,7 @@ def test_the_loop_survives_automatic_compaction(box, host):
 
 
 def test_a_background_command_that_ends_within_the_turn_does_not_pause_it(host):
-    background = bash("sleep 0.2", run_in_background=True)
-    script = [background, bash("sleep 1.5"), say("Hm."), DONE]
+    background = bash("until [ -e ~/release ]; do sleep 0.05; done", run_in_background=True)
+    outlast = bash(f"touch ~/release; {until_saved('content', '<task-notification>')}")
+    script = [background, outlast, say("Hm."), DONE]
     assert "complete · 2 iterations" in host.send("/go x --completion-promise DONE", *script)
