@@ -8,7 +8,7 @@ from go_loop.engine.gaps import outcome
 from go_loop.engine.order import current, remaining
 from go_loop.engine.plan import Step
 from go_loop.engine.run import DONE, Run
-from go_loop.engine.summaries import headline, name_of, open_cases
+from go_loop.engine.summaries import headline, losses, name_of, open_cases
 from go_loop.engine.text import duration
 
 
@@ -19,7 +19,7 @@ def _plain(text: str) -> str:
 
 
 def to_check_by_hand(run: Run) -> list[str]:
-    found = []
+    found = losses(run)
     for step in run.plan.steps:
         progress, name = run.steps[step.id], name_of(run, step)
         if progress.not_shown:

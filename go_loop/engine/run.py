@@ -116,6 +116,8 @@ class Run:
     notes: list[str] = field(default_factory=list)
     produced: dict[str, str] = field(default_factory=dict)  # checks' files; "" for any content
     half_done: dict[str, str] = field(default_factory=dict)  # left by an earlier run's agent
+    copies: dict[str, str] = field(default_factory=dict)  # each with the person's file it is of
+    lost: list[str] = field(default_factory=list)  # those copies whose changes were discarded
     # How the run left things, so that a resume can tell the person's edits from the agent's.
     tidied: bool = False
     intact: bool = False

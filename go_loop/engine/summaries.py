@@ -62,6 +62,7 @@ def summary(run: Run, now: float) -> str:
         if progress.status == "parked":
             lines.append(f"  {name_of(run, step)} is parked: {progress.reason}")
     lines += [f"  {line}" for line in unlanded(run)]
+    lines += losses(run)
     if run.set_back:
         lines.append(f"Set back the unearned done flag of: {some(run.set_back)} (not committed).")
     lines += [
@@ -82,6 +83,17 @@ def unlanded(run: Run) -> list[str]:
         f"{name_of(run, step)} has work that has not landed in {run.steps[step.id].tree}"
         for step in run.having("active", "parked", "skipped")
         if run.steps[step.id].tree
+    ]
+
+
+def losses(run: Run) -> list[str]:
+    """The person's discarded work, with one line for each folder of copies."""
+    by_folder: dict[str, list[str]] = {}
+    for copy in run.lost:
+        by_folder.setdefault(copy.removesuffix(run.copies[copy]), []).append(run.copies[copy])
+    return [
+        f"Your uncommitted changes to {some(sorted(paths), 10)} are gone. Copies are in {folder}"
+        for folder, paths in by_folder.items()
     ]
 
 

@@ -14,6 +14,7 @@ from go_loop.engine.text import some
 from go_loop.plans.request import Request
 from go_loop.plans.target import read_target
 from go_loop.runs import prd_file
+from go_loop.runs.safekeeping import renew_copies
 from go_loop.runs.suite import choose_suite
 from go_loop.store.records import Records
 
@@ -22,6 +23,8 @@ def catch_up(records: Records, run: Run, request: Request) -> list[str]:
     tree, verify = Path(run.tree), run.plan.verify
     state = snapshot(tree)
     remarks = [] if run.plan.mode == "generic" else _reread(records, run, request)
+    if run.tidied and run.tree == run.root:
+        renew_copies(records, run, state)
     for progress in (run.steps[step.id] for step in run.having("active")):
         if progress.tree:
             continue

@@ -14,6 +14,7 @@ from go_loop.plans.request import Request
 from go_loop.runs import prd_file
 from go_loop.runs.draft import draft
 from go_loop.runs.lookup import runs_here
+from go_loop.runs.safekeeping import keep_copies
 from go_loop.runs.takeover import clear_the_way, hold
 from go_loop.store.records import Records
 from go_loop.workspaces.places import ensure
@@ -44,10 +45,14 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         remarks.append(f"Protected: {glob} ({counted(len(protected_files(root, [glob])), 'file')})")
     if run.settings.workspace:
         ensure(run.settings.workspace, request.home)
-    run.base = snapshot(root).head
+    state = snapshot(root)
+    run.base = state.head
+    agents = {path for path, was in run.half_done.items() if state.dirty.get(path) == was}
     run.tell("start", "\n".join([opening(run, resumed=False), *remarks]))
     with records.lock():
         hold(records, run)
+        keep_copies(records, run, state, agents)
+        records.save(run)
     return run
 
 
