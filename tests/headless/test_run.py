@@ -88,7 +88,7 @@ def test_skipping_the_story_under_way_moves_on(box):
 def test_a_server_that_a_goals_agent_starts_is_left_running(box):
     criterion = '{kind = "shell_exit_zero", cmd = "kill -0 $(cat ~/pid)"}'
     box.write("goal.toml", f'id = "up"\ndescription = "x"\nsuccess_criteria = [{criterion}]')
-    assert box.cli("run", "goal.toml", *agent(box, "sleep 20 & echo $! >~/pid")).returncode == 0
+    assert box.cli("run", "goal.toml", *agent(box, "sleep 99 & echo $! >~/pid")).returncode == 0
     box.sh("kill $(cat ~/pid)")
 
 

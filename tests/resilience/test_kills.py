@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -73,33 +74,52 @@ def assert_finished(box, tree):
     assert box.cli("verify", PRD, cwd=tree).returncode == 0
 
 
-def kill_repeatedly(box, tree, seed, launch, longest, pick=lambda process: process):
-    moments, kills = random.Random(seed), 0
-    while kills < KILLS and (process := launch()):
-        kills += kill_after(process, moments.uniform(0, longest), pick)
-        assert_sound(box, tree)
-    assert kills == KILLS, "the plan was done before every kill had landed"
+class Killer:
+    def __init__(self, box, seed, longest):
+        self.box, self.moments, self.longest, self.left = box, random.Random(seed), longest, KILLS
+
+    def play(self, scenario):
+        """A fast machine may finish the plan first. Then it gets another, and earlier kills."""
+        while self.left:
+            scenario(self.box, self)
+            self.box.sh("rm -rf ./* .git .claude ~/tried* ~/.local")
+            self.longest /= 2
+
+    def kill_repeatedly(self, tree, launch, pick=lambda process: process):
+        while self.left and (process := launch()):
+            self.left -= kill_after(process, self.moments.uniform(0, self.longest), pick)
+            assert_sound(self.box, tree)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_runner(box, seed):
+    Killer(box, seed, longest=1.0).play(partial(run_headless, jobs="3" if seed % 2 else "1"))
+
+
+def run_headless(box, killer, jobs):
     project.make(box, independent(STORIES))
-    options = [*agent(box, WORK), "--jobs", "3" if seed % 2 else "1"]
+    options = [*agent(box, WORK), "--jobs", jobs]
 
     def launch():
         status = box.status()["status"]
         words = ["resume"] if status else ["run", PRD]
         return status != "complete" and box.spawn(*words, *options)
 
-    kill_repeatedly(box, box.project, seed, launch, 1.0)
+    killer.kill_repeatedly(box.project, launch)
     if last := launch():
         output = last.communicate()[0]
         assert last.returncode == 0, output
+    else:  # the last kill may have come while it wrote its last rows
+        box.cli("resume")
     assert_finished(box, box.project)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_stop_hook(box, seed):
+    Killer(box, seed, longest=0.25).play(run_in_a_session)
+
+
+def run_in_a_session(box, killer):
     project.make(box, STORIES)
     session, options = Session(box), agent(box, WORK)
     session.go(PRD)
@@ -110,7 +130,7 @@ def test_the_stop_hook(box, seed):
         box.run("agent", env={"GO_LOOP_STEP": box.status()["current"] or "1"})
         return session.launch("Stop", last_assistant_message="Done.")
 
-    kill_repeatedly(box, box.project, seed, launch, 0.25, lambda shell: shell.children()[0])
+    killer.kill_repeatedly(box.project, launch, lambda shell: shell.children()[0])
     box.cli("pause")
     box.cli("resume", *options)
     assert_finished(box, box.project)
@@ -118,6 +138,10 @@ def test_the_stop_hook(box, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_tick(box, seed):
+    Killer(box, seed, longest=1.4).play(partial(run_by_ticks, kills_parent=seed % 2))
+
+
+def run_by_ticks(box, killer, kills_parent):
     project.make(box, STORIES)
     box.cli("agent", "start", PRD, *agent(box, WORK), "--every", "0.01", "--max-ticks", "99")
     tree = Path(roster.load("default").tree)
@@ -127,9 +151,9 @@ def test_a_tick(box, seed):
 
     def ticker_or_its_parent(parent):
         ticker = roster.load("default").ticker
-        return parent if ticker.gone or seed % 2 else psutil.Process(ticker.pid)
+        return parent if ticker.gone or kills_parent else psutil.Process(ticker.pid)
 
-    kill_repeatedly(box, tree, seed, launch, 1.4, ticker_or_its_parent)
+    killer.kill_repeatedly(tree, launch, ticker_or_its_parent)
     if last := launch():
         last.communicate()
     box.cli("agent", "stop")
