@@ -58,7 +58,7 @@ def render(run: Run) -> str:
             "current_story_id": step and step.id,
             "total_stories": len(plan.steps),
         }
-        body = for_agent(run, step) if step else ""
+        body = for_agent(run, step) if step else "No story is under way."
     lines = "".join(f"{key}: {_scalar(value)}\n" for key, value in header.items())
     return f"---\n{lines}---\n{body}\n"
 

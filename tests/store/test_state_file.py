@@ -44,6 +44,14 @@ def test_the_frontmatter_of_a_prd():
     }
 
 
+@pytest.mark.parametrize("status", ["passed", "parked"])
+def test_it_can_be_edited_while_no_story_is_under_way(status):
+    run = run_of()
+    for progress in run.steps.values():
+        progress.status = status
+    assert not parse(render(run).replace("active: true", "active: false")).active
+
+
 def test_as_an_editor_may_save_it():
     text = "---\r\nactive: False # stop\r\nmax_iterations: 010\r\n---\r\nGo on\r\n"
     assert parse(text) == Edits(False, 10, "Go on")
