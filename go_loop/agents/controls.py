@@ -11,6 +11,7 @@ from go_loop.checks.leftovers import ignored_work
 from go_loop.checks.snapshot import snapshot
 from go_loop.engine.budget import stop_clock
 from go_loop.engine.errors import Refusal
+from go_loop.engine.summaries import losses
 from go_loop.engine.text import some
 from go_loop.plans.request import Request
 from go_loop.runs.controls import halt
@@ -84,9 +85,15 @@ def uncommitted(agent: Agent) -> list[str]:
     return [*snapshot(tree).dirty, *ignored_work(tree)]
 
 
+def _losses(agent: Agent) -> list[str]:
+    with suppress(Refusal):
+        return losses(agent.run())
+    return []
+
+
 def _where_the_work_is(agent: Agent) -> str:
     if not agent.branch:
-        return agent.tree and f"Its work is in {agent.tree}."
+        return "\n".join([agent.tree and f"Its work is in {agent.tree}.", *_losses(agent)])
     if files := uncommitted(agent):
         return (
             f"Its commits are on branch {agent.branch}, but these files are only in {agent.tree}: "

@@ -90,6 +90,16 @@ class Suite:
 
 
 @dataclass
+class Backup:
+    """Copies of the files that were uncommitted at a start or a resume."""
+
+    folder: str
+    head: str
+    watched: list[str] = field(default_factory=list)  # those whose loss is worth telling
+    lost: list[str] = field(default_factory=list)
+
+
+@dataclass
 class Run:
     id: str
     plan: Plan
@@ -116,8 +126,7 @@ class Run:
     notes: list[str] = field(default_factory=list)
     produced: dict[str, str] = field(default_factory=dict)  # checks' files; "" for any content
     half_done: dict[str, str] = field(default_factory=dict)  # left by an earlier run's agent
-    copies: dict[str, str] = field(default_factory=dict)  # each with the person's file it is of
-    lost: list[str] = field(default_factory=list)  # those copies whose changes were discarded
+    backups: list[Backup] = field(default_factory=list)
     # How the run left things, so that a resume can tell the person's edits from the agent's.
     tidied: bool = False
     intact: bool = False

@@ -87,13 +87,11 @@ def unlanded(run: Run) -> list[str]:
 
 
 def losses(run: Run) -> list[str]:
-    """The person's discarded work, with one line for each folder of copies."""
-    by_folder: dict[str, list[str]] = {}
-    for copy in run.lost:
-        by_folder.setdefault(copy.removesuffix(run.copies[copy]), []).append(run.copies[copy])
     return [
-        f"Your uncommitted changes to {some(sorted(paths), 10)} are gone. Copies are in {folder}"
-        for folder, paths in by_folder.items()
+        f"The uncommitted changes that the run found in {some(backup.lost, 10)} are no longer "
+        f"there. Copies are in {backup.folder}"
+        for backup in run.backups
+        if backup.lost
     ]
 
 

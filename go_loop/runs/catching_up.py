@@ -14,7 +14,7 @@ from go_loop.engine.text import some
 from go_loop.plans.request import Request
 from go_loop.plans.target import read_target
 from go_loop.runs import prd_file
-from go_loop.runs.safekeeping import renew_copies
+from go_loop.runs.safekeeping import keep_copies, note_losses
 from go_loop.runs.suite import choose_suite
 from go_loop.store.records import Records
 
@@ -23,8 +23,7 @@ def catch_up(records: Records, run: Run, request: Request) -> list[str]:
     tree, verify = Path(run.tree), run.plan.verify
     state = snapshot(tree)
     remarks = [] if run.plan.mode == "generic" else _reread(records, run, request)
-    if run.tidied and run.tree == run.root:
-        renew_copies(records, run, state)
+    remarks += _keep_copies(records, run)
     for progress in (run.steps[step.id] for step in run.having("active")):
         if progress.tree:
             continue
@@ -46,6 +45,14 @@ def catch_up(records: Records, run: Run, request: Request) -> list[str]:
             "so one that you removed needs the agent's waiver."
         )
     return remarks
+
+
+def _keep_copies(records: Records, run: Run) -> list[str]:
+    state = snapshot(Path(run.root))
+    if not run.tidied:  # after a crash, nothing shows who changed what
+        note_losses(run)
+    as_left = {path for path, was in run.left_dirty.items() if state.dirty.get(path) == was}
+    return keep_copies(records, run, state, by_agent=as_left)
 
 
 def _reread(records: Records, run: Run, request: Request) -> list[str]:

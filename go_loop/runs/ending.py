@@ -10,7 +10,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.summaries import open_cases, position, review
 from go_loop.engine.text import some
 from go_loop.runs.notify import notify
-from go_loop.runs.safekeeping import lost
+from go_loop.runs.safekeeping import note_losses
 from go_loop.runs.waiting import was_signalled
 from go_loop.store import state_file
 from go_loop.store.records import Records
@@ -48,7 +48,7 @@ def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
         state_file.remove(run)  # after a crash just as it ended
         run.tree = run.tree if Path(run.tree).is_dir() else run.root
         run.tidied = last_try  # once a later run has the tree, its flags are not ours to judge
-        run.lost = lost(run)
+        note_losses(run)
         try:
             if run.plan.mode == "prd":
                 from go_loop.runs.prd_file import set_back_unearned

@@ -1,17 +1,15 @@
-"""Copies of the person's uncommitted work, which an agent in want of a clean tree may discard."""
+"""Copies of uncommitted work, which an agent in want of a clean tree may discard."""
 
 import os
 import shutil
-import stat
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from go_loop.checks.leftovers import OUTPUT
-from go_loop.checks.snapshot import Snapshot, digest, matches
+from go_loop.checks.snapshot import Snapshot, digest
 from go_loop.engine.paths import bookkeeping
-from go_loop.engine.run import Run
-from go_loop.engine.text import some
+from go_loop.engine.run import Backup, Run
+from go_loop.engine.text import counted, some
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records
 
@@ -19,76 +17,68 @@ MOST_FILES = 1_000
 MOST_BYTES = 20_000_000
 
 
-def keep_copies(records: Records, run: Run, state: Snapshot, not_theirs: Collection[str]) -> None:
+def keep_copies(
+    records: Records, run: Run, state: Snapshot, by_agent: Collection[str]
+) -> list[str]:
+    """Copy all that has no copy yet, and say so. Only what may be the person's is watched."""
     if run.root != run.home:  # a background agent's worktree holds nothing of the person's
-        return
-    root, folder = Path(run.root), records.folder(run.id) / "backups" / dated_name()
-    output = {path for path in state.untracked if matches(path, OUTPUT)}
-    paths = state.dirty.keys() - {*not_theirs, *output, *bookkeeping(run)}
-    sizes = {path: size for path in paths if (size := _size_if_plain(root / path))}
-    room, left_out = MOST_BYTES, []
-    for count, path in enumerate(sorted(sizes, key=lambda p: (p in state.untracked, sizes[p]))):
-        if count < MOST_FILES and sizes[path] <= room and _copied(root / path, folder / path):
-            run.copies[str(folder / path)] = path
-            room -= sizes[path]
-        else:
-            left_out.append(path)
-    if left_out:
-        run.tell("remark", f"No copy could be kept of your uncommitted {some(left_out, 5)}.")
+        return []
+    paths = {path for path, content in state.dirty.items() if content != "absent"}
+    paths -= bookkeeping(run)
+    unwatched = set(by_agent).difference(*(backup.watched for backup in run.backups))
+    for old in run.backups:
+        same = {path for path in paths if digest(Path(old.folder, path)) == state.dirty[path]}
+        old.watched = sorted({*old.lost, *(same - unwatched)})
+        paths -= same
+    folder = records.folder(run.id) / "backups" / dated_name()
+    copied, remarks = _copy(Path(run.root), paths, state.untracked, folder), []
+    if copied:
+        run.backups.append(Backup(str(folder), state.head, sorted(copied - unwatched)))
+        remarks.append(f"Kept a copy of {counted(len(copied), 'uncommitted file')} in {folder}")
+    if left_out := sorted(paths - copied):
+        remarks.append(f"No copy could be kept of the uncommitted {some(left_out, 5)}.")
+    return remarks
 
 
-def _size_if_plain(file: Path) -> int:
-    with suppress(OSError):
-        status = file.lstat()
-        return status.st_size if stat.S_ISREG(status.st_mode) else 0
-    return 0
+def _copy(root: Path, paths: set[str], untracked: set[str], folder: Path) -> set[str]:
+    """As many as fit: tracked files first, then the newest. A failure does not stop the run."""
+    files: dict[str, os.stat_result] = {}
+    for path in paths:
+        with suppress(OSError):
+            files[path] = (root / path).lstat()
+    copied, room = set[str](), MOST_BYTES
+    for path in sorted(files, key=lambda path: (path in untracked, -files[path].st_mtime)):
+        if len(copied) < MOST_FILES and files[path].st_size <= room:
+            with suppress(OSError):
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(root / path, folder / path, follow_symlinks=False)
+                copied.add(path)
+                room -= files[path].st_size
+    return copied
 
 
-def _copied(file: Path, copy: Path) -> bool:
-    with suppress(OSError):  # a precaution that fails is no reason to refuse the run
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(file, copy)
-        return True
-    return False
+def note_losses(run: Run) -> None:
+    for backup in run.backups:
+        work = (path for path in backup.watched if run.produced.get(path) != "")
+        backup.lost = [path for path in work if _is_lost(Path(run.root), backup, path)]
 
 
-def renew_copies(records: Records, run: Run, state: Snapshot) -> None:
-    """What changed since the run ended is the person's doing: their new work, and no loss."""
-    as_left = {path for path, was in run.left_dirty.items() if state.dirty.get(path) == was}
-    run.copies = {c: path for c, path in run.copies.items() if path in as_left or c in run.lost}
-    keep_copies(records, run, state, as_left)
-
-
-def lost(run: Run) -> list[str]:
-    """The copies of which no change is left in the tree."""
-    return [
-        copy
-        for copy, path in run.copies.items()
-        if path not in run.produced
-        and not matches(path, run.settings.ignore_dirty)
-        and _is_undone(run, Path(copy), path)
-    ]
-
-
-def _is_undone(run: Run, copy: Path, path: str) -> bool:
-    file = Path(run.root, path)
-    if digest(copy) in ("absent", digest(file)):
+def _is_lost(root: Path, backup: Backup, path: str) -> bool:
+    """Whether the file is gone, is back as it was committed, or has under half of the new text."""
+    copy, file = Path(backup.folder, path), root / path
+    if digest(copy) == digest(file):
         return False
+    if not file.is_file():
+        return True
     from go_loop.checks.repository import ask
 
-    committed = ask(Path(run.root), "cat-file", "blob", f"{run.base}:{path}") if run.base else ""
-    before, theirs, now = _lines(committed or ""), _lines_in(copy), _lines_in(file)
-    if added := theirs - before:
-        return added.isdisjoint(now)
-    return theirs != before and before - theirs <= now
+    committed = ask(root, "cat-file", "blob", f"{backup.head}:{path}") if backup.head else ""
+    before, now = (committed or "").splitlines(), _lines_in(file)
+    added = set(_lines_in(copy)) - set(before)
+    return now == before or 2 * sum(map(len, added.intersection(now))) < sum(map(len, added))
 
 
-def _lines(text: str) -> set[str]:
-    return {line.strip() for line in text.splitlines()} - {""}
-
-
-def _lines_in(file: Path) -> set[str]:
-    try:
-        return _lines(os.fsdecode(file.read_bytes()))
-    except OSError:
-        return set()
+def _lines_in(file: Path) -> list[str]:
+    with suppress(OSError):
+        return os.fsdecode(file.read_bytes()).removesuffix("\n").splitlines()
+    return []

@@ -47,11 +47,10 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         ensure(run.settings.workspace, request.home)
     state = snapshot(root)
     run.base = state.head
-    agents = {path for path, was in run.half_done.items() if state.dirty.get(path) == was}
-    run.tell("start", "\n".join([opening(run, resumed=False), *remarks]))
     with records.lock():
-        hold(records, run)
-        keep_copies(records, run, state, agents)
+        hold(records, run)  # first, so that a start that loses a race copies nothing
+        remarks += keep_copies(records, run, state, by_agent=())
+        run.tell("start", "\n".join([opening(run, resumed=False), *remarks]))
         records.save(run)
     return run
 

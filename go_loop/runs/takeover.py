@@ -4,6 +4,7 @@ from pathlib import Path
 
 from go_loop.checks.processes import end_marked
 from go_loop.engine.run import Run
+from go_loop.engine.summaries import losses
 from go_loop.runs import lookup
 from go_loop.runs.ending import tidy
 from go_loop.runs.transaction import edit, set_aside
@@ -24,20 +25,22 @@ def retire(records: Records, run: Run) -> None:
 def clear_the_way(records: Records, root: Path, resuming: str = "") -> list[str]:
     """Refuse if a live run has the tree. Otherwise finish what earlier runs left undone."""
     lookup.refuse_if_held(records, root)
+    remarks = []
     for run in lookup.all_runs(records):
         if run.root == str(root) and not run.running and not run.tidied:
             retire(records, run)
             if run.id != resuming:
                 tidy(records, run.id, last_try=True)
+                remarks += [f"Run {run.id}: {line}" for line in losses(records.load(run.id))]
     place = locate(root)
     with records.lock():
         lookup.refuse_if_held(records, root)
         if not _awaits_its_farewell(records, place):
             place.farewell_file.unlink(missing_ok=True)
         if not place.state_file.exists():
-            return []
+            return remarks
         kept = set_aside(records, place.state_file)
-    return [f"{place.state_file} belonged to no live run. It is kept as {kept}."]
+    return [*remarks, f"{place.state_file} belonged to no live run. It is kept as {kept}."]
 
 
 def _awaits_its_farewell(records: Records, place: Place) -> bool:
