@@ -6,7 +6,7 @@ from go_loop.checks.repository import GitFailed, ask, branch_of, commit, git, he
 from go_loop.checks.shell import Shell
 from go_loop.engine.errors import Refusal
 from go_loop.engine.messages import merge_objection
-from go_loop.engine.paths import bookkeeping, relative
+from go_loop.engine.paths import bookkeeping, moved, relative
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, tagged
 from go_loop.headless import worktrees
@@ -40,6 +40,17 @@ def merge_in(run: Run, step: Step, shell: Shell) -> list[str]:
     finally:
         set_flags(worktrees.copy_in(root, tree, Path(run.plan.path)), [step], done=True)
     return []
+
+
+def recover(run: Run, step: Step, shell: Shell) -> None:
+    """After a crash in `merge_in`: an open merge would swallow the agent's next commit."""
+    progress = run.steps[step.id]
+    if not (progress.tree and progress.base and Path(progress.tree).is_dir()):
+        return
+    if _is_merging(Path(progress.tree)):
+        merge_in(run, step, shell)  # any objection comes up again when the claim is judged
+    elif not Path(moved(run, run.plan.path, progress.tree)).exists():
+        worktrees.copy_in(Path(run.root), Path(progress.tree), Path(run.plan.path))
 
 
 def _refuse_conflict_markers(tree: Path, tip: str) -> None:

@@ -15,13 +15,13 @@ from go_loop.engine.order import ready
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
 from go_loop.engine.transitions import may_begin
-from go_loop.headless import worker_trees
+from go_loop.headless import landing, worker_trees
 from go_loop.headless.launch import profile_of
 from go_loop.headless.worker import Worker
 from go_loop.runs.ending import tidy
 from go_loop.runs.iteration import awaiting_a_look, next_turn
 from go_loop.runs.lookup import mark_of
-from go_loop.runs.suite import take_baseline
+from go_loop.runs.suite import shell_for, take_baseline
 from go_loop.runs.transaction import end_run
 from go_loop.runs.waiting import Stop, wait, watcher
 from go_loop.store.failures import explain
@@ -67,6 +67,8 @@ class Runner:
         take_baseline(self.records, self.mine, self.stop)
         for step in self.mine.having("passed"):
             worker_trees.clear_away(self.records, self.mine, step)
+        for step in self.mine.having("active"):
+            landing.recover(self.mine, step, shell_for(self.records, self.mine, self.stop))
         for step in awaiting_a_look(self.records, self.mine):
             self.worker.judge(step, Turn(counted=False), self.stop)
 

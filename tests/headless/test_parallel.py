@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import project
 from tests.support.project import PRD, agent, do, flags, independent, logged, turns
-from tests.support.sandbox import is_running
+from tests.support.sandbox import is_running, wait_for
 
 
 def together(count):
@@ -196,3 +196,28 @@ def test_conflict_markers_do_not_land(box):
     script = 'case $prompt in *"still have"*) echo both >a;; *"files c"*) ;; *) echo $n >a;; esac'
     assert run(box, f"{together(2)}{script}; {do('$n')}").returncode == 0
     assert (len(turns(box)), box.read("a")) == (4, "both\n")
+
+
+@pytest.mark.parametrize(
+    ("ignored", "hook_name"),
+    [("", "post-checkout"), ("plans/", "pre-commit")],
+    ids=["the flag is unset", "the PRD is away"],
+)
+def test_a_story_can_still_pass_after_a_crash_in_our_merge(box, ignored, hook_name):
+    box.write(".gitignore", ignored)
+    project.make(box, independent(2))
+    hang = '[ -e "$(git rev-parse --git-dir)/MERGE_HEAD" ] || exit 0; echo $$ >~/pid; '
+    hang += "until [ -e ~/release ]; do sleep 0.05; done; exit 1"
+    hook = box.write(f".git/hooks/{hook_name}", f"#!/bin/sh\n{hang}")
+    hook.chmod(0o755)
+    early = f'until [ -e "{box.project}/f1.txt" ]; do sleep 0.05; done; flag 2'
+    script = f"{together(2)} if [ $n = 1 ]; then {do(1)}; else {early}; fi"
+    runner = box.spawn("run", PRD, "--jobs", "2", *agent(box, script))
+    pid = box.pid_in("pid")
+    runner.kill()
+    runner.wait()
+    (box.home / "release").touch()
+    wait_for(lambda: not is_running(pid))
+    hook.unlink()
+    result = box.cli("resume", *agent(box))
+    assert (result.returncode, flags(box)) == (0, [True, True]), result.stdout
