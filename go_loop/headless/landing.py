@@ -32,9 +32,10 @@ def merge_in(run: Run, step: Step, shell: Shell) -> list[str]:
         if _is_merging(tree):
             _conclude(run, step, head(root), shell)
         _take_bookkeeping(run, tree, "HEAD")
-        _merge(tree, head(root))
-        _conclude(run, step, head(root), shell)
-        _refuse_conflict_markers(tree, head(root))
+        tip = head(root)
+        _merge(tree, tip)
+        _conclude(run, step, tip, shell)
+        _refuse_conflict_markers(tree, tip)
     except GitFailed as failure:
         return [merge_objection(str(failure))]
     finally:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from go_loop.checks.leftovers import left_by_agent
-from go_loop.checks.snapshot import fingerprint, protected_files, snapshot
+from go_loop.checks.snapshot import Snapshot, fingerprint, protected_files, snapshot
 from go_loop.engine import contract
 from go_loop.engine.errors import Refusal
 from go_loop.engine.paths import bookkeeping
@@ -23,7 +23,8 @@ def catch_up(records: Records, run: Run, request: Request) -> list[str]:
     tree, verify = Path(run.tree), run.plan.verify
     state = snapshot(tree)
     remarks = [] if run.plan.mode == "generic" else _reread(records, run, request)
-    remarks += _keep_copies(records, run)
+    in_root = state if run.tree == run.root else snapshot(Path(run.root))
+    remarks += _keep_copies(records, run, in_root)
     for progress in (run.steps[step.id] for step in run.having("active")):
         if progress.tree:
             continue
@@ -47,8 +48,7 @@ def catch_up(records: Records, run: Run, request: Request) -> list[str]:
     return remarks
 
 
-def _keep_copies(records: Records, run: Run) -> list[str]:
-    state = snapshot(Path(run.root))
+def _keep_copies(records: Records, run: Run, state: Snapshot) -> list[str]:
     if not run.tidied:  # after a crash, nothing shows who changed what
         note_losses(run)
     as_left = {path for path, was in run.left_dirty.items() if state.dirty.get(path) == was}

@@ -16,7 +16,7 @@ from go_loop.runs import lookup, prd_file
 from go_loop.runs.catching_up import catch_up
 from go_loop.runs.draft import fit
 from go_loop.runs.ending import wind_up
-from go_loop.runs.takeover import clear_the_way, hold
+from go_loop.runs.takeover import clear_the_way, make_room
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 
@@ -92,8 +92,7 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
         remarks += fit(run, request) + catch_up(records, run, request)
         reopen(run, set(request.named), now)
         run.tell("start", "\n".join([opening(run, resumed=True), *remarks]))
-        if was_running:
-            records.save(run)
-        else:
-            hold(records, run)
+        if not was_running:
+            make_room(records, run)
+        records.save(run)
     return run

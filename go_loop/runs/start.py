@@ -15,7 +15,7 @@ from go_loop.runs import prd_file
 from go_loop.runs.draft import draft
 from go_loop.runs.lookup import runs_here
 from go_loop.runs.safekeeping import keep_copies
-from go_loop.runs.takeover import clear_the_way, hold
+from go_loop.runs.takeover import clear_the_way, make_room
 from go_loop.store.records import Records
 from go_loop.workspaces.places import ensure
 
@@ -48,7 +48,7 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
     state = snapshot(root)
     run.base = state.head
     with records.lock():
-        hold(records, run)  # first, so that a start that loses a race copies nothing
+        make_room(records, run)  # first, so that a start that loses a race copies nothing
         remarks += keep_copies(records, run, state, by_agent=())
         run.tell("start", "\n".join([opening(run, resumed=False), *remarks]))
         records.save(run)

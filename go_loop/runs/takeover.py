@@ -51,9 +51,8 @@ def _awaits_its_farewell(records: Records, place: Place) -> bool:
     return last is not None and lookup.is_alive(last.holder)
 
 
-def hold(records: Records, run: Run) -> None:
-    """Make a run the live one of its tree. Call with the lock held: two starts can race."""
+def make_room(records: Records, run: Run) -> None:
+    """For a run that is about to go live. Save it under the same lock: two starts can race."""
     lookup.refuse_if_held(records, Path(run.root))
     records.folder(run.id).mkdir(parents=True, exist_ok=True)
     records.folder(run.id).chmod(0o700)  # prompts, check output and cases are confidential
-    records.save(run)
