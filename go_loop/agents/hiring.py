@@ -17,6 +17,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.text import counted, duration
 from go_loop.headless import worktrees
 from go_loop.headless.launch import launch, vet
+from go_loop.headless.profile import CUSTOM
 from go_loop.plans.request import Request
 from go_loop.runs.controls import halt
 from go_loop.runs.draft import draft
@@ -93,8 +94,8 @@ def _move_to_worktree(agent: Agent, request: Request, preview: Run) -> None:
         request.path = worktrees.copy_in(root, tree, request.path)
     if preview.plan.spec:
         worktrees.copy_in(root, tree, Path(preview.plan.spec))
-    if preview.settings.profile.startswith("custom:"):
-        request.named["profile"] = f"custom:{vet(request)}"
+    if preview.settings.profile.startswith(CUSTOM):
+        request.named["profile"] = f"{CUSTOM}{vet(request)}"
     request.folder = tree / request.folder.relative_to(root)
     request.named["no_branch"] = True
     shell = Shell(home() / "agents" / "setup-logs", preview.settings.verify_timeout)

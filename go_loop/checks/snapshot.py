@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
-from go_loop.store.place import locate
+from go_loop.store.place import FAREWELL_FILE, PLAIN_STORE, STATE_FILE, locate
 
 MOST_FILES_OUTSIDE_GIT = 20_000
 LARGEST_FILE_READ = 20_000_000
@@ -28,9 +28,9 @@ CACHES = {
     ".venv",
 }
 _HOSTS_AND_OURS = (
-    ".claude/go-loop/",
-    ".claude/go-loop.local.md",
-    ".claude/go-loop.ended.local",
+    f"{PLAIN_STORE}/",
+    STATE_FILE,
+    FAREWELL_FILE,
     ".go-loop/agents/",
     ".claude/worktrees/",
     ".claude/settings.local.json",

@@ -32,6 +32,11 @@ def ready(run: Run) -> list[Step]:
     return run.having("active") + [s for s in free if run.steps[s.id].status == "pending"]
 
 
+def under_way(run: Run) -> Step | None:
+    """For a session, which has at most one step in progress."""
+    return next(iter(run.having("active")), None)
+
+
 def current(run: Run) -> Step | None:
     """The step in progress, or else the one that comes next."""
     return next(iter(ready(run)), None)

@@ -6,6 +6,7 @@ from pathlib import Path
 from go_loop.checks.snapshot import snapshot
 from go_loop.engine import messages
 from go_loop.engine.budget import seconds_left, time_is_spent
+from go_loop.engine.order import under_way
 from go_loop.engine.text import tool_call
 from go_loop.runs.commits import commits_for
 from go_loop.runs.prd_file import inspect
@@ -45,7 +46,7 @@ def after_tool(payload: Json) -> Json:
 
 
 def _on_a_commit(held: Held) -> list[str]:
-    run, step = held.run, next(iter(held.run.having("active")), None)
+    run, step = held.run, under_way(held.run)
     sha, last = snapshot(Path(run.tree)).head, held.memory.known.get("head")
     held.memory.keep(head=sha)
     if not step or sha in (last, run.steps[step.id].base):

@@ -101,12 +101,12 @@ class Changes:
             if self._runs(case):
                 had = self._old.assertions(origins[case]) if case in origins else []
                 gained += without(self._new.assertions(case), had)
-        return Counter(words(one.tokens) for one in gained if one.certain and one.strength)
+        return _sound(gained)
 
     def _weigh(self, case: Case, heir: Case) -> None:
         had, has = self._old.assertions(case), self._new.assertions(heir)
         gained = without(has, had)
-        own = Counter(words(one.tokens) for one in gained if one.certain and one.strength)
+        own = _sound(gained)
         lost = [
             one
             for one in without(had, has)
@@ -134,6 +134,11 @@ class Changes:
         for key in map(attrgetter, ("label", "name", "file")):
             due, spare = without(due, spare, key), without(spare, due, key)
         self.weakened += [f"{outcome.label} is no longer run." for outcome in due]
+
+
+def _sound(assertions: list[Assertion]) -> Counter[tuple[str, ...]]:
+    """The wording of those that always run and can fail."""
+    return Counter(words(one.tokens) for one in assertions if one.certain and one.strength)
 
 
 def _only_moved(before: Baseline, now: Baseline) -> set[str]:

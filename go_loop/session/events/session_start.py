@@ -2,6 +2,7 @@
 
 import time
 
+from go_loop.engine.order import under_way
 from go_loop.engine.summaries import position
 from go_loop.engine.transitions import restart_clock
 from go_loop.runs.iteration import message_for
@@ -25,7 +26,7 @@ def handle(payload: Json) -> Json:
         held.run = run
         held.memory.keep(turn="", until=0)
         shown = "Send any message to go on, or /cancel-go."
-    step = next(iter(held.run.having("active")), None)
+    step = under_way(held.run)
     if not step or not held.run.running:
         return {}
     task = answers.context(

@@ -2,6 +2,7 @@
 
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.facts import Turn
+from go_loop.engine.order import under_way
 from go_loop.engine.plan import Step
 from go_loop.engine.summaries import position
 from go_loop.runs.iteration import finish_turn, message_for, next_turn
@@ -21,7 +22,7 @@ def handle(payload: Json) -> Json:
     if _subagent_is_running(payload) or {"reload", "go-advise"} & set(held.typed()):
         held.memory.keep(turn="")  # the host, or the waiting command, begins the next turn
         return answers.shown("go-loop waits; this turn is not counted.")
-    judged = next(iter(held.run.having("active")), None)
+    judged = under_way(held.run)
     try:
         step = _go_round(held, judged, held.stopper())
     except Interrupted:
