@@ -101,7 +101,8 @@ def land(step: Step, run: Run) -> None:
     if not is_ancestor(root, head(root), checked):
         raise BranchMoved
     try:
-        git(root, "merge", "-q", "--ff-only", "--no-autostash", checked)
+        # By default a merge replaces git-ignored files, which may be the person's only copy.
+        git(root, "merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", checked)
     except GitFailed as failure:
         raise Refusal(f"Story {step.id} passed, but cannot land in {root}. {failure}") from failure
     set_flags(Path(run.plan.path), [step], done=True)

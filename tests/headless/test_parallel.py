@@ -221,3 +221,14 @@ def test_a_story_can_still_pass_after_a_crash_in_our_merge(box, ignored, hook_na
     hook.unlink()
     result = box.cli("resume", *agent(box))
     assert (result.returncode, flags(box)) == (0, [True, True]), result.stdout
+
+
+@pytest.mark.parametrize("work", ["ln -s elsewhere data", "mkdir data; echo new >data/results.csv"])
+def test_a_landing_never_replaces_an_ignored_file_of_the_persons(box, work):
+    box.write(".gitignore", "data/\n")
+    project.make(box, independent(1))
+    box.write("data/results.csv", "my only copy")
+    result = run(box, f"{work}; git add --force data; {do(1)}")
+    assert (result.returncode, box.read("data/results.csv")) == (1, "my only copy")
+    assert "cannot land" in result.stderr
+    assert "data" in result.stderr
