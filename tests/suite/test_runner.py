@@ -231,3 +231,9 @@ def test_a_pipe_hides_no_failure_that_was_there_at_the_start(box, suite):
     assert not first.checks[0].passed
     assert not suite(command, before=before)[0].checks[0].passed
     assert suite(command, before=before, allow_known_failures=True)[0].checks[0].passed
+
+
+def test_a_line_of_many_numbers_is_no_summary(box, suite):
+    write_tests(box, a="print(*range(100, 200))")
+    [check] = suite(f"echo; {UNITTEST}")[0].checks
+    assert (check.passed, check.tests) == (True, 1)

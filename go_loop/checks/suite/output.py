@@ -25,7 +25,7 @@ _CARGO = re.compile(
 )
 # Each matches a summary. Its group holds the number of tests that ran, in one or more parts.
 _TOTALS = {
-    "Python": r"\n(?:=+ )?((?:\d+ \w+(?:, )?)+|no tests ran) in [\d.]+s|\nRan (\d+) tests? in ",
+    "Python": r"\n(?:=+ )?(\d+ \w+(?:, \d+ \w+)*|no tests ran) in [\d.]+s|\nRan (\d+) tests? in ",
     "JavaScript": r"\n *Tests:?  +(\d.*)|\n[#ℹ] (?:pass|fail) (\d+)|\n  (\d+) (?:passing|failing)"
     r"|\n (\d+) (?:pass|fail)(?=\n)|\n(No test(?:s| files) found)",
     "Rust": r"\ntest result: \w+\. (\d+ passed; \d+ failed)",
