@@ -7,8 +7,6 @@ from pathlib import Path
 
 from go_loop.agents import roster, timer
 from go_loop.agents.roster import Agent
-from go_loop.checks.leftovers import ignored_work
-from go_loop.checks.snapshot import snapshot
 from go_loop.engine.budget import stop_clock
 from go_loop.engine.errors import Refusal
 from go_loop.engine.summaries import losses
@@ -19,6 +17,8 @@ from go_loop.runs.lookup import is_live, refuse_own_agent
 from go_loop.runs.resume import resume
 from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file
+from go_loop.system.snapshot import snapshot
+from go_loop.system.uncommitted import ignored_work
 
 
 def pause(name: str) -> None:

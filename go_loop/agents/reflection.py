@@ -6,16 +6,16 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from go_loop.agents import roster
-from go_loop.checks.child import converse
+from go_loop.backends.claude_events import Stream
 from go_loop.engine.errors import Refusal
 from go_loop.engine.report import report
 from go_loop.engine.run import Run
 from go_loop.headless.agent import streaming_claude
-from go_loop.headless.stream import Stream
 from go_loop.runs.lookup import all_runs
 from go_loop.store import events
 from go_loop.store.place import locate
 from go_loop.store.records import Records
+from go_loop.system.child import run_with_input
 from go_loop.workspaces import notes
 
 REFLECT_SECONDS = 600
@@ -45,7 +45,7 @@ def _ask(run: Run, prompt: str, logs: Path) -> str:
         argv = [*streaming_claude(), "--tools", "", "--strict-mcp-config"]
         argv += [f"--model={run.settings.model}"] * bool(run.settings.model)
     with tempfile.TemporaryDirectory() as folder:
-        reply = converse(
+        reply = run_with_input(
             argv, Path(folder), {}, prompt, logs, REFLECT_SECONDS, lambda: False, stream.read
         )
     if reply.exit_status != 0 or (not own_agent and stream.trouble):

@@ -103,7 +103,7 @@ def names() -> list[str]:
 
 
 def everyone() -> list[Agent]:
-    """A damaged file must not stop the other agents; `standing` reports it."""
+    """A damaged file must not stop the other agents; `agent_status` reports it."""
     agents = []
     for name in names():
         with suppress(Refusal):
@@ -139,7 +139,7 @@ def in_a_line(row: dict[str, Any]) -> str:
     return f"{row['name']}: {row['status']} · {row['ticks']}/{row['max_ticks']} ticks{cases}"
 
 
-def standing(name: str) -> dict[str, Any]:
+def agent_status(name: str) -> dict[str, Any]:
     row: dict[str, Any] = {"name": name, "status": "broken", "ticks": 0, "max_ticks": 0}
     try:
         agent = load(name)

@@ -9,7 +9,6 @@ from multiprocessing.process import BaseProcess
 from go_loop.agents import roster
 from go_loop.agents.controls import revive
 from go_loop.agents.roster import Agent
-from go_loop.checks.processes import end_marked
 from go_loop.engine.budget import stop_clock
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.text import printable
@@ -21,6 +20,7 @@ from go_loop.runs.waiting import Stop, on_signals, wait
 from go_loop.store.failures import explain
 from go_loop.store.files import locked
 from go_loop.store.home import home
+from go_loop.system.processes import end_marked
 
 DEFAULT_CONCURRENCY = 3
 _WORTH_KEEPING = ("passed", "rejected", "waiting", "snag", "remark", "ended")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from go_loop.agents import controls, hiring, reflection, roster, ticks
+from go_loop.agents import controls, create, reflection, roster, ticks
 from go_loop.cli import workspaces
 from go_loop.cli.output import PATH_OR_TEXT, json_option, say, show
 from go_loop.cli.terminal import event_line
@@ -52,9 +52,11 @@ def start(words: tuple[str, ...], as_json: bool, **values: Any) -> None:
     def tell(event: Event) -> None:
         say(event_line(event).plain, err=as_json)
 
-    hired = hiring.hire(name or "default", from_values(target, values, Path.cwd()), choices, tell)
-    text = "\n".join(hiring.introduction(hired) + hiring.schedule(hired))
-    show(roster.standing(hired.name), text, as_json)
+    created = create.create_agent(
+        name or "default", from_values(target, values, Path.cwd()), choices, tell
+    )
+    text = "\n".join(create.introduction(created) + create.schedule(created))
+    show(roster.agent_status(created.name), text, as_json)
 
 
 def _workspace(row: dict[str, Any]) -> str:
@@ -73,7 +75,7 @@ def list_agents(as_json: bool) -> None:
     Example:
       go-loop agent list --json
     """
-    rows = [roster.standing(name) for name in roster.names()]
+    rows = [roster.agent_status(name) for name in roster.names()]
     lines = [
         f"{roster.in_a_line(row)} · {row.get('task', '')}"
         + "".join(f"\n  {t}" for t in (row["reason"], _workspace(row)) if t)
@@ -93,7 +95,7 @@ def show_agent(name: str, as_json: bool) -> None:
       go-loop agent show night
     """
     found = roster.load(name)
-    row = roster.standing(name) | {"uncommitted": controls.uncommitted(found)}
+    row = roster.agent_status(name) | {"uncommitted": controls.uncommitted(found)}
     shown = row | {key: some(row.get(key, [])) for key in ("open_cases", "uncommitted")}
     shown |= {"every": duration(found.every), "workspace": _workspace(row)}
     lines = (
@@ -138,7 +140,7 @@ def pause(name: str, as_json: bool) -> None:
       go-loop agent pause night
     """
     controls.pause(name)
-    show(roster.standing(name), f"Agent {name} is paused. A tick under way finishes.", as_json)
+    show(roster.agent_status(name), f"Agent {name} is paused. A tick under way finishes.", as_json)
 
 
 @agent.command(params=[AGENT_OPTIONS[0]])
@@ -151,8 +153,8 @@ def resume(name: str, max_ticks: int | None, as_json: bool) -> None:
     Example:
       go-loop agent resume night --max-ticks 40
     """
-    warnings = hiring.schedule(controls.go_on(name, max_ticks))
-    show(roster.standing(name), "\n".join([f"Agent {name} is due now.", *warnings]), as_json)
+    warnings = create.schedule(controls.go_on(name, max_ticks))
+    show(roster.agent_status(name), "\n".join([f"Agent {name} is due now.", *warnings]), as_json)
 
 
 @agent.command()

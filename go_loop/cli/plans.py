@@ -8,10 +8,10 @@ import click
 
 from go_loop.cli.output import PATH_OR_TEXT, json_option, say, show
 from go_loop.cli.terminal import console, table
+from go_loop.engine.banner import check_lines
 from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Check
 from go_loop.engine.gaps import failure, outcome
-from go_loop.engine.opening import check_lines
 from go_loop.engine.order import current
 from go_loop.engine.run import Run
 from go_loop.plans.options import LOOP_OPTIONS, RUNNER_OPTIONS

@@ -15,7 +15,7 @@ from go_loop.plans.options import LOOP_OPTIONS, RUNNER_OPTIONS, START_OPTIONS, T
 from go_loop.plans.request import Request, from_text, from_values
 from go_loop.runs import lookup
 from go_loop.runs.resume import continued_by
-from go_loop.session.agent_words import run_agent_command
+from go_loop.session.agent_command import run_agent_command
 from go_loop.session.begin import begin
 
 

@@ -7,8 +7,8 @@ from click.shell_completion import get_completion_class
 
 from go_loop.agents import roster
 from go_loop.cli.output import json_option, records_here, say, show
-from go_loop.upkeep import doctor as examination
-from go_loop.upkeep import installation
+from go_loop.installation import doctor as examination
+from go_loop.installation import plugin
 
 
 @click.command()
@@ -35,7 +35,7 @@ def install() -> None:
     Example:
       go-loop install
     """
-    say(f"Installed from {installation.install()}. Restart Claude Code, then try /go-help.")
+    say(f"Installed from {plugin.install()}. Restart Claude Code, then try /go-help.")
 
 
 @click.command()
@@ -46,7 +46,7 @@ def uninstall() -> None:
     Example:
       go-loop uninstall
     """
-    installation.uninstall()
+    plugin.uninstall()
     idle = f" These agents get no more ticks: {', '.join(roster.names())}." * bool(roster.names())
     say(f"The plugin and the timer are removed.{idle}")
 

@@ -74,7 +74,7 @@ def status(watch: bool, as_json: bool) -> None:
         )
     if not watch:
         ours = (each.name for each in roster.everyone() if each.records.store == records.store)
-        agents = (Text(f"agent {roster.in_a_line(roster.standing(name))}") for name in ours)
+        agents = (Text(f"agent {roster.in_a_line(roster.agent_status(name))}") for name in ours)
         return console().print(Group(_picture(run), *agents))
     with Live(_picture(run), console=console()) as live:
         while run and run.running:
@@ -97,7 +97,7 @@ def statusline(as_json: bool) -> None:
     if run and run.status not in ("complete", "cancelled"):
         parts += [position(run, current(run))] + [run.status] * (not run.running)
         parts += [counted(len(open_cases(run)), "open case")] * bool(open_cases(run))
-    for row in map(roster.standing, roster.names()):
+    for row in map(roster.agent_status, roster.names()):
         parts.append(f"{row['name']} {row['status']} {row['ticks']}/{row['max_ticks']}")
     line = " · ".join(["go-loop", *parts]) if parts else ""
     show({"line": line}, line, as_json)

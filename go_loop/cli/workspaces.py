@@ -9,7 +9,8 @@ import click
 
 from go_loop.cli.output import json_option, show
 from go_loop.store.place import locate
-from go_loop.workspaces import migration, reconciliation, rivals
+from go_loop.workspaces import migration, reconciliation
+from go_loop.workspaces.conflicts import find_conflicts
 
 _agent = click.option("--agent", metavar="NAME", help="Only this agent's workspace.")
 _dry_run = click.option(
@@ -50,7 +51,7 @@ def conflicts(as_json: bool) -> None:
     Example:
       go-loop agent conflicts
     """
-    report = rivals.conflicts(locate(Path.cwd()).root)
+    report = find_conflicts(locate(Path.cwd()).root)
     show(report, "\n".join(_conflict_lines(report)), as_json)
 
 

@@ -5,21 +5,21 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from go_loop.checks.child import Reply, converse
-from go_loop.checks.processes import own_mark
+from go_loop.backends import permissions
+from go_loop.backends.claude_events import Stream
+from go_loop.backends.profile import Profile
 from go_loop.engine.errors import Refusal
 from go_loop.engine.facts import Turn
 from go_loop.engine.messages import on_background_commands
 from go_loop.engine.paths import moved, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, Usage
-from go_loop.headless import permissions
-from go_loop.headless.profile import Profile
-from go_loop.headless.stream import Stream
 from go_loop.runs.iteration import message_for
 from go_loop.runs.lookup import mark_of
 from go_loop.runs.waiting import Stop
 from go_loop.store.records import Records
+from go_loop.system.child import Reply, run_with_input
+from go_loop.system.processes import own_mark
 
 
 @dataclass
@@ -68,7 +68,7 @@ def take_turn(
         argv = [*streaming_claude(), "--add-dir", tree, *permissions.flags_for(run, rules)]
         argv += [f"--model={model}"] * bool(model)
         argv += [f"--max-budget-usd={max(usd, 0.0001):.4f}"] * (usd < math.inf)
-    reply = converse(
+    reply = run_with_input(
         argv,
         Path(moved(run, run.folder, tree)),
         {

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from go_loop.checks.repository import GitFailed, ask, branch_of, commit, git, head, is_ancestor
-from go_loop.checks.shell import Shell
 from go_loop.engine.errors import Refusal
 from go_loop.engine.messages import merge_objection
 from go_loop.engine.paths import bookkeeping, moved, relative
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, tagged
-from go_loop.headless import worktrees
 from go_loop.plans.prd.flags import set_flags
+from go_loop.system import worktrees
+from go_loop.system.git import GitFailed, ask, branch_of, commit, git, head, is_ancestor
+from go_loop.system.shell import Shell
 
 _MARKER = "^>{7} [0-9a-f]{40}"
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from go_loop.backends import permissions
+from go_loop.backends.profile import Profile, locate_profile, read_profile
 from go_loop.engine.order import remaining
 from go_loop.engine.run import Holder, Run
-from go_loop.headless import permissions
 from go_loop.headless.agent import check_commands, claude_program
-from go_loop.headless.profile import Profile, locate_profile, read_profile
 from go_loop.plans.defaults import configured
 from go_loop.plans.request import Request
 from go_loop.runs.resume import resume

@@ -7,7 +7,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor
 from concurrent.futures import wait as wait_for_any
 from contextlib import contextmanager, suppress
 
-from go_loop.checks.processes import end_marked, marked, own_mark, watchdog
 from go_loop.engine.budget import usd_left
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.facts import Turn
@@ -18,14 +17,15 @@ from go_loop.engine.transitions import may_begin
 from go_loop.headless import landing, worker_trees
 from go_loop.headless.launch import profile_of
 from go_loop.headless.worker import Worker
-from go_loop.runs.ending import tidy
-from go_loop.runs.iteration import awaiting_a_look, next_turn
+from go_loop.runs.finish import tidy
+from go_loop.runs.iteration import next_turn, steps_to_recheck
 from go_loop.runs.lookup import mark_of
 from go_loop.runs.suite import shell_for, take_baseline
 from go_loop.runs.transaction import end_run
 from go_loop.runs.waiting import Stop, wait, watcher
 from go_loop.store.failures import explain
 from go_loop.store.records import Records
+from go_loop.system.processes import end_marked, marked, own_mark, watchdog
 
 LOOK_SECONDS = 2  # how soon a free worker sees a story that advice has un-parked
 
@@ -69,7 +69,7 @@ class Runner:
             worker_trees.clear_away(self.records, self.mine, step)
         for step in self.mine.having("active"):
             landing.recover(self.mine, step, shell_for(self.records, self.mine, self.stop))
-        for step in awaiting_a_look(self.records, self.mine):
+        for step in steps_to_recheck(self.records, self.mine):
             self.worker.judge(step, Turn(counted=False), self.stop)
 
     def _hand_out(self, pool: ThreadPoolExecutor) -> None:

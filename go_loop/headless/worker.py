@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
+from go_loop.backends.profile import Profile
 from go_loop.engine.budget import charge, outage_wait, seconds_left
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.facts import Facts, Turn
@@ -15,10 +16,9 @@ from go_loop.engine.text import duration
 from go_loop.engine.transitions import end, refund_turn
 from go_loop.headless import landing, worker_trees
 from go_loop.headless.agent import Outcome, take_turn
-from go_loop.headless.profile import Profile
-from go_loop.runs import iteration, prd_file
+from go_loop.runs import iteration, plan_file
 from go_loop.runs.suite import shell_for
-from go_loop.runs.transaction import edit, edit_held, end_run
+from go_loop.runs.transaction import edit, edit_as_holder, end_run
 from go_loop.runs.waiting import Stop, watcher
 from go_loop.store.records import Records
 
@@ -66,7 +66,7 @@ class Worker:
                 progress.crashes = progress.crashes + 1 if outcome.trouble == "crash" else 0
 
     def _weather(self, step: Step, outcome: Outcome) -> float:
-        with edit_held(self.records, self.mine) as run:
+        with edit_as_holder(self.records, self.mine) as run:
             now = time.time()
             refund_turn(run, step, now)
             seconds = (
@@ -96,12 +96,12 @@ class Worker:
         return iteration.see_to_snag(self.records, run, step, facts, stop)
 
     def _judge_and_land(self, step: Step, turn: Turn, stop: Stop) -> tuple[Run, Facts]:
-        with edit_held(self.records, self.mine) as run:
+        with edit_as_holder(self.records, self.mine) as run:
             tree, facts = run.steps[step.id].tree, Facts()
         if not tree:
             return iteration.judge(self.records, run, step, turn, stop, facts), facts
         hidden = worker_trees.agents_ignored_files(run, step)
-        flagged, objections = prd_file.inspect(self.records, run, tree)
+        flagged, objections = plan_file.inspect(self.records, run, tree)
         if step.id in flagged and not objections:
             facts.objections = landing.merge_in(run, step, shell_for(self.records, run, stop))
         try:

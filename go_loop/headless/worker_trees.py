@@ -3,19 +3,19 @@
 import time
 from pathlib import Path
 
-from go_loop.checks.leftovers import ignored_work, noting_products
-from go_loop.checks.repository import branch_of, git
-from go_loop.checks.snapshot import snapshot
 from go_loop.engine.paths import bookkeeping, moved
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Progress, Run
 from go_loop.engine.text import some
-from go_loop.headless import worktrees
 from go_loop.runs.iteration import mark_starting_point
 from go_loop.runs.suite import shell_for
-from go_loop.runs.transaction import edit, edit_held
+from go_loop.runs.transaction import edit, edit_as_holder
 from go_loop.runs.waiting import Stop
 from go_loop.store.records import Records
+from go_loop.system import worktrees
+from go_loop.system.git import branch_of, git
+from go_loop.system.snapshot import snapshot
+from go_loop.system.uncommitted import ignored_work, noting_products
 
 
 def _branch(tree: Path) -> str:
@@ -34,7 +34,7 @@ def prepare(records: Records, mine: Run, step: Step, stop: Stop) -> Run:
     with noting_products(mine, tree, snapshot(tree)):
         folder = Path(moved(mine, mine.folder, progress.tree))
         worktrees.set_up(folder, mine.settings.setup, shell_for(records, mine, stop))
-    with edit_held(records, mine) as run:
+    with edit_as_holder(records, mine) as run:
         run.produced |= mine.produced
         mark_starting_point(run, step)
         run.steps[step.id].prepared_at = time.time()

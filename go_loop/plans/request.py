@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from go_loop.engine.errors import Refusal
+from go_loop.plans.arguments import split
 from go_loop.plans.options import RUNNER_OPTIONS, START_OPTIONS, given
-from go_loop.plans.words import split
 from go_loop.store.files import read_text
 from go_loop.store.place import locate
 

@@ -6,7 +6,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from go_loop.checks.child import converse
 from go_loop.engine import budget
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.run import OPEN, Run
@@ -16,6 +15,7 @@ from go_loop.runs.waiting import Stop
 from go_loop.snags.cases import MAX_ADVICE, Case, advice_on, give_advice
 from go_loop.snags.routing import project, read_routes
 from go_loop.store.records import Records
+from go_loop.system.child import run_with_input
 
 
 def advise(records: Records, run: Run, case: Case, text: str, source: str) -> None:
@@ -51,7 +51,7 @@ def consult(records: Records, run: Run, case: Case, stop: Stop) -> None:
     records.tell(run.id, "remark", "Asking the advisor.", case.step_id)
     env = {"GO_LOOP_USD_LEFT": f"{budget.usd_left(run):.4f}"} if run.limit.usd else {}
     with tempfile.TemporaryDirectory() as outside_the_project:
-        reply = converse(
+        reply = run_with_input(
             ["/bin/sh", "-c", advisor.command],
             Path(outside_the_project),
             env,

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from go_loop.checks.snapshot import digest
 from go_loop.engine.attribution import attribute, undone
 from go_loop.engine.evidence import Commit
 from go_loop.engine.paths import bookkeeping, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
+from go_loop.system.snapshot import digest
 
 
 def commits_for(
@@ -18,7 +18,7 @@ def commits_for(
     tree, progress = Path(tree_of(run, step)), run.steps[step.id]
     if head == progress.base and step.id not in flagged:
         return {step.id: []}, []
-    from go_loop.checks.repository import commits_since
+    from go_loop.system.git import commits_since
 
     # Sweeping up the person's files with `git add -A` is no work.
     swept = {path for path, content in progress.theirs.items() if digest(tree / path) == content}

@@ -3,18 +3,18 @@
 import time
 from pathlib import Path
 
-from go_loop.checks.processes import end_marked
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import OPEN, Run
 from go_loop.engine.summaries import summary
 from go_loop.engine.transitions import end, overrule
 from go_loop.plans.prd.flags import set_flags
-from go_loop.runs import lookup, prd_file
-from go_loop.runs.ending import tidy
+from go_loop.runs import lookup, plan_file
+from go_loop.runs.finish import tidy
 from go_loop.runs.transaction import edit, set_aside
-from go_loop.store import farewell
+from go_loop.store import end_notice
 from go_loop.store.place import run_id_in
 from go_loop.store.records import Records
+from go_loop.system.processes import end_marked
 
 
 def halt(records: Records, target: Run, status: str, turn_is_over: bool = False) -> Run:
@@ -23,7 +23,7 @@ def halt(records: Records, target: Run, status: str, turn_is_over: bool = False)
         if lookup.is_abandoned(run):
             run.clock = 0
         elif run.running and run.holder.driver == "session" and not turn_is_over:
-            farewell.leave(run)
+            end_notice.leave(run)
         end(run, status, "", time.time())
         if run.status == "paused" and status == "cancelled":
             run.status, run.reason = status, ""
@@ -60,7 +60,7 @@ def settle(records: Records, story: str, status: str) -> Run:
             raise Refusal(f"Story {step.id} is {run.steps[step.id].status} already.")
         if status == "accepted":
             _refuse_unlanded(run, run.steps[step.id].tree)
-            set_flags(prd_file.path_in(run, run.tree), [step], done=True)
+            set_flags(plan_file.path_in(run, run.tree), [step], done=True)
             if run.having("active") == [step]:  # the tests that it left are the next baseline
                 records.baseline(run.id).unlink(missing_ok=True)
         overrule(run, step, status, time.time())
@@ -68,7 +68,7 @@ def settle(records: Records, story: str, status: str) -> Run:
 
 
 def _refuse_unlanded(run: Run, tree: str) -> None:
-    from go_loop.checks.repository import branch_of, head, is_ancestor
+    from go_loop.system.git import branch_of, head, is_ancestor
 
     if tree and Path(tree).is_dir() and not is_ancestor(Path(run.root), head(Path(tree)), "HEAD"):
         raise Refusal(f"Its work has not landed. First: git merge {branch_of(Path(tree))}")

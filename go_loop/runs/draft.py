@@ -3,7 +3,6 @@
 import time
 from pathlib import Path
 
-from go_loop.checks.snapshot import snapshot
 from go_loop.engine import budget
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import OPEN, Holder, Progress, Run
@@ -17,6 +16,7 @@ from go_loop.runs.suite import choose_suite
 from go_loop.snags.routing import read_routes
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records
+from go_loop.system.snapshot import snapshot
 from go_loop.workspaces.places import check_name
 
 

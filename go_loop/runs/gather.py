@@ -5,8 +5,6 @@ Every re-feed passes through, so what only a PRD or a claim needs is imported wh
 
 from pathlib import Path
 
-from go_loop.checks.leftovers import leftovers, noting_products
-from go_loop.checks.snapshot import Snapshot, fingerprint, protected_files, snapshot
 from go_loop.engine.decide import claims_done, passing
 from go_loop.engine.facts import Facts, Turn
 from go_loop.engine.messages import protected_objection, undone_objection
@@ -17,10 +15,12 @@ from go_loop.engine.run import Run, tagged
 from go_loop.engine.text import some
 from go_loop.runs.waiting import Stop
 from go_loop.store.records import Records
+from go_loop.system.snapshot import Snapshot, fingerprint, protected_files, snapshot
+from go_loop.system.uncommitted import leftovers, noting_products
 
 TYPE_CHECKING = False  # as in store/codec.py
 if TYPE_CHECKING:
-    from go_loop.checks.suite.baseline import Baseline
+    from go_loop.testing.baseline import Baseline
 
 
 def gather(
@@ -41,7 +41,7 @@ def gather(
 
 def _read_story(records: Records, run: Run, step: Step, state: Snapshot, facts: Facts) -> None:
     from go_loop.runs.commits import commits_for
-    from go_loop.runs.prd_file import inspect
+    from go_loop.runs.plan_file import inspect
 
     facts.flagged, objections = inspect(records, run, tree_of(run, step))
     facts.objections += objections

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from go_loop.checks.snapshot import fingerprint, protected_files, snapshot
 from go_loop.engine import tags, transitions
 from go_loop.engine.decide import decide, passing
 from go_loop.engine.facts import Facts, Turn
@@ -19,10 +18,11 @@ from go_loop.engine.plan import Step
 from go_loop.engine.run import OPEN, Run
 from go_loop.engine.summaries import position
 from go_loop.runs.gather import gather
-from go_loop.runs.transaction import edit_held
+from go_loop.runs.transaction import edit_as_holder
 from go_loop.runs.waiting import Stop
 from go_loop.store.home import home
 from go_loop.store.records import Records
+from go_loop.system.snapshot import fingerprint, protected_files, snapshot
 
 SESSION_BRIEFING = 5_000  # a session is sent it anew at each re-feed
 
@@ -31,7 +31,7 @@ def next_turn(
     records: Records, mine: Run, stop: Stop, busy: Collection[str] = (), begin: bool = True
 ) -> tuple[Run, Step | None]:
     """End the run if it is over; otherwise hand out a step that is ready and not `busy`."""
-    with edit_held(records, mine) as run:
+    with edit_as_holder(records, mine) as run:
         step, now = None, time.time()
         if any(progress.cases for progress in run.steps.values()):
             from go_loop.runs.advisor import take_in_advice
@@ -109,7 +109,7 @@ def judge(
             mine.settings.workspace, Path(mine.home), tags.contents(turn.message, "note")
         )
     baseline = gather(records, mine, step, turn, facts, stop)
-    with edit_held(records, mine) as run:
+    with edit_as_holder(records, mine) as run:
         if step.id not in run.steps or run.steps[step.id].status not in OPEN:
             return run  # the person settled it meanwhile
         run.tree, run.suite, run.produced = mine.tree, mine.suite, run.produced | mine.produced
@@ -117,7 +117,7 @@ def judge(
             land(run)
         decide(run, step, turn, facts, time.time())
     if passed and baseline:
-        from go_loop.checks.suite.baseline import save_baseline
+        from go_loop.testing.baseline import save_baseline
 
         save_baseline(records.baseline(run.id), baseline)
     return run
@@ -131,11 +131,11 @@ def see_to_snag(records: Records, run: Run, step: Step, facts: Facts, stop: Stop
     return run
 
 
-def awaiting_a_look(records: Records, run: Run) -> list[Step]:
+def steps_to_recheck(records: Records, run: Run) -> list[Step]:
     """Steps that may be done before any turn: a goal, or a story claimed just before a crash."""
     if run.plan.mode != "prd":
         return [step for step in [current(run)] if step and run.plan.mode == "goal"]
-    from go_loop.runs.prd_file import inspect
+    from go_loop.runs.plan_file import inspect
 
     unjudged = [step for step in run.having("active") if run.steps[step.id].unjudged]
     return [step for step in unjudged if step.id in inspect(records, run, tree_of(run, step))[0]]
@@ -147,7 +147,7 @@ def _check_finally(records: Records, mine: Run, stop: Stop) -> Run:
     from go_loop.runs.suite import shell_for
 
     checks = final_checks(mine, mine.tree, shell_for(records, mine, stop), Facts())
-    with edit_held(records, mine) as run:
+    with edit_as_holder(records, mine) as run:
         run.final_passed = all(check.passed for check in checks)
         for check in (check for check in checks if not check.passed):
             transitions.end(

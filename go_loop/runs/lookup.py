@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from go_loop.checks.processes import start_time
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Holder, Run, tagged
@@ -12,6 +11,7 @@ from go_loop.engine.transitions import end
 from go_loop.store import state_file
 from go_loop.store.home import agent_file
 from go_loop.store.records import Records
+from go_loop.system.processes import start_time
 
 START_TIME_SLACK = 2  # seconds; the clock that psutil derives it from is coarse
 

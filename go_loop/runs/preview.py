@@ -3,9 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from go_loop.checks.criteria import check_criterion
-from go_loop.checks.shell import Shell
-from go_loop.checks.suite.runner import run_suite
 from go_loop.engine.evidence import Check
 from go_loop.engine.order import ready, remaining
 from go_loop.engine.plan import Step
@@ -15,6 +12,9 @@ from go_loop.runs.draft import draft
 from go_loop.store.home import home
 from go_loop.store.place import locate
 from go_loop.store.records import Records
+from go_loop.system.probes import check_criterion
+from go_loop.system.shell import Shell
+from go_loop.testing.suite import run_suite
 
 _WORDS = {"inherited": "done", "pending": "pending", "skipped": "skipped"}
 

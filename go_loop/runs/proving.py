@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from go_loop.checks.criteria import check_criterion
-from go_loop.checks.leftovers import noting_products
-from go_loop.checks.shell import Shell
-from go_loop.checks.snapshot import snapshot
-from go_loop.checks.suite.runner import run_beside_suite
 from go_loop.engine.evidence import Check, SuiteResult
 from go_loop.engine.facts import Facts
 from go_loop.engine.paths import moved, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
+from go_loop.system.probes import check_criterion
+from go_loop.system.shell import Shell
+from go_loop.system.snapshot import snapshot
+from go_loop.system.uncommitted import noting_products
+from go_loop.testing.suite import run_beside_suite
 
 
 def own_checks(run: Run, step: Step, facts: Facts, shell: Shell) -> dict[str, list[Check]]:
@@ -38,7 +38,7 @@ def _of_stories_merged_in(run: Run, step: Step) -> list[str]:
     others = [other for other in run.having("passed") if other.verify]
     if not others:
         return []
-    from go_loop.checks.repository import git  # a task's or a goal's claim needs no GitPython
+    from go_loop.system.git import git  # a task's or a goal's claim needs no GitPython
 
     progress = run.steps[step.id]
     new = set(git(Path(progress.tree), "rev-list", f"{progress.base}..HEAD").split())

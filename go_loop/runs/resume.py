@@ -4,21 +4,21 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from go_loop.checks.suite.baseline import load_baseline
 from go_loop.engine import contract
+from go_loop.engine.banner import opening
 from go_loop.engine.errors import NothingToDo, Refusal
-from go_loop.engine.opening import opening
 from go_loop.engine.run import Holder, Run
 from go_loop.engine.transitions import reopen
 from go_loop.plans.request import Request
 from go_loop.plans.target import read_target
-from go_loop.runs import lookup, prd_file
-from go_loop.runs.catching_up import catch_up
+from go_loop.runs import lookup, plan_file
 from go_loop.runs.draft import fit
-from go_loop.runs.ending import wind_up
-from go_loop.runs.takeover import clear_the_way, make_room
+from go_loop.runs.finish import wind_up
+from go_loop.runs.sync_on_resume import sync_on_resume
+from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.store.place import locate
 from go_loop.store.records import Records
+from go_loop.testing.baseline import load_baseline
 
 
 def _is_ours(run: Run, holder: Holder) -> bool:
@@ -59,7 +59,7 @@ def continued_by(records: Records, request: Request, holder: Holder) -> Run | No
     run = runs[0]
     if request.mode == "prd":
         is_new_plan = contract.is_another_plan(
-            run, read_target("prd", prd_file.path_in(run, run.tree)).plan
+            run, read_target("prd", plan_file.path_in(run, run.tree)).plan
         )
         if is_new_plan or request.named.get("story", "") != run.settings.story:
             return None
@@ -78,7 +78,7 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
     if request.reload and earlier.plan.mode == "generic":
         raise Refusal("--reload is for a PRD or a goal. Edit a task in .claude/go-loop.local.md.")
     if request.reload:  # a file that cannot be read must leave the run as it is
-        read_target(earlier.plan.mode, prd_file.path_in(earlier, earlier.tree))
+        read_target(earlier.plan.mode, plan_file.path_in(earlier, earlier.tree))
     remarks = []
     if not _is_ours(earlier, holder):
         remarks = clear_the_way(records, Path(earlier.root), resuming=earlier.id)
@@ -89,10 +89,10 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
         run.tree = run.tree if Path(run.tree).is_dir() else run.root
         run.settings = replace(run.settings, **{"once": False, **request.named})
         was_running, run.holder = run.running, holder
-        remarks += fit(run, request) + catch_up(records, run, request)
+        remarks += fit(run, request) + sync_on_resume(records, run, request)
         reopen(run, set(request.named), now)
         run.tell("start", "\n".join([opening(run, resumed=True), *remarks]))
         if not was_running:
-            make_room(records, run)
+            create_run_dir(records, run)
         records.save(run)
     return run

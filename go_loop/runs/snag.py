@@ -4,8 +4,6 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from go_loop.checks.leftovers import leftovers, noting_products
-from go_loop.checks.snapshot import snapshot
 from go_loop.engine import transitions
 from go_loop.engine.errors import Refusal
 from go_loop.engine.facts import Facts
@@ -16,19 +14,21 @@ from go_loop.engine.run import Progress, Run, tagged
 from go_loop.plans.prd.flags import set_flags
 from go_loop.runs.advisor import consult, take_in_advice
 from go_loop.runs.gather import protection_objections
-from go_loop.runs.notify import notify
-from go_loop.runs.prd_file import path_in
+from go_loop.runs.plan_file import path_in
 from go_loop.runs.suite import run_tests, shell_for
-from go_loop.runs.transaction import edit_held
+from go_loop.runs.transaction import edit_as_holder
 from go_loop.runs.waiting import Stop
 from go_loop.snags import cases
 from go_loop.snags.routing import project
 from go_loop.store.records import Records
+from go_loop.system.notify import notify
+from go_loop.system.snapshot import snapshot
+from go_loop.system.uncommitted import leftovers, noting_products
 
 
 def handle_snag(records: Records, mine: Run, step: Step, facts: Facts, stop: Stop) -> Run:
     commit = snapshot(Path(tree_of(mine, step))).head
-    with edit_held(records, mine) as run:
+    with edit_as_holder(records, mine) as run:
         case, is_new = cases.open_case(records, run, step, commit)
         run.tell("snag", f"{case.public}: {run.steps[step.id].reason}", step.id)
     try:
@@ -39,7 +39,7 @@ def handle_snag(records: Records, mine: Run, step: Step, facts: Facts, stop: Sto
         records.tell(run.id, "remark", f"No advice on case {case.id}: {refusal}", step.id)
     advised = cases.advice_on(records, run.id, case.id)
     parks = not advised and _can_park(records, run, step, facts, stop)
-    with edit_held(records, mine) as run:
+    with edit_as_holder(records, mine) as run:
         take_in_advice(records, run)
         if step.id not in run.steps or not run.steps[step.id].snag:
             return run

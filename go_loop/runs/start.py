@@ -1,22 +1,22 @@
 """Beginning a run. Bad input is refused before anything is stored."""
 
-from go_loop.checks.leftovers import left_by_agent
-from go_loop.checks.snapshot import protected_files, snapshot
+from go_loop.engine.banner import opening
 from go_loop.engine.contract import breaches, is_another_plan
 from go_loop.engine.errors import NothingToDo, Refusal
-from go_loop.engine.opening import opening
 from go_loop.engine.order import remaining
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.run import Holder, Run
 from go_loop.engine.summaries import unlanded
 from go_loop.engine.text import counted
 from go_loop.plans.request import Request
-from go_loop.runs import prd_file
+from go_loop.runs import plan_file
+from go_loop.runs.backups import keep_copies
 from go_loop.runs.draft import draft
 from go_loop.runs.lookup import runs_here
-from go_loop.runs.safekeeping import keep_copies
-from go_loop.runs.takeover import clear_the_way, make_room
+from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.store.records import Records
+from go_loop.system.snapshot import protected_files, snapshot
+from go_loop.system.uncommitted import left_by_agent
 from go_loop.workspaces.places import ensure
 
 
@@ -27,7 +27,7 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         raise Refusal("A PRD needs git, since each story ends in a commit. Run `git init` first.")
     remarks += clear_the_way(records, root)
     if run.plan.branch and remaining(run) and not run.settings.no_branch:
-        from go_loop.checks.branch import switch_to
+        from go_loop.system.branch import switch_to
 
         remarks.append(switch_to(root, run.plan.branch, bookkeeping(run)))
     if run.plan.mode == "goal":
@@ -39,7 +39,7 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
             nothing = f"Nothing to do: {which} marked as done or set aside."
             raise NothingToDo("\n".join([nothing, *_follow_on(records, run)]))
         remarks += _follow_on(records, run)
-        prd_file.keep_original(records, run)
+        plan_file.keep_original(records, run)
         run.log_inherited()
     for glob in run.settings.protect:
         remarks.append(f"Protected: {glob} ({counted(len(protected_files(root, [glob])), 'file')})")
@@ -48,7 +48,7 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
     state = snapshot(root)
     run.base = state.head
     with records.lock():
-        make_room(records, run)  # first, so that a start that loses a race copies nothing
+        create_run_dir(records, run)  # first, so that a start that loses a race copies nothing
         remarks += keep_copies(records, run, state, by_agent=())
         run.tell("start", "\n".join([opening(run, resumed=False), *remarks]))
         records.save(run)

@@ -2,20 +2,20 @@
 
 from pathlib import Path
 
-from go_loop.checks.discovery import discover
-from go_loop.checks.leftovers import noting_products
-from go_loop.checks.shell import Shell
-from go_loop.checks.snapshot import snapshot
-from go_loop.checks.suite.baseline import Baseline, load_baseline, save_baseline
-from go_loop.checks.suite.runner import CUT_SHORT, run_suite
 from go_loop.engine.evidence import SuiteResult
 from go_loop.engine.gaps import outcome
 from go_loop.engine.paths import moved
 from go_loop.engine.run import Run, Suite
 from go_loop.engine.text import some
-from go_loop.runs.transaction import edit_held
+from go_loop.runs.transaction import edit_as_holder
 from go_loop.runs.waiting import Stop
 from go_loop.store.records import Records
+from go_loop.system.shell import Shell
+from go_loop.system.snapshot import snapshot
+from go_loop.system.uncommitted import noting_products
+from go_loop.testing.baseline import Baseline, load_baseline, save_baseline
+from go_loop.testing.discovery import discover
+from go_loop.testing.suite import CUT_SHORT, run_suite
 
 _NO_FAIL_FAST = {c: f"{c} --no-fail-fast" for c in ("cargo test", "cargo test --workspace")}
 
@@ -86,7 +86,7 @@ def take_baseline(records: Records, mine: Run, stop: Stop) -> None:
         return
     with noting_products(mine, Path(mine.tree), snapshot(Path(mine.tree))):
         result, _ = run_tests(records, mine, mine.tree, shell_for(records, mine, stop))
-    with edit_held(records, mine) as run:
+    with edit_as_holder(records, mine) as run:
         run.suite, run.produced = mine.suite, mine.produced
         run.tell("baseline", _in_words(run, result))
 

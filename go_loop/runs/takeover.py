@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from go_loop.checks.processes import end_marked
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import losses
 from go_loop.runs import lookup
-from go_loop.runs.ending import tidy
+from go_loop.runs.finish import tidy
 from go_loop.runs.transaction import edit, set_aside
-from go_loop.store import farewell
+from go_loop.store import end_notice
 from go_loop.store.place import Place, locate
 from go_loop.store.records import Records
+from go_loop.system.processes import end_marked
 
 
 def retire(records: Records, run: Run) -> None:
@@ -35,23 +35,23 @@ def clear_the_way(records: Records, root: Path, resuming: str = "") -> list[str]
     place = locate(root)
     with records.lock():
         lookup.refuse_if_held(records, root)
-        if not _awaits_its_farewell(records, place):
-            place.farewell_file.unlink(missing_ok=True)
+        if not _session_needs_its_end_notice(records, place):
+            place.end_notice_file.unlink(missing_ok=True)
         if not place.state_file.exists():
             return remarks
         kept = set_aside(records, place.state_file)
     return [*remarks, f"{place.state_file} belonged to no live run. It is kept as {kept}."]
 
 
-def _awaits_its_farewell(records: Records, place: Place) -> bool:
+def _session_needs_its_end_notice(records: Records, place: Place) -> bool:
     """A live session may be in the middle of a turn, which only that file will end."""
-    if not (session := farewell.addressee(place)):
+    if not (session := end_notice.session_id(place)):
         return False
     last = next((run for run in records.newest_first() if run.holder.name == session), None)
     return last is not None and lookup.is_alive(last.holder)
 
 
-def make_room(records: Records, run: Run) -> None:
+def create_run_dir(records: Records, run: Run) -> None:
     """For a run that is about to go live. Save it under the same lock: two starts can race."""
     lookup.refuse_if_held(records, Path(run.root))
     records.folder(run.id).mkdir(parents=True, exist_ok=True)

@@ -29,13 +29,13 @@ def edit(records: Records, run_id: str) -> Iterator[Run]:
             if ended:
                 state_file.remove(run)
     if ended:
-        from go_loop.runs.ending import wind_up
+        from go_loop.runs.finish import wind_up
 
         wind_up(records, run)
 
 
 @contextmanager
-def edit_held(records: Records, mine: Run) -> Iterator[Run]:
+def edit_as_holder(records: Records, mine: Run) -> Iterator[Run]:
     """The same for a driver, which may go on only while the run is live and still its own."""
     with edit(records, mine.id) as run:
         held = run.running and run.holder == mine.holder

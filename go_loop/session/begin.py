@@ -8,14 +8,14 @@ from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import position
 from go_loop.plans.request import Request
-from go_loop.runs.iteration import awaiting_a_look, finish_turn, message_for, next_turn
+from go_loop.runs.iteration import finish_turn, message_for, next_turn, steps_to_recheck
 from go_loop.runs.lookup import session_holder
 from go_loop.runs.resume import continued_by, resume
 from go_loop.runs.start import start
 from go_loop.runs.suite import take_baseline
 from go_loop.runs.transaction import end_run
 from go_loop.session.answers import Json
-from go_loop.session.held import Held, collector, take_farewell
+from go_loop.session.session_run import SessionRun, collector, take_end_notice
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 
@@ -37,27 +37,27 @@ def begin(request: Request, payload: Json, earlier: Run | None = None) -> Openin
         run = start(records, request, holder)
     else:
         return None
-    take_farewell(payload)
-    held = Held(records, run, payload)
-    held.memory.keep(turn=payload.get("prompt_id"))
+    take_end_notice(payload)
+    session = SessionRun(records, run, payload)
+    session.memory.keep(turn=payload.get("prompt_id"))
     try:
-        step = _first_turn(held)
+        step = _first_turn(session)
     except Interrupted:
         step = None
     except Exception:
         end_run(records, run, "interrupted", "it could not be started")
         raise
     if not step:
-        return Opening("\n".join([*lines, held.farewell()]))
-    held.note_all_seen(used_tools=False)
-    shown = "\n".join([*lines, f"go-loop · {position(held.run, step)}"])
-    return Opening(shown, message_for(held.run, step))
+        return Opening("\n".join([*lines, session.ending_summary()]))
+    session.note_all_seen(used_tools=False)
+    shown = "\n".join([*lines, f"go-loop · {position(session.run, step)}"])
+    return Opening(shown, message_for(session.run, step))
 
 
-def _first_turn(held: Held) -> Step | None:
-    records, stop = held.records, held.stopper()
-    take_baseline(records, held.run, stop)
-    for step in awaiting_a_look(records, held.run):
-        held.run = finish_turn(records, held.run, step, Turn(counted=False), stop)
-    held.run, first = next_turn(records, held.run, stop)
+def _first_turn(session: SessionRun) -> Step | None:
+    records, stop = session.records, session.stopper()
+    take_baseline(records, session.run, stop)
+    for step in steps_to_recheck(records, session.run):
+        session.run = finish_turn(records, session.run, step, Turn(counted=False), stop)
+    session.run, first = next_turn(records, session.run, stop)
     return first

@@ -6,7 +6,6 @@ from itertools import islice
 from pathlib import Path
 
 from go_loop.agents import roster
-from go_loop.checks.snapshot import all_files
 from go_loop.engine.errors import Refusal
 from go_loop.engine.messages import interview_on
 from go_loop.engine.order import remaining
@@ -14,6 +13,7 @@ from go_loop.engine.summaries import open_cases
 from go_loop.plans.target import read_target
 from go_loop.runs import lookup
 from go_loop.store.records import Records
+from go_loop.system.snapshot import all_files
 
 MOST_OF_A_KIND = 6
 
@@ -55,5 +55,5 @@ def _files(root: Path) -> Iterator[str]:
 
 
 def _agents() -> Iterator[str]:
-    for row in map(roster.standing, roster.names()):
+    for row in map(roster.agent_status, roster.names()):
         yield f"agent {roster.in_a_line(row)}" + f" ({row['reason']})" * bool(row["reason"])

@@ -8,7 +8,7 @@ from go_loop.engine.errors import Refusal
 from go_loop.store.files import read_text
 
 STATE_FILE = ".claude/go-loop.local.md"
-FAREWELL_FILE = ".claude/go-loop.ended.local"
+END_NOTICE_FILE = ".claude/go-loop.ended.local"
 PLAIN_STORE = ".claude/go-loop"
 
 
@@ -16,7 +16,7 @@ class Place:
     def __init__(self, root: Path, git_dir: Path | None = None, common_dir: Path | None = None):
         self.root, self.git_dir = root, git_dir
         self.common_dir = common_dir  # shared by all worktrees of a repository
-        self.state_file, self.farewell_file = root / STATE_FILE, root / FAREWELL_FILE
+        self.state_file, self.end_notice_file = root / STATE_FILE, root / END_NOTICE_FILE
 
     @property
     def store(self) -> Path:
@@ -46,7 +46,7 @@ def locate(start: Path) -> Place:
             pointer = git_dir / "commondir"
             common = git_dir / pointer.read_text().strip() if pointer.is_file() else git_dir
             return Place(folder, git_dir, common.resolve())
-        if (folder / STATE_FILE).is_file() or (folder / FAREWELL_FILE).is_file():
+        if (folder / STATE_FILE).is_file() or (folder / END_NOTICE_FILE).is_file():
             return Place(folder)
     return Place(start)
 

@@ -11,7 +11,7 @@ from go_loop.engine.run import Run
 from go_loop.store import codec, events, progress_log, state_file
 from go_loop.store.events import Event, Listener
 from go_loop.store.files import append_line, locked, timestamp, write_atomic
-from go_loop.store.place import FAREWELL_FILE, STATE_FILE, Place, locate, run_folder
+from go_loop.store.place import END_NOTICE_FILE, STATE_FILE, Place, locate, run_folder
 
 
 class Records:
@@ -72,11 +72,11 @@ class Records:
         if place.common_dir:
             exclude = place.common_dir / "info/exclude"
             present = exclude.read_bytes().splitlines() if exclude.is_file() else []
-            for pattern in (f"/{STATE_FILE}", f"/{FAREWELL_FILE}", "*.go-loop-draft"):
+            for pattern in (f"/{STATE_FILE}", f"/{END_NOTICE_FILE}", "*.go-loop-draft"):
                 if pattern.encode() not in present:
                     append_line(exclude, pattern)
         elif not (ignore := place.state_file.with_name(".gitignore")).exists():
-            ours = (ignore, place.state_file, place.farewell_file)  # in case of a `git init`
+            ours = (ignore, place.state_file, place.end_notice_file)  # in case of a `git init`
             write_atomic(ignore, "".join(f"/{file.name}\n" for file in ours))
 
     def announce(self, run_id: str, event: Event) -> None:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from go_loop.store.files import write_atomic
 from go_loop.workspaces.blocks import join, merge, missing, split
+from go_loop.workspaces.conflicts import destination, settle, unsettled
 from go_loop.workspaces.folder import (
     CAP,
     FILES,
@@ -18,7 +19,6 @@ from go_loop.workspaces.folder import (
     text_of,
 )
 from go_loop.workspaces.places import canonical_dir, copies, names, starter_identity
-from go_loop.workspaces.rivals import destination, settle, unsettled
 
 STRATEGIES = ("merge", "newest", "canonical")
 _CHOOSE = "or choose one copy with --strategy newest or canonical"

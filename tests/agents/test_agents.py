@@ -4,7 +4,7 @@ import pytest
 
 from go_loop.agents import roster
 from go_loop.runs.transaction import edit
-from go_loop.session.agent_words import agent_words
+from go_loop.session.agent_command import agent_arguments
 from tests.support import project
 from tests.support.project import PRD, agent, do, flags, turns
 from tests.support.sandbox import is_running, wait_for
@@ -223,4 +223,4 @@ def test_its_workspace_is_the_same_from_any_shell(box):
     ],
 )
 def test_a_first_word_is_the_name_only_before_a_whole_target(text, name, task):
-    assert agent_words(f"start {text}")[-2:] == [name, task]
+    assert agent_arguments(f"start {text}")[-2:] == [name, task]

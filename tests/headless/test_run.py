@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from go_loop.headless.stream import Stream
+from go_loop.backends.claude_events import Stream
 from tests.support import project
 from tests.support.project import PRD, agent, do, flags, logged, turns
 from tests.support.sandbox import is_running, wait_for

@@ -221,7 +221,7 @@ def test_four_agents_under_a_cap_of_three(box, host):
         return say(f"<note>{name} knows port 80</note>")
 
     def statuses():
-        return sorted(roster.standing(name)["status"] for name in names)
+        return sorted(roster.agent_status(name)["status"] for name in names)
 
     host.model.otherwise, seen_waiting = reply, threading.Event()
     for name in names:

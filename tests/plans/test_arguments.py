@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from go_loop.engine.errors import Refusal
 from go_loop.plans.defaults import configured
 from go_loop.plans.request import from_text
-from go_loop.session.agent_words import agent_words
+from go_loop.session.agent_command import agent_arguments
 
 
 def parse(text):
@@ -119,7 +119,7 @@ def test_a_prd_however_it_is_named(box, text):
     ],
 )
 def test_the_words_of_go_agent(text, words):
-    assert agent_words(text) == words
+    assert agent_arguments(text) == words
 
 
 @given(st.text(st.characters(exclude_characters='"”\0', codec="utf-8")), st.integers(1, 999))

@@ -147,7 +147,7 @@ def run_by_ticks(box, killer, kills_parent):
     tree = Path(roster.load("default").tree)
 
     def launch():
-        return roster.standing("default")["status"] != "complete" and box.spawn("agent", "tick")
+        return roster.agent_status("default")["status"] != "complete" and box.spawn("agent", "tick")
 
     def ticker_or_its_parent(parent):
         ticker = roster.load("default").ticker

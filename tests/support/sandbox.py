@@ -8,11 +8,11 @@ import sys
 import time
 from pathlib import Path
 
-from go_loop.checks.processes import start_time
 from go_loop.engine.report import details
 from go_loop.runs.lookup import latest
 from go_loop.store.place import locate
 from go_loop.store.records import Records
+from go_loop.system.processes import start_time
 
 REPO = Path(__file__).resolve().parents[2]
 TOOLS = Path(os.environ.get("GO_LOOP_TEST_TOOLS") or sys.exit("Run the tests with scripts/test."))

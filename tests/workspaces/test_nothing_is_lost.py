@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from go_loop.store.home import home
 from go_loop.workspaces.blocks import merge
+from go_loop.workspaces.conflicts import find_conflicts
 from go_loop.workspaces.migration import migrate
 from go_loop.workspaces.reconciliation import reconcile
-from go_loop.workspaces.rivals import conflicts
 
 # Few words, so that copies overlap and one block is often the beginning of another.
 WORDS = st.sampled_from(["a", "a b", "A", "café", "`x`"])
@@ -92,7 +92,7 @@ def test_no_merge_loses_or_invents_a_block(box, chosen, mine, team, copies):
     for block in every_block:
         assert f"\n{block}\n" in f"\n{merged}\n"
     assert set(merged.split("\n")) <= {"", *"\n".join(every_block).split("\n")}
-    assert conflicts(box.project)["conflicts"] == []
+    assert find_conflicts(box.project)["conflicts"] == []
 
 
 @given(st.lists(OUTLINES, min_size=2, max_size=3))

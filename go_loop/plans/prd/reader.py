@@ -15,9 +15,9 @@ from go_loop.plans.prd.groups import groups_of
 from go_loop.plans.prd.layout import Story, find_stories
 from go_loop.plans.prd.needs import NEEDS, needs_of
 from go_loop.plans.prd.order import in_order
-from go_loop.plans.prd.rivals import refuse_rivals
 from go_loop.plans.prd.status import FLAG_KEYS, SKIP_KEYS, flags_of, is_done
 from go_loop.plans.prd.syntax import parse
+from go_loop.plans.prd.unread_story_lists import refuse_unread_story_lists
 from go_loop.plans.reading import Reading
 from go_loop.store.files import read_text
 
@@ -52,7 +52,7 @@ def read_prd(path: Path) -> Reading:
     with naming(path):
         document, _ = parse(text)
         stories = find_stories(document)
-        refuse_rivals(document, stories)
+        refuse_unread_story_lists(document, stories)
         plan = _plan(Path(os.path.abspath(path)), document, stories)
     done = {story.id for story in stories if is_done(story.fields)}
     return Reading(plan, done, {story.id for story in stories if story.set_aside} - done)

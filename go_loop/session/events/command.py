@@ -15,12 +15,12 @@ from go_loop.runs.advisor import advise
 from go_loop.runs.controls import halt_here
 from go_loop.runs.transaction import end_run
 from go_loop.session import answers
-from go_loop.session.agent_words import run_agent_command
+from go_loop.session.agent_command import run_agent_command
 from go_loop.session.answers import Json
 from go_loop.session.begin import Opening, begin
-from go_loop.session.held import held_by
 from go_loop.session.help import help_text
 from go_loop.session.interview import interview
+from go_loop.session.session_run import run_of_session
 from go_loop.snags.cases import cases_of, status_of
 from go_loop.store.place import locate
 from go_loop.store.records import Records
@@ -32,19 +32,19 @@ def handle(payload: Json) -> Json:
     try:
         return _dispatch(payload)
     except Refusal as refusal:
-        held = held_by(payload)
+        session = run_of_session(payload)
         gave_way = "go-advise" in payload["command_name"] or "--reload" in payload["command_args"]
-        if not (held and held.run.running and gave_way):
+        if not (session and session.run.running and gave_way):
             raise
         # The loop's turn ended for this command, and nothing would begin another.
-        end_run(held.records, held.run, "paused", "your command was refused")
-        return answers.halted(f"go-loop: {refusal}\n{held.farewell()}")
+        end_run(session.records, session.run, "paused", "your command was refused")
+        return answers.halted(f"go-loop: {refusal}\n{session.ending_summary()}")
 
 
 def _dispatch(payload: Json) -> Json:
     name, text = payload["command_name"].rpartition(":")[2], payload.get("command_args") or ""
     if not payload.get("session_id"):
-        raise Refusal("Claude Code gave no session id, so no loop could be held. Update it.")
+        raise Refusal("Claude Code gave no session id, so no loop could be session. Update it.")
     folder = person_folder(Path(payload["cwd"]))
     records = Records(locate(folder))
     if name == "go" and text.strip() not in ("--help", "-h"):
@@ -52,17 +52,17 @@ def _dispatch(payload: Json) -> Json:
         return _opened(records, opening) if opening else answers.context(EVENT, interview(records))
     if name == "go-advise":
         return _advise(records, text, folder, payload)
-    held = None
+    session = None
     with suppress(Refusal):  # a damaged record must not stop a cancel
-        held = held_by(payload)
+        session = run_of_session(payload)
     if name in ("cancel-go", "go-pause"):
         status = "cancelled" if name == "cancel-go" else "paused"
         # After a turn that waits for a subagent, the host will begin another.
-        will_wake = held and held.memory.known.get("turn") == ""
+        will_wake = session and session.memory.known.get("turn") == ""
         idle_session = "" if will_wake else payload["session_id"]
         return answers.halted(halt_here(records, status, idle_session))
-    if held and held.run.running and held.is_another_turn():
-        held.pause_as_interrupted()
+    if session and session.run.running and session.is_another_turn():
+        session.pause_as_interrupted()
     if name == "go-agent":
         return answers.halted(run_agent_command(text, folder))
     if name == "go-status":

@@ -2,19 +2,19 @@
 
 from go_loop.runs.transaction import edit, end_run
 from go_loop.session.answers import Json
-from go_loop.session.held import held_by, take_farewell
+from go_loop.session.session_run import run_of_session, take_end_notice
 
 
 def handle(payload: Json) -> Json:
-    held = held_by(payload)
-    if not held:
-        take_farewell(payload)
+    session = run_of_session(payload)
+    if not session:
+        take_end_notice(payload)
         return {}
-    if not held.run.running:
-        held.farewell()
+    if not session.run.running:
+        session.ending_summary()
     elif payload.get("reason") == "clear":
-        end_run(held.records, held.run, "interrupted", "the conversation was cleared")
+        end_run(session.records, session.run, "interrupted", "the conversation was cleared")
     else:
-        with edit(held.records, held.run.id) as run:
+        with edit(session.records, session.run.id) as run:
             run.holder.gone = run.running
     return {}

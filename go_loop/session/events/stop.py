@@ -9,29 +9,31 @@ from go_loop.runs.iteration import finish_turn, message_for, next_turn
 from go_loop.runs.waiting import Stop
 from go_loop.session import answers
 from go_loop.session.answers import Json
-from go_loop.session.held import DISPLACED, Held, held_by, take_farewell
+from go_loop.session.session_run import DISPLACED, SessionRun, run_of_session, take_end_notice
 
 
 def handle(payload: Json) -> Json:
     lines: list[str] = []
-    held = held_by(payload, lines)
-    if not held:
-        return answers.shown(DISPLACED * take_farewell(payload))
-    if not held.run.running or held.obey_the_person():
-        return answers.shown(held.farewell(agent_went_on=True))
-    if _subagent_is_running(payload) or {"reload", "go-advise"} & set(held.typed()):
-        held.memory.keep(turn="")  # the host, or the waiting command, begins the next turn
+    session = run_of_session(payload, lines)
+    if not session:
+        return answers.shown(DISPLACED * take_end_notice(payload))
+    if not session.run.running or session.obey_the_person():
+        return answers.shown(session.ending_summary(agent_went_on=True))
+    if _subagent_is_running(payload) or {"reload", "go-advise"} & set(session.typed()):
+        session.memory.keep(turn="")  # the host, or the waiting command, begins the next turn
         return answers.shown("go-loop waits; this turn is not counted.")
-    judged = under_way(held.run)
+    judged = under_way(session.run)
     try:
-        step = _go_round(held, judged, held.stopper())
+        step = _go_round(session, judged, session.stopper())
     except Interrupted:
         step = None
     if not step:
-        return _ending(held, judged, lines)
-    held.note_all_seen(used_tools=False)
-    shown = "\n".join([*lines, *held.status_if_asked(), f"go-loop · {position(held.run, step)}"])
-    return answers.refeed(message_for(held.run, step)) | answers.shown(shown)
+        return _ending(session, judged, lines)
+    session.note_all_seen(used_tools=False)
+    shown = "\n".join(
+        [*lines, *session.status_if_asked(), f"go-loop · {position(session.run, step)}"]
+    )
+    return answers.refeed(message_for(session.run, step)) | answers.shown(shown)
 
 
 def _subagent_is_running(payload: Json) -> bool:
@@ -42,23 +44,23 @@ def _subagent_is_running(payload: Json) -> bool:
     )
 
 
-def _go_round(held: Held, judged: Step | None, stop: Stop) -> Step | None:
-    message = held.payload.get("last_assistant_message") or ""
-    held.run.tree = str(held.place().root)
+def _go_round(session: SessionRun, judged: Step | None, stop: Stop) -> Step | None:
+    message = session.payload.get("last_assistant_message") or ""
+    session.run.tree = str(session.place().root)
     if judged:
-        turn = Turn(str(message), used_tools=held.memory.known.get("used_tools"))
-        held.run = finish_turn(held.records, held.run, judged, turn, stop)
-    held.run, step = next_turn(held.records, held.run, stop)
+        turn = Turn(str(message), used_tools=session.memory.known.get("used_tools"))
+        session.run = finish_turn(session.records, session.run, judged, turn, stop)
+    session.run, step = next_turn(session.records, session.run, stop)
     return step
 
 
-def _ending(held: Held, judged: Step | None, lines: list[str]) -> Json:
-    from go_loop.runs.ending import once_review
-    from go_loop.runs.notify import bell
+def _ending(session: SessionRun, judged: Step | None, lines: list[str]) -> Json:
+    from go_loop.runs.finish import once_review
+    from go_loop.system.notify import bell
 
-    ending = held.farewell(agent_went_on=True)
-    lines += once_review(held.run, judged.id if judged else "")
-    ring = {"terminalSequence": bell()} if bell() and held.run.status != "cancelled" else {}
+    ending = session.ending_summary(agent_went_on=True)
+    lines += once_review(session.run, judged.id if judged else "")
+    ring = {"terminalSequence": bell()} if bell() and session.run.status != "cancelled" else {}
     return (
         answers.shown("\n".join([*(line for line in lines if line not in ending), ending])) | ring
     )

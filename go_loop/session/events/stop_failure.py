@@ -9,24 +9,24 @@ from go_loop.engine.messages import WAKE_UP
 from go_loop.engine.order import current
 from go_loop.engine.text import duration
 from go_loop.engine.transitions import end
-from go_loop.runs.transaction import edit_held
+from go_loop.runs.transaction import edit_as_holder
 from go_loop.runs.waiting import wait, watcher
 from go_loop.session.answers import Json
-from go_loop.session.held import held_by
 from go_loop.session.hook import WAKE_STATUS
 from go_loop.session.memory import Memory
-from go_loop.store import farewell
+from go_loop.session.session_run import run_of_session
+from go_loop.store import end_notice
 
 _PASSING = ("rate_limit", "overloaded", "server_error", "max_output_tokens", "unknown")
 
 
 def handle(payload: Json) -> Json:
-    held, error = held_by(payload), str(payload.get("error", "unknown"))
-    if not held or not held.run.running:
+    session, error = run_of_session(payload), str(payload.get("error", "unknown"))
+    if not session or not session.run.running:
         return {}
-    held.memory.keep(turn="")
+    session.memory.keep(turn="")
     try:
-        with edit_held(held.records, held.run) as run:
+        with edit_as_holder(session.records, session.run) as run:
             progress = run.steps[(current(run) or run.plan.steps[0]).id]
             seconds = outage_wait(run, progress, time.time()) if error in _PASSING else None
             if seconds is None:
@@ -39,13 +39,13 @@ def handle(payload: Json) -> Json:
             raise Interrupted
 
         def person_went_on() -> bool:
-            return Memory(held.records.folder(run.id)).known.get("turn") != ""
+            return Memory(session.records.folder(run.id)).known.get("turn") != ""
 
-        wait(seconds, watcher(held.records, run, person_went_on))
+        wait(seconds, watcher(session.records, run, person_went_on))
     except Interrupted:
-        run = held.records.load(held.run.id)
-        if run.holder == held.run.holder and run.status in ("blocked", "out_of_budget"):
-            farewell.leave(run)  # the host shows nothing of this hook, so the next one says it
+        run = session.records.load(session.run.id)
+        if run.holder == session.run.holder and run.status in ("blocked", "out_of_budget"):
+            end_notice.leave(run)  # the host shows nothing of this hook, so the next one says it
         return {}
     print(WAKE_UP, file=sys.stderr)
     sys.exit(WAKE_STATUS)

@@ -1,0 +1,133 @@
+"""Starting a background agent."""
+
+import os
+import time
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from go_loop.agents import roster, timer
+from go_loop.agents.roster import Agent
+from go_loop.agents.ticks import concurrency
+from go_loop.backends.profile import CUSTOM
+from go_loop.engine.budget import stop_clock
+from go_loop.engine.errors import Refusal
+from go_loop.engine.run import Run
+from go_loop.engine.text import counted, duration
+from go_loop.headless.launch import launch, vet
+from go_loop.plans.request import Request
+from go_loop.runs.controls import halt
+from go_loop.runs.draft import draft
+from go_loop.runs.transaction import edit
+from go_loop.store.events import Listener
+from go_loop.store.home import agent_file, home
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+from go_loop.system import worktrees
+from go_loop.system.git import has_branch, head
+from go_loop.system.shell import Shell
+from go_loop.workspaces.places import check_name
+
+DEFAULT_TICKS, DEFAULT_EVERY = 20, 600
+_CARRIED = (
+    "PATH",
+    "LANG",
+    "CLAUDE_CONFIG_DIR",
+    "GO_LOOP_AGENTS_DIR",
+    "GO_LOOP_AGENT_CONCURRENCY",
+    "GO_LOOP_NO_NOTIFY",
+)
+# These choose the provider or hold a secret, so they are not stored.
+_NOT_CARRIED = ("ANTHROPIC_", "CLAUDE_CODE_OAUTH", "CLAUDE_CODE_USE_", "HTTPS_PROXY", "HTTP_PROXY")
+
+
+def create_agent(name: str, request: Request, choices: dict[str, Any], listener: Listener) -> Agent:
+    if request.resume or request.reload or {"jobs", "once"} & set(request.named):
+        raise Refusal("--resume, --reload, --once and --jobs are for `go-loop run`, not an agent.")
+    every, wants_timer = choices.get("every", DEFAULT_EVERY), "no_timer" not in choices
+    agent = Agent(check_name(name), str(request.home), every, 0, wants_timer)
+    agent.environment = {key: os.environ[key] for key in _CARRIED if key in os.environ}
+    request.named = {"workspace": name, **request.named}
+    vet(request)
+    concurrency()
+    preview, _ = draft(agent.records, request, agent.holder)
+    ceiling = choices.get("max_ticks") or min(DEFAULT_TICKS, preview.settings.max_iterations)
+    agent.max_ticks = min(ceiling, request.named.get("max_iterations", ceiling))
+    request.named["max_iterations"] = agent.max_ticks
+    with roster.lock():
+        if agent_file(name).exists():
+            raise Refusal(f"Agent {name} exists. Pick another name, or: go-loop agent stop {name}")
+        roster.save(agent)  # the run lives only while this file does
+    try:
+        if agent.records.place.git_dir and "in_place" not in choices:
+            _move_to_worktree(agent, request, preview)
+        records = Records(locate(request.folder), listener)
+        with edit(records, launch(records, request, agent.holder).id) as run:
+            stop_clock(run, time.time())
+    except BaseException:
+        agent_file(name).unlink(missing_ok=True)
+        if agent.branch:
+            worktrees.remove(request.home, Path(agent.tree), agent.branch)
+        raise
+    agent.run_id, agent.tree, agent.due_at = run.id, run.root, time.time()
+    with roster.lock():
+        if not agent_file(name).exists():
+            halt(records, run, "cancelled")
+            raise Refusal(f"Agent {name} was stopped while it was starting.")
+        roster.save(agent)
+    roster.record(name, "start", run_id=run.id, task=run.plan.title, home=agent.home, tree=run.root)
+    return roster.load(name)
+
+
+def _move_to_worktree(agent: Agent, request: Request, preview: Run) -> None:
+    root = request.home
+    if not head(root):
+        raise Refusal("A worktree needs a commit to start from. Make one, or give --in-place.")
+    for label in (agent.name if n == 1 else f"{agent.name}-{n}" for n in count(1)):
+        tree, branch = home() / "worktrees" / root.name / label, f"go-loop/{label}"
+        if not tree.exists() and not has_branch(root, branch):
+            break
+    worktrees.add(root, tree, branch)
+    tree = tree.resolve()
+    agent.tree, agent.branch = str(tree), branch
+    if request.mode != "generic":
+        request.path = worktrees.copy_in(root, tree, request.path)
+    if preview.plan.spec:
+        worktrees.copy_in(root, tree, Path(preview.plan.spec))
+    if preview.settings.profile.startswith(CUSTOM):
+        request.named["profile"] = f"{CUSTOM}{vet(request)}"
+    request.folder = tree / request.folder.relative_to(root)
+    request.named["no_branch"] = True
+    shell = Shell(home() / "agents" / "setup-logs", preview.settings.verify_timeout)
+    worktrees.set_up(request.folder, preview.settings.setup, shell)
+
+
+def schedule(agent: Agent) -> list[str]:
+    """Set the system's timer, and say what could keep it from working."""
+    serve = "Keep `go-loop agent serve` running instead."
+    if not agent.timer:
+        return [f"No timer was added. {serve}"]
+    try:
+        timer.install()
+        problem = timer.problem()
+    except Refusal as refusal:
+        problem = str(refusal)
+    unseen = ", ".join(sorted(key for key in os.environ if key.upper().startswith(_NOT_CARRIED)))
+    lines = [f"The timer will not see {unseen}. Set them under env in Claude Code's settings.json."]
+    return [f"{problem} {serve}"] if problem else lines * bool(unseen)
+
+
+def introduction(agent: Agent) -> list[str]:
+    run, name = agent.run(), agent.name
+    each_turn = max(agent.every, run.settings.iteration_timeout + run.settings.verify_timeout)
+    longest = agent.max_ticks * each_turn
+    return [
+        f"Agent {name} started: {run.plan.title}",
+        f"It ticks every {duration(agent.every)}, at most {counted(agent.max_ticks, 'time')}.",
+        f"That is about {duration(agent.max_ticks * agent.every)}, and {duration(longest)} at the "
+        "longest, if every turn and check runs to its deadline.",
+        f"It works in {agent.tree}" + (f", on branch {agent.branch}." if agent.branch else "."),
+        f"Watch: go-loop agent logs -f {name}",
+        "List:  go-loop agent list",
+        f"Stop:  go-loop agent stop {name}",
+    ]

@@ -1,0 +1,1 @@
+"""The agent programs that go-loop can start, one file each."""

@@ -1,0 +1,86 @@
+"""What an unattended agent may do. Nobody is there to ask, so a prompt is a denial."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from go_loop.backends.profile import BUILT_IN, Profile, read_profile
+from go_loop.engine.paths import log_path, moved
+from go_loop.engine.run import Run
+from go_loop.testing.discovery import package_managers
+
+_PUSH = "Bash(git push *)"
+
+
+@dataclass
+class Rules:
+    allow: list[str]
+    deny: list[str]
+
+
+def _simple_commands(command: str) -> list[str]:
+    """The host wants a rule for each part of `a && b`, and cannot read unpaired brackets."""
+    parts = re.findall(r"""(?:"[^"]*"|'[^']*'|>&|[^&|;\n])+""", command)
+    return [part.strip() for part in parts if part.strip() and not re.search(r"[()]", part)]
+
+
+def rules_for(run: Run, tree: str, profile: Profile, checks: list[str]) -> Rules:
+    base = read_profile(BUILT_IN / "auto.toml")
+    tools = base.tools | profile.tools
+    found = package_managers(Path(moved(run, run.folder, tree)), Path(tree)) or list(tools)
+    commands = [command for name in found for command in tools.get(name, [])]
+    commands += [part for check in checks for part in _simple_commands(check)]
+    allow = [*base.allow, *profile.allow, *(f"Bash({command} *)" for command in commands)]
+    if tree != run.root:
+        allow += [f"Read(/{path})" for path in (run.plan.spec, log_path(run)) if path]
+    # A deny beats an allow, so a push that the person asked for must leave the list.
+    may_push = any(rule.startswith("Bash(git push") for rule in run.settings.allow)
+    deny = [rule for rule in base.deny if not (may_push and rule == _PUSH)] + profile.deny
+    return Rules(list(dict.fromkeys(allow + run.settings.allow)), list(dict.fromkeys(deny)))
+
+
+def flags_for(run: Run, rules: Rules) -> list[str]:
+    if run.settings.yolo:
+        return ["--dangerously-skip-permissions"]
+    mode = ["--permission-mode", run.settings.permission_mode or "acceptEdits"]
+    lists = ["--allowedTools", *rules.allow, "--disallowedTools", *rules.deny]
+    return [*mode, "--permission-prompts", "none", *lists]
+
+
+def in_words(run: Run, rules: Rules) -> str:
+    if run.settings.agent_cmd:
+        return f"Agent: {run.settings.agent_cmd} (its permissions are its own business)"
+    if run.settings.yolo:
+        return "--yolo: all permission guards are off. The agent can do whatever you can."
+
+    def listed(each: list[str]) -> str:
+        return ", ".join(re.sub(r"^Bash\((.*?)(?: \*)?\)$", r"\1", rule) for rule in each)
+
+    mode = run.settings.permission_mode
+    edits = f"what permission mode {mode} allows" if mode else "edits in the project"
+    lines = [f"Allowed: {edits}, {listed(rules.allow)}", f"Denied: {listed(rules.deny)}"]
+    if run.plan.mode == "prd" and "/.claude/" in run.plan.path[len(run.root) :]:
+        lines.append("Claude Code will not edit a PRD under .claude/ unattended. Move it out.")
+    return "\n".join(lines)
+
+
+def denial_in_words(tool: str, arguments: dict[str, object], rules: Rules) -> str:
+    """What was denied, and the flag that would allow it."""
+    command = str(arguments.get("command", ""))
+    if tool != "Bash":
+        return f"{tool} {arguments.get('file_path', '')} (--allow {shlex.quote(tool)})"
+    parts = _simple_commands(command)
+    if any(_covers(rule, part) for rule in rules.deny if rule != _PUSH for part in parts):
+        return f"`{command[:200]}` (on the denied list, which only --yolo lifts)"
+    if "Bash" in rules.allow:
+        return f"`{command[:200]}` (Claude Code asks about this form whatever is allowed)"
+    lacking = [part for part in parts if not any(_covers(rule, part) for rule in rules.allow)]
+    wanted = dict.fromkeys(f"Bash({' '.join(part.split()[:2])} *)" for part in lacking[:3])
+    flags = " ".join(f"--allow {shlex.quote(rule)}" for rule in wanted or ["Bash"])
+    return f"`{command[:200]}` ({flags})"
+
+
+def _covers(rule: str, command: str) -> bool:
+    return fnmatchcase(f"Bash({command} )", rule) or fnmatchcase(f"Bash({command})", rule)

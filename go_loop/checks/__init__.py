@@ -1,1 +1,0 @@
-"""What go-loop observes for itself."""

@@ -1,0 +1,113 @@
+"""What go-loop needs, and whether it is there."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from go_loop.agents import roster, timer
+from go_loop.engine.errors import Refusal
+from go_loop.installation.plugin import claude, registration
+from go_loop.plans.defaults import configured
+from go_loop.runs import lookup
+from go_loop.snags.cases import Case
+from go_loop.snags.routing import read_routes
+from go_loop.store.codec import decode
+from go_loop.store.failures import explain
+from go_loop.store.records import Records
+from go_loop.system.git import git
+
+OLDEST_HOST = (2, 1, 163)  # the first whose Stop hook takes additionalContext
+
+
+@dataclass
+class Finding:
+    name: str
+    ok: bool
+    detail: str
+
+
+def examine(records: Records) -> list[Finding]:
+    root = records.place.root
+    probes: dict[str, Callable[[], str]] = {
+        "python": lambda: f"{sys.version.split()[0]} at {sys.executable}",
+        "git": lambda: git(root, "--version"),
+        "claude": _host,
+        "plugin": _plugin,
+        "hooks": lambda: _hooks(root),
+        "config": lambda: _config(root),
+        "loop": lambda: _loop(records),
+        "agents": _agents,
+    }
+    findings = []
+    for name, probe in probes.items():
+        try:
+            findings.append(Finding(name, True, probe()))
+        except Exception as error:
+            findings.append(Finding(name, False, explain(error)))
+    return findings
+
+
+def _host() -> str:
+    version = claude("--version").strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:3])) < OLDEST_HOST:
+        raise Refusal(f"{version} is too old for the hooks. Run `claude update`.")
+    return version
+
+
+def _plugin() -> str:
+    found = registration()
+    if found and not found.get("enabled"):
+        raise Refusal("It is disabled. Run `claude plugin enable go-loop`.")
+    return "installed" if found else "not installed; /go needs `go-loop install`, the CLI does not"
+
+
+def _hooks(root: Path) -> str:
+    personal = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    project = root / ".claude"
+    for path in (
+        project / "settings.local.json",
+        project / "settings.json",
+        personal / "settings.json",
+    ):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            if json.loads(path.read_bytes())["disableAllHooks"]:
+                raise Refusal(f"disableAllHooks is set in {path}. Remove it.")
+            break
+    return "not disabled in your settings"
+
+
+def _config(root: Path) -> str:
+    settings, remarks = configured(root)
+    advisors, webhooks = read_routes()
+    counts = f"{len(settings)} settings, {len(advisors)} advisors, {len(webhooks)} webhooks."
+    return " ".join([counts, *remarks])
+
+
+def _loop(records: Records) -> str:
+    for record in records.store.glob("runs/*/run.json"):
+        records.load(record.parent.name)
+    for case in records.store.glob("runs/*/cases/*.case.json"):
+        decode(Case, case)
+    if run := lookup.live_run(records):
+        return f"{lookup.described(run.holder)} holds run {run.id}"
+    if records.place.state_file.exists():
+        raise Refusal("Nobody drives the loop here. Use `go-loop resume` or `go-loop cancel`.")
+    return "none is running here"
+
+
+def _agents() -> str:
+    rows = [roster.agent_status(name) for name in roster.names()]
+    trouble = [f"{r['name']}: {r['reason']}" for r in rows if r["status"] in ("broken", "blocked")]
+    if any(agent.timer for agent in roster.everyone()):
+        gone = (
+            "" if timer.installed() else "The timer is gone; `go-loop agent resume NAME` sets it."
+        )
+        trouble += filter(None, [timer.problem() or gone])
+    if trouble:
+        raise Refusal(" ".join(trouble))
+    return ", ".join(f"{row['name']} {row['status']}" for row in rows) or "none"

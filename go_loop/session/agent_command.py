@@ -1,0 +1,42 @@
+"""/go-agent: the words of `go-loop agent`, typed inside Claude Code."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.plans.options import AGENT_OPTIONS, START_OPTIONS
+from go_loop.plans.request import split_options
+from go_loop.store.home import PACKAGE
+
+# A first word is the name only if a quoted task, a file or an option follows it.
+_QUOTES = "\"'“‘"
+_NAME = re.compile(rf"(\w[\w-]*)\s+(?=[{_QUOTES}@]|--|\S+\.(?:json|toml)(?:\s+--|\s*$))")
+
+
+def agent_arguments(text: str) -> list[str]:
+    verb, rest = [*text.split(maxsplit=1), "", ""][:2]
+    if verb in ("tick", "serve") or (verb == "logs" and {"-f", "--follow"} & set(rest.split())):
+        raise Refusal(f"That would hold up this session. Run `go-loop agent {verb}` in a terminal.")
+    if verb != "start":
+        return [verb or "list", *rest.split()]
+    options = START_OPTIONS + AGENT_OPTIONS
+    if named := _NAME.match(rest):
+        after = rest[named.end() :]
+        words, target = split_options(after, options)
+        if after[0] not in _QUOTES or not after.startswith(target):  # the quotes held all of it
+            return [verb, *words, "--", named[1], target]
+    words, target = split_options(rest, options)
+    return [verb, *words, "--", "default", target]
+
+
+def run_agent_command(text: str, folder: Path) -> str:
+    argv = [sys.executable, "-I", "-X", "utf8", str(PACKAGE / "__main__.py"), "agent"]
+    result = subprocess.run(
+        argv + agent_arguments(text), cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
+    )
+    output = (result.stdout + result.stderr).decode(errors="replace").strip()
+    if result.returncode:
+        raise Refusal(output.removeprefix("go-loop: "))
+    return output

@@ -1,0 +1,163 @@
+"""The run that this session holds."""
+
+import os
+import time
+from pathlib import Path
+
+from go_loop.engine.budget import seconds_left
+from go_loop.engine.paths import moved
+from go_loop.engine.run import Run
+from go_loop.engine.summaries import summary
+from go_loop.runs.transaction import end_run
+from go_loop.runs.waiting import Stop, on_signals, was_signalled, watcher
+from go_loop.session import transcript
+from go_loop.session.answers import Json
+from go_loop.session.memory import Memory, places_of
+from go_loop.store import end_notice
+from go_loop.store.events import Event, Listener
+from go_loop.store.files import stamp, timestamp
+from go_loop.store.place import Place, locate, run_id_in
+from go_loop.store.records import Records
+
+_ENDINGS = {"cancel-go": "cancelled", "go-pause": "paused"}
+_COMMANDS = ("go", *_ENDINGS, "go-status", "go-help", "go-advise", "go-agent")
+DISPLACED = "go-loop was stopped here, and has been taken up elsewhere."
+_NOT_SHOWN = ("tool", "ended", "iteration")  # the summary or the position says it
+
+
+class SessionRun:
+    def __init__(self, records: Records, run: Run, payload: Json) -> None:
+        self.records, self.run, self.payload = records, run, payload
+        self.memory = Memory(records.folder(run.id))
+
+    def place(self) -> Place:
+        """The working tree being changed: the agent may have entered a worktree."""
+        here = locate(Path(self.payload.get("cwd") or self.run.tree))
+        if here.common_dir and here.common_dir == self.records.place.common_dir:
+            return here
+        return locate(Path(self.run.tree if os.path.isdir(self.run.tree) else self.run.root))
+
+    def watched(self) -> dict[str, str]:
+        """The files whose change a tool call's hook must look into, by role."""
+        files, place = {"state": str(self.records.place.state_file)}, self.place()
+        if self.run.plan.mode == "prd" and place.git_dir:
+            files["prd"] = moved(self.run, self.run.plan.path, str(place.root))
+            # The reflog tells of a commit with no git process.
+            files["head"] = str(place.git_dir / "logs/HEAD")
+        return files
+
+    def note_all_seen(self, used_tools: bool) -> None:
+        """Until one of these changes, a tool call needs no look at the run."""
+        now = time.time()
+        self.memory.keep(
+            session=self.run.holder.name,
+            turn=self.payload.get("prompt_id"),
+            cwd=self.payload.get("cwd"),
+            used_tools=used_tools,
+            since=timestamp(self.run.clock),
+            until=int(now + min(seconds_left(self.run, now), 86_400)),
+            stamps={path: stamp(Path(path)) for path in self.watched().values()},
+        )
+
+    def typed(self) -> list[str]:
+        """go-loop's commands among what the person has typed during this turn."""
+        waiting = transcript.queued(self.payload.get("transcript_path"), timestamp(self.run.clock))
+        return [command for text in waiting if (command := command_in(text))]
+
+    def obey_the_person(self) -> bool:
+        """End the run if they typed so, or if this turn is not the loop's: it was broken off."""
+        status = next(filter(None, map(_ENDINGS.get, self.typed())), None)
+        if status:
+            from go_loop.runs.controls import halt
+
+            self.run = halt(self.records, self.run, status)
+        elif self.is_another_turn() and not self.payload.get("agent_id"):
+            self.pause_as_interrupted()
+        return not self.run.running
+
+    def is_another_turn(self) -> bool | None:
+        """An early Esc leaves no other trace. None where either turn is unknown."""
+        turn, this_turn = self.memory.known.get("turn"), self.payload.get("prompt_id")
+        return bool(turn != this_turn) if turn and this_turn else None
+
+    def pause_as_interrupted(self) -> None:
+        self.run = end_run(self.records, self.run, "paused", "you interrupted it")
+
+    def stopper(self) -> Stop:
+        """Esc and a closed terminal reach a hook as a signal, and pause the run."""
+        signalled = on_signals()
+
+        def person_wants_out() -> bool:
+            if signalled():
+                end_run(self.records, self.run, "paused", "the checks were interrupted")
+            return signalled() or self.obey_the_person()
+
+        return watcher(self.records, self.run, person_wants_out)
+
+    def status_if_asked(self) -> list[str]:
+        """Answer a waiting /go-status now, once."""
+        asked, before = self.typed().count("go-status"), self.memory.known.get("asked", 0)
+        self.memory.keep(asked=asked)
+        return [summary(self.run, time.time())] if asked > before else []
+
+    def ending_summary(self, agent_went_on: bool = False) -> str:
+        """How the run ended. Call when the turn ends with it."""
+        from go_loop.runs.finish import tidy
+
+        place, run = self.records.place, self.records.load(self.run.id)
+        if not run.running and not self.payload.get("agent_id"):
+            if not run.tidied or (agent_went_on and place.end_notice_file.exists()):
+                tidy(self.records, run.id)
+            if was_signalled():  # the host shows nothing of a hook that it has stopped
+                end_notice.leave(run)
+            else:
+                take_end_notice(self.payload)
+        self.run = self.records.load(run.id)
+        return summary(self.run, time.time())
+
+
+def command_in(text: str) -> str:
+    """The name of the go-loop command that a typed line is, if it is one."""
+    words = text.replace("/go-loop:", "/", 1).split()
+    name = words[0][1:] if words and words[0].startswith("/") else ""
+    if name == "go" and "--reload" in words:
+        return "reload"
+    return name if name in _COMMANDS else ""
+
+
+def collector(lines: list[str]) -> Listener:
+    def collect(event: Event) -> None:
+        if event["kind"] not in _NOT_SHOWN:
+            lines.append(str(event["text"]))
+
+    return collect
+
+
+def run_of_session(payload: Json, lines: list[str] | None = None) -> SessionRun | None:
+    """The session's run, live or just ended. What happens to it is added to `lines`."""
+    for place in places_of(payload):
+        records = Records(place, collector([] if lines is None else lines))
+        run = _pointed_at(records)
+        if run and (run.holder.driver, run.holder.name) == ("session", payload["session_id"]):
+            return SessionRun(records, run, payload)
+    return None
+
+
+def take_end_notice(payload: Json) -> bool:
+    """Whether word was left for this session. A subagent leaves it for the main turn."""
+    ours = [p for p in places_of(payload) if end_notice.session_id(p) == payload["session_id"]]
+    for place in ours if not payload.get("agent_id") else []:
+        place.end_notice_file.unlink(missing_ok=True)
+    return bool(ours)
+
+
+def _pointed_at(records: Records) -> Run | None:
+    place = records.place
+    run_id = run_id_in(place.state_file) or run_id_in(place.end_notice_file)
+    if run_id and records.record(run_id).exists():
+        runs = iter([records.load(run_id)])
+    elif place.state_file.exists():  # too damaged to say whose it is
+        runs = (run for run in records.newest_first() if run.running)
+    else:
+        return None
+    return next((run for run in runs if run.root == str(place.root)), None)

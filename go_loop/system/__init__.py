@@ -1,0 +1,1 @@
+"""All that touches the machine: git, child processes, worktrees and the network."""

@@ -1,0 +1,80 @@
+"""Giving a text to another program, such as an agent, and collecting its reply."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from go_loop.store.files import write_atomic
+from go_loop.system.processes import supervised
+from go_loop.system.shell import POLL_SECONDS, tail
+
+MAX_REPLY_BYTES = 1_000_000
+# A child `claude` that inherits these takes itself for a part of the session that started us.
+_OF_THE_SESSION = (
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_EFFORT",
+    "CLAUDE_PLUGIN_",
+    "CLAUDE_CODE_SESSION_",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_MESSAGING_",
+    "CLAUDE_CODE_SSE_PORT",
+)
+
+
+@dataclass
+class Reply:
+    exit_status: int | None  # None if we ended it
+    output: str
+    errors: str
+
+
+def run_with_input(
+    argv: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    text: str,
+    logs: Path,
+    timeout: float,
+    should_stop: Callable[[], bool],
+    on_line: Callable[[bytes], None] = lambda _: None,
+    keep_daemons: bool = False,
+    has_finished: Callable[[], bool] = lambda: False,
+) -> Reply:
+    """All three streams are files named after `logs`, so no pipe can fill up or stay open."""
+    given, out, err = (Path(f"{logs}.{part}") for part in ("in", "out", "err"))
+    for path, content in ((given, text), (out, ""), (err, "")):
+        write_atomic(path, content, 0o600)
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(_OF_THE_SESSION)}
+    deadline, pending = time.monotonic() + timeout, b""
+    with (
+        open(given, "rb") as stdin,
+        open(out, "ab") as stdout,
+        open(err, "ab") as stderr,
+        open(out, "rb") as follower,
+        supervised(
+            argv, folder, inherited | dict(env), stdin, stdout, stderr, keep_daemons
+        ) as child,
+    ):
+        status = None
+        while status is None and time.monotonic() < deadline and not should_stop():
+            with suppress(subprocess.TimeoutExpired):
+                status = child.wait(POLL_SECONDS)
+            *lines, pending = (pending + follower.read()).split(b"\n")
+            for line in lines:
+                on_line(line)
+            if status is None and has_finished():
+                os.killpg(child.pid, signal.SIGKILL)  # asked nicely, it would end its daemons too
+                status = child.wait()
+        on_line(pending)
+        follower.seek(max(0, follower.tell() - MAX_REPLY_BYTES))
+        return Reply(status, follower.read().decode(errors="replace"), tail(err))

@@ -1,0 +1,137 @@
+"""Commits and branches, through GitPython."""
+
+import os
+import shlex
+from collections.abc import Collection
+from pathlib import Path
+
+from git import Git, GitCommandError
+
+from go_loop.engine.errors import Interrupted, Refusal
+from go_loop.engine.evidence import Commit
+from go_loop.engine.gaps import outcome
+from go_loop.system.shell import Shell
+
+
+class GitFailed(Refusal):
+    pass
+
+
+def git(tree: Path, *words: str) -> str:
+    argv = ["git", "--literal-pathspecs", *words]
+    try:
+        status, output, errors = Git(tree).execute(
+            argv, with_extended_output=True, with_exceptions=False
+        )
+    except GitCommandError as error:
+        raise GitFailed(str(error)) from error
+    if status:
+        raise GitFailed(f"git {words[0]} failed: {output!s}\n{errors}".strip()[-2000:])
+    return str(output)
+
+
+def ask(tree: Path, *words: str) -> str | None:
+    """For questions that git answers "no" to by failing."""
+    try:
+        return git(tree, *words)
+    except GitFailed:
+        return None
+
+
+def head(tree: Path) -> str:
+    return ask(tree, "rev-parse", "--verify", "-q", "HEAD") or ""
+
+
+def branch_of(tree: Path) -> str:
+    return ask(tree, "symbolic-ref", "--short", "HEAD") or "a detached HEAD"
+
+
+def has_branch(tree: Path, branch: str) -> bool:
+    return ask(tree, "show-ref", "--verify", f"refs/heads/{branch}") is not None
+
+
+def is_ancestor(tree: Path, commit: str, of: str) -> bool:
+    return ask(tree, "merge-base", "--is-ancestor", "--end-of-options", commit, of) is not None
+
+
+def _base_or_nothing(tree: Path, base: str) -> str:
+    return base or git(tree, "hash-object", "-t", "tree", "/dev/null")
+
+
+def commits_since(
+    tree: Path, base: str, not_before: float, leave_out: Collection[str], own_line: bool = False
+) -> list[Commit]:
+    """New commits, oldest first, each with those of its files that still differ from `base`.
+
+    A rebased copy of an older commit is not new, and work that was undone again is no work.
+    """
+    if not head(tree):
+        return []
+    span = ["--cherry-pick", "--right-only", f"{base}...HEAD"] if base else ["HEAD"]
+    names = ["--name-only", "--no-renames", "--no-relative", "-z"]
+    start = _base_or_nothing(tree, base)
+    changed = set(git(tree, "diff", *names, start, "HEAD", "--").split("\0")) - {"", *leave_out}
+    log = git(
+        tree,
+        *("-c", "log.showRoot=true", "log", "--reverse", "--no-merges", "--no-show-signature"),
+        *(["--first-parent"] if own_line else []),
+        *("--format=%x01%H %ct%n%B%x02", *names, *span, "--"),
+    )
+    commits = []
+    for entry in log.split("\x01")[1:]:
+        text, _, files = entry.partition("\x02")
+        (sha, _, made), message = text.partition("\n")[0].partition(" "), text.partition("\n")[2]
+        if made.isdigit() and int(made) >= int(not_before):
+            paths = files.lstrip("\0\n").split("\0")
+            commits.append(Commit(sha, message.strip(), [p for p in paths if p in changed]))
+    return commits
+
+
+def history(tree: Path) -> list[Commit]:
+    log = ask(tree, "log", "--no-show-signature", "-z", "--format=%H%n%B") or ""
+    entries = (entry.partition("\n") for entry in log.split("\0") if entry)
+    return [Commit(sha, message) for sha, _, message in entries]
+
+
+def commits_with_work(tree: Path, leave_out: Collection[str]) -> set[str]:
+    """The commits in this history that change something besides the given files."""
+    others = [f":(exclude,literal){name}" for name in leave_out if not name.startswith("../")]
+    words = ("--no-literal-pathspecs", "rev-list", "--full-history", "HEAD", "--", ".", *others)
+    return set((ask(tree, *words) or "").split())
+
+
+def brought_by(tree: Path, text: str, path: Path) -> str:
+    """The commit that first put this text in the file."""
+    found = ask(tree, "log", "--reverse", "--format=%H", f"-S{text}", "--", str(path))
+    return (found or "").partition("\n")[0]
+
+
+def touches(tree: Path, sha: str, files: list[str]) -> bool:
+    return bool(sha and files and ask(tree, "show", "--format=", "--name-only", sha, "--", *files))
+
+
+def diffstat(tree: Path, base: str) -> str:
+    return ask(tree, "diff", "--stat=100,60,20", _base_or_nothing(tree, base), "--") or ""
+
+
+def commit(tree: Path, shell: Shell, message: str, *words: str) -> None:
+    """Run as a check, since the repository's own hooks may hang or ask for input."""
+    command = shlex.join(["git", "--literal-pathspecs", "commit", "-qm", message, *words])
+    result = shell.run(command, tree, {"CI": os.environ.get("CI", "")})
+    if not result.passed:
+        raise GitFailed(f"git commit {outcome(result)}: {result.output}")
+
+
+def commit_alone(tree: Path, path: Path, message: str, shell: Shell) -> None:
+    """Commit one file if it changed and is not ignored, whatever else is staged."""
+    if not ask(tree, "status", "--porcelain", "--untracked-files=all", "--", str(path)):
+        return
+    was_tracked = git(tree, "ls-files", "--", str(path))
+    git(tree, "add", "--force", "--", str(path))
+    try:
+        commit(tree, shell, message, "--only", "--", str(path))
+    except (GitFailed, Interrupted):
+        ask(
+            tree, *(("restore", "--staged") if was_tracked else ("rm", "--cached")), "--", str(path)
+        )
+        raise

@@ -1,0 +1,42 @@
+"""The git worktrees in which background agents and parallel workers do their work."""
+
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.engine.gaps import failure
+from go_loop.store.files import locked, write_atomic
+from go_loop.store.place import locate
+from go_loop.system.git import ask, git, has_branch
+from go_loop.system.shell import Shell
+
+
+def add(root: Path, tree: Path, branch: str) -> None:
+    """Check out the branch, which is made from HEAD if there is none yet."""
+    tree.parent.mkdir(parents=True, exist_ok=True)
+    with locked(locate(root).store / "worktrees.lock"):  # git's own bookkeeping can race
+        target = [str(tree), branch] if has_branch(root, branch) else ["-b", branch, str(tree)]
+        git(root, "worktree", "add", "-q", "--force", *target)
+
+
+def remove(root: Path, tree: Path, branch: str) -> None:
+    """Only for a worktree that holds no work. Git itself keeps a branch that is not merged."""
+    with locked(locate(root).store / "worktrees.lock"):
+        ask(root, "worktree", "remove", "--force", "--force", str(tree))
+        ask(root, "branch", "-d", branch)
+
+
+def copy_in(root: Path, tree: Path, path: Path) -> Path:
+    """Give the worktree a file as the person has it now, committed or not."""
+    if not path.is_relative_to(root):
+        return path
+    copy = tree / path.relative_to(root)
+    if not copy.is_file() or copy.read_bytes() != path.read_bytes():
+        write_atomic(copy, path.read_bytes())
+    return copy
+
+
+def set_up(folder: Path, commands: list[str], shell: Shell) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for command in commands:
+        if not (check := shell.run(command, folder)).passed:
+            raise Refusal(f"--setup did not work: {failure(check)}")

@@ -1,0 +1,75 @@
+"""Comparing a run of the suite with the baseline: command by command, then test by test."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from go_loop.engine.text import counted
+from go_loop.testing.baseline import Baseline, CommandRun, Outcome
+from go_loop.testing.changes import Changes
+from go_loop.testing.scripts import lost_steps, may_run_tests
+
+
+def compare(
+    before: Baseline, now: Baseline, passed: list[bool], is_partial: bool = False
+) -> tuple[list[str], list[str]]:
+    """What was weakened, and what the person should look at."""
+    # A command that failed may have stopped early, and one that is no longer asked for shows
+    # nothing. Their tests are judged by the sources alone.
+    finished = {run.command: run for run, ok in zip(now.runs, passed, strict=True) if ok}
+    pairs = [(run, finished[run.command]) for run in before.runs if run.command in finished]
+    comparable = [old for old, _ in pairs] if now.runs else before.runs
+    unnamed = {language for run in now.runs for language in _only_counted(run)}
+    expected = [test for test in _outcomes(comparable) if test.language not in unnamed]
+    # Only a green run with names tells which tests in the sources are part of the suite.
+    all_named = bool(_outcomes(before.runs)) and all(
+        run.succeeded and not is_opaque(run) for run in before.runs
+    )
+    changes = Changes(before, now, expected, all_named and not is_partial)
+    weakened = [*_fewer(comparable, now.runs), *changes.weakened]
+    review = changes.review + _new_and_idle(before, now)
+    for old, new in pairs:
+        # With no totals to go by, the text of the script is all the evidence there is.
+        is_blind = is_opaque(old) and not any((*old.counts.values(), *new.counts.values()))
+        for step in lost_steps(old.steps, new.steps, by_arguments=is_blind):
+            sentence = f"`{old.command}` no longer runs `{step[:100]}` as it did."
+            (weakened if is_blind else review).append(sentence)
+    review += [f"{file} changed, but could not be parsed." for file in sorted(changes.unreadable)]
+    return weakened, review
+
+
+def _new_and_idle(before: Baseline, now: Baseline) -> list[str]:
+    known = {test.name for test in _outcomes(before.runs)}
+    return [
+        f"{test.label} is new, and {test.status}."
+        for test in _outcomes(now.runs)
+        if test.name and not test.ran and test.name not in known
+    ]
+
+
+def is_opaque(run: CommandRun) -> bool:
+    """It may have run tests that we have no names for."""
+    if run.counts:
+        return bool(_only_counted(run))
+    return may_run_tests(run.command, run.steps)
+
+
+def _only_counted(run: CommandRun) -> set[str]:
+    named = {outcome.language for outcome in run.outcomes}
+    return {language for language, count in run.counts.items() if count and language not in named}
+
+
+def _outcomes(runs: Iterable[CommandRun]) -> list[Outcome]:
+    return [outcome for run in runs for outcome in run.outcomes]
+
+
+def _fewer(before: list[CommandRun], now: list[CommandRun]) -> Iterator[str]:
+    """Totals say little beside names, so they count only when zero or all that there is."""
+    was, ran = (
+        sum((Counter(run.counts) for run in runs), Counter[str]()) for runs in (before, now)
+    )
+    unnamed = {language for run in (*before, *now) for language in _only_counted(run)}
+    for language, count in was.items():
+        if not ran[language] or (language in unnamed and ran[language] < count):
+            command = next(run.command for run in before if run.counts.get(language))
+            tests = counted(count, f"{language} test")
+            yield f"`{command}` ran {tests} before and now runs {ran[language] or 'none'}."

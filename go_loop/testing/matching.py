@@ -1,0 +1,114 @@
+"""Following each test through moves, renames and merges."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable
+
+from go_loop.testing.languages.functions import Function
+from go_loop.testing.languages.tokens import is_literal, is_name, words
+
+MOST_CANDIDATES = 200
+
+
+def _asserted(function: Function) -> tuple[tuple[str, ...], ...]:
+    return tuple(words(found.tokens) for found in function.assertions if found.strength)
+
+
+# Ways to recognise a test, surest first. An empty key recognises nothing.
+_KEYS: tuple[Callable[[Function], Hashable], ...] = (
+    lambda function: (function.is_test, function.file, function.path, words(function.tokens)),
+    lambda function: (function.is_test, function.file, function.path),
+    lambda function: (function.path[-1], words(function.tokens)),
+    lambda function: words(function.tokens) and (function.is_test, words(function.tokens)),
+    lambda function: function.path,
+    lambda function: function.path[-1],
+    lambda function: _asserted(function) and (_asserted(function), frozenset(function.literals)),
+)
+
+
+def match_tests(before: list[Function], now: list[Function]) -> dict[Function, Function]:
+    """For each old function that lives on, the new one that it lives on in."""
+    found: dict[Function, Function] = {}
+    for key in _KEYS:
+        taken = set(found.values())
+        waiting: dict[Hashable, deque[Function]] = defaultdict(deque)
+        for function in now:
+            if function not in taken:
+                waiting[key(function)].append(function)
+        for function in before:
+            if function not in found and key(function) and (queue := waiting.get(key(function))):
+                found[function] = queue.popleft()
+    origins = {new: old for old, new in found.items()}
+    edited = [
+        function
+        for function in now
+        if function.is_test
+        and (function not in origins or origins[function].literals != function.literals)
+    ]
+    by_file = defaultdict(list)
+    for function in edited:
+        by_file[function.file].append(function)
+    for function in before:
+        if function.is_test and function not in found:
+            near = [*by_file[function.file][:MOST_CANDIDATES], *edited[:MOST_CANDIDATES]]
+            if match := next(
+                (new for new in near if _inherits(function, new, origins.get(new))), None
+            ):
+                found[function] = match
+    _add_rewritten(before, now, found)
+    return found
+
+
+def _add_rewritten(
+    before: list[Function], now: list[Function], found: dict[Function, Function]
+) -> None:
+    """A new test that stands where a lost one stood, under most of its name, is that test."""
+    taken = set(found.values())
+    following = {(new.file, previous): new for new, previous in _in_order(now) if new not in taken}
+    for old, previous in _in_order(before):
+        new = following.pop((old.file, previous and found.get(previous, previous)), None)
+        if new and old not in found and len(_title(old) & _title(new)) * 2 > len(_title(old)):
+            found[old] = new
+
+
+def _in_order(functions: list[Function]) -> list[tuple[Function, Function | None]]:
+    """Each test with the one above it in its file."""
+    tests = [function for function in functions if function.is_test]
+    pairs = zip(tests, [None, *tests], strict=False)
+    return [(test, above if above and above.file == test.file else None) for test, above in pairs]
+
+
+def _title(function: Function) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[^\W_A-Z]+", function.path[-1])} - {"test"}
+
+
+def _inherits(old: Function, new: Function, origin: Function | None) -> bool:
+    return _absorbs(old, new, origin) or (origin is None and _one_word_apart(old, new))
+
+
+def _absorbs(old: Function, new: Function, origin: Function | None) -> bool:
+    """The new test has gained the values of the old, and calls what it called."""
+    gained = new.literals - (origin.literals if origin else Counter())
+    if not old.literals:
+        return origin is None and bool(_asserted(old)) and {*_asserted(old)} <= {*_asserted(new)}
+    called = {found.callee for found in old.assertions if found.callee and not found.strength}
+    return not old.literals - gained and called <= set(new.tokens)
+
+
+def parts_of(old: Function, candidates: list[Function]) -> list[Function]:
+    """The tests that the old one was split into, if between them they keep all its values."""
+    called = {found.callee for found in old.assertions}
+    parts = [
+        new
+        for new in candidates[:MOST_CANDIDATES]
+        if new.literals & old.literals and called & {found.callee for found in new.assertions}
+    ]
+    return [] if old.literals - sum((new.literals for new in parts), Counter()) else parts
+
+
+def _one_word_apart(old: Function, new: Function) -> bool:
+    """Renamed along with the function that it tests, or with its expected value."""
+    if len(old.tokens) != len(new.tokens):
+        return False
+    swaps = {pair for pair in zip(old.tokens, new.tokens, strict=True) if pair[0] != pair[1]}
+    return len(swaps) == 1 and any(all(map(kind, *swaps)) for kind in (is_name, is_literal))

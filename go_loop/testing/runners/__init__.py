@@ -1,0 +1,1 @@
+"""Getting the result of each test out of a test runner."""

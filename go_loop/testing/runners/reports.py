@@ -1,0 +1,91 @@
+"""Getting per-test reports from Python and Node runners, however deep in a script they start."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from go_loop.store.place import locate
+from go_loop.testing.baseline import Outcome
+from go_loop.testing.manifests import text_or_nothing
+
+_HOOKS = Path(__file__).parent / "hooks"
+_OWN_PYTHONPATH = re.compile(r"((?:^|&&|;)\s*(?:env |export )?(?:\w+=[^\s'\"]* +)*PYTHONPATH=)")
+
+
+def install_hooks(folder: Path, root: Path) -> dict[str, str]:
+    """Copy the hooks to where their reports should go. Returns the environment that loads them."""
+    # The hooks must not count in a project's coverage. Python's tools pass over code that has
+    # no file name, and Node's over node_modules.
+    python = (_HOOKS / "sitecustomize.py").read_bytes()
+    (folder / "sitecustomize.py").write_text(f"exec(compile({python!r}, '<go-loop>', 'exec'))")
+    node = folder / "node_modules/preload.cjs"
+    node.parent.mkdir()
+    node.write_bytes((_HOOKS / node.name).read_bytes())
+    preload = f"--require {json.dumps(str(node), ensure_ascii=False)}"
+    return {
+        "GO_LOOP_HOOKS": str(folder),
+        "GO_LOOP_TREES": "\n".join([str(root), *_other_trees(root)]),
+        "PYTHONPATH": os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH")))),
+        "NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} {preload}".strip(),
+        "GOFLAGS": f"{_go_flags()} -test.v".strip(),  # unlike -v, only `go test` takes it
+    }
+
+
+def _other_trees(root: Path) -> list[str]:
+    """For a linked worktree, the repository's other working trees, innermost first."""
+    place = locate(root)
+    if not place.common_dir or place.git_dir == place.common_dir:
+        return []
+    links = [text_or_nothing(file) for file in place.common_dir.glob("worktrees/*/gitdir")]
+    trees = {os.path.dirname(link.strip()) for link in (*links, str(place.common_dir))}
+    return sorted(trees - {str(root), ""}, key=len, reverse=True)
+
+
+def keep_hooks(command: str) -> str:
+    """`PYTHONPATH=src pytest` would drop our folder from the path."""
+    return _OWN_PYTHONPATH.sub(r'\1"$GO_LOOP_HOOKS":', command)
+
+
+def _go_flags() -> str:
+    """The variable hides what `go env -w` stored, so carry that over."""
+    homes = (os.environ.get("XDG_CONFIG_HOME") or "~/.config", "~/Library/Application Support")
+    files = [os.environ["GOENV"]] if os.environ.get("GOENV") else [f"{h}/go/env" for h in homes]
+    stored = "\n".join(text_or_nothing(Path(file).expanduser()) for file in files)
+    return os.environ.get("GOFLAGS") or " ".join(re.findall(r"(?m)^GOFLAGS=(.*)", stored))
+
+
+def read_reports(folder: Path, root: Path) -> Iterator[list[Outcome]]:
+    """One list for each runner process, oldest first."""
+    prefix = f"{root}{os.sep}"
+    for path in sorted(folder.glob("*.report.json"), key=lambda path: path.stat().st_mtime_ns):
+        with suppress(ValueError, KeyError, TypeError):  # cut short by a timeout
+            report = json.loads(path.read_bytes())
+            language = report.get("language", "JavaScript")
+            rows = report["tests"] if "language" in report else _jest_rows(report)
+            outcomes = (
+                Outcome(language, _relative(file, prefix), name.replace(prefix, ""), status)
+                for file, name, status in rows
+            )
+            # A file outside the tree is a fixture that some test ran.
+            yield [outcome for outcome in outcomes if not os.path.isabs(outcome.file)]
+
+
+def _relative(file: str, prefix: str) -> str:
+    is_linked = os.path.isabs(file) and not file.startswith(prefix)
+    return (os.path.realpath(file) if is_linked else file).removeprefix(prefix)
+
+
+def _jest_rows(report: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
+    """Vitest writes the same format."""
+    for file in report["testResults"]:
+        tests = file["assertionResults"]
+        for test in tests:
+            name = " > ".join(filter(None, [*test["ancestorTitles"], test["title"]]))
+            ran = test["status"] in ("passed", "failed")
+            yield file["name"], name, test["status"] if ran else "skipped"
+        if file["status"] == "failed" and all(test["status"] != "failed" for test in tests):
+            yield file["name"], "", "failed"

@@ -1,0 +1,81 @@
+"""What a command does behind `npm test`, `make test` or a shell script."""
+
+import re
+from pathlib import Path
+
+from go_loop.testing.manifests import make_rule, package_scripts, text_or_nothing
+
+_PACKAGE_SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun)(?: -\S+)*(?: run(?:-script)?)? (\w[\w:.-]*)")
+_SHELL_SCRIPT = re.compile(r"(?:(?:ba|z)?sh (?:-\w+ )*|(?=\./|\w+/))([\w./-]+)")
+_STEP = re.compile(r"""(?:"[^"\n]*"|'[^'\n]*'|(?!&&)[^;\n])+""")
+_TESTS_NOTHING = re.compile(
+    r"(?:(?:npx|bunx|(?:uv|poetry) run|\S*python[\d.]* -m|(?:npm|pnpm|yarn|bun)(?: run| exec)?) )*"
+    r"(?:\S*/)?(?:(?:vue-)?tsc|mypy|pyright|ruff|flake8|pylint|black|eslint|biome|prettier|gofmt"
+    r"|compileall|py_compile|golangci-lint|typecheck|lint|build|cd|go (?:vet|build)"
+    r"|cargo (?:check|clippy|build|fmt)|(?:vite|next) build|make (?:lint|build|typecheck)$)(?: |$)"
+)
+_FILLER = re.compile(r"(?:echo|printf)(?: [^>|]*)?|exit 0|true|:")
+_HARMLESS_OPTION = re.compile(r"-[vqs]+|--(?:verbose|quiet|silent|(?:no-)?colou?r|cov|report)\S*")
+
+
+def steps_of(command: str, folder: Path) -> list[str]:
+    """The simple commands that this one comes down to, as far as the project's files tell."""
+    return _expand(command, folder, set())
+
+
+def _expand(text: str, folder: Path, seen: set[str]) -> list[str]:
+    steps = []
+    for line in _STEP.findall(re.sub(r"(?m)^\s*#.*", "", text).replace("\\\n", " ")):
+        step = " ".join(line.lstrip("& \t@").split())
+        if step.startswith("cd "):
+            folder = folder / step[3:].strip("\"'")
+        body = None if step in seen else _body(step, folder)
+        if body is not None:
+            seen.add(step)
+            steps += _expand(body, folder, seen)
+        elif step:
+            steps.append(step)
+    return steps
+
+
+def _body(step: str, folder: Path) -> str | None:
+    if (match := _PACKAGE_SCRIPT.match(step)) and match[1] in (scripts := package_scripts(folder)):
+        script = scripts[match[1]] + step[match.end() :]
+        return "\n".join([scripts.get(f"pre{match[1]}", ""), script])
+    match = re.fullmatch(r"(?:make|\$\(MAKE\))(?: -\w+)* ([\w.-]+)", step)
+    if match and (rule := make_rule(folder, match[1])):
+        needed = [f"make {target}" for target in rule[0] if make_rule(folder, target)]
+        return "\n".join([*needed, rule[1]])
+    if match := _SHELL_SCRIPT.fullmatch(step):
+        text = text_or_nothing(folder / match[1])
+        if match[1].endswith(".sh") or re.match(r"#!.*sh\b", text):
+            return text
+    return None
+
+
+def may_run_tests(command: str, steps: list[str]) -> bool:
+    """False for lint, builds and placeholder scripts. What the person typed gets more credit."""
+    behind_runner = re.match(r"(?:npm|pnpm|yarn|bun|make) ", command)
+    return not all(
+        _TESTS_NOTHING.match(step) or (behind_runner and _FILLER.fullmatch(step)) for step in steps
+    )
+
+
+def lost_steps(before: list[str], now: list[str], by_arguments: bool) -> list[str]:
+    """The steps that might have run tests, and are gone or, `by_arguments`, may now do less."""
+
+    def essence(step: str) -> list[str]:
+        words = re.sub(r"[\"']", "", step).split()
+        if not by_arguments:
+            return [word for word in words if "=" not in word][:1]
+        return [word for word in words if not _HARMLESS_OPTION.fullmatch(word)]
+
+    ends = (index for index, step in enumerate(now) if step in ("exit", "exit 0"))
+    reached = now if {"exit", "exit 0"} & set(before) else now[: next(ends, len(now))]
+    kept = {tuple(essence(step)) for step in reached}
+    return [
+        step
+        for step in before
+        if tuple(essence(step)) not in kept
+        and not (_TESTS_NOTHING.match(step) or _FILLER.fullmatch(step))
+    ]

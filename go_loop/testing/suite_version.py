@@ -1,0 +1,93 @@
+"""One version of the suite: its sources, read only where needed, tied to its results."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from go_loop.testing.baseline import Outcome
+from go_loop.testing.languages.functions import Assertion, Function
+from go_loop.testing.languages.go import go_functions
+from go_loop.testing.languages.javascript import javascript_functions
+from go_loop.testing.languages.python import python_functions
+from go_loop.testing.languages.rust import rust_functions
+from go_loop.testing.languages.tokens import is_literal
+
+_READERS = {"py": python_functions, "go": go_functions, "rs": rust_functions}
+_PLACEHOLDER = re.compile(r"%[a-z#]|\$\{.*?\}|\$[\w.]+")
+MOST_ASSERTIONS = 2000
+
+
+class SuiteVersion:
+    def __init__(
+        self, sources: Mapping[str, str], files: Iterable[str], outcomes: Iterable[Outcome]
+    ) -> None:
+        self.functions: list[Function] = []
+        self.unreadable: set[str] = set()
+        for file in sorted(sources.keys() & files):
+            try:
+                read = _READERS.get(file.rpartition(".")[2], javascript_functions)
+                self.functions += read(file, sources[file])
+            except (SyntaxError, ValueError, RecursionError):
+                self.unreadable.add(file)
+        self._named: dict[tuple[str, str], list[Function]] = defaultdict(list)
+        self._templates: dict[str, list[tuple[str, Function]]] = defaultdict(list)
+        for function in self.functions:
+            self._named[function.file, function.path[-1]].append(function)
+            if function.is_test and _PLACEHOLDER.search(function.path[-1]):
+                parts = map(re.escape, _PLACEHOLDER.split(function.path[-1]))
+                self._templates[function.file].append((".*".join(parts), function))
+        self.results: dict[Function | None, list[Outcome]] = defaultdict(list)
+        for outcome in outcomes:
+            self.results[self._source_of(outcome)].append(outcome)
+
+    def ran(self, function: Function | None) -> list[Outcome]:
+        return [outcome for outcome in self.results.get(function, ()) if outcome.ran]
+
+    def _source_of(self, outcome: Outcome) -> Function | None:
+        if outcome.language == "JavaScript":
+            path = outcome.name.split(" > ")
+        else:  # without pytest's parameters and Go's subtests
+            path = re.split(r"[\[/]", outcome.name)[0].split("::")
+        candidates = self._named.get((outcome.file, path[-1]))
+        if not candidates and outcome.language == "JavaScript":
+            templates = self._templates.get(outcome.file, ())
+            candidates = [
+                function
+                for form, function in templates
+                if re.fullmatch(f"(?s).*{form}", outcome.name)
+            ]
+
+        def fit(function: Function) -> tuple[bool, bool, int]:
+            same_suite = list(function.path[:-1]) == path[-len(function.path) : -1]
+            return function.is_test, same_suite, -len(self.results.get(function, ()))
+
+        return max(candidates or (), key=fit, default=None)
+
+    @cached_property
+    def helpers(self) -> dict[str, Function]:
+        """Helpers by `file::name`, and by name alone for callers in other files."""
+        helpers = [function for function in self.functions if not function.is_test]
+        shared = {function.path[-1]: function for function in helpers}
+        return shared | {f"{function.file}::{function.path[-1]}": function for function in helpers}
+
+    def assertions(self, function: Function, callers: tuple[Function, ...] = ()) -> list[Assertion]:
+        """What the function asserts, itself or through the helpers that it calls."""
+        found: list[Assertion] = []
+        for assertion in function.assertions:
+            name = assertion.callee
+            helper = self.helpers.get(f"{function.file}::{name}") or self.helpers.get(name)
+            if helper and helper not in (function, *callers) and len(callers) < 3:
+                inner = self.assertions(helper, (function, *callers))[
+                    : MOST_ASSERTIONS - len(found)
+                ]
+                found += [_as_called(one, assertion) for one in inner]
+            elif assertion.strength or not name or name.startswith(("assert", "expect")):
+                found.append(assertion)
+        return found
+
+
+def _as_called(inner: Assertion, call: Assertion) -> Assertion:
+    """A helper's `got == want` says nothing by itself, so it goes by the call's name."""
+    shown = inner if any(map(is_literal, inner.tokens)) or not call.operands else call
+    return shown._replace(strength=inner.strength, certain=inner.certain and call.certain)

@@ -1,0 +1,23 @@
+import os
+
+import pytest
+
+from go_loop.system.shell import Shell
+from go_loop.testing.suite import run_suite
+from tests.support.sandbox import TOOLS
+
+
+@pytest.fixture
+def suite(box):
+    """Runs commands in the sandbox's project, with the real runners at hand."""
+    os.environ["PATH"] += f":{TOOLS / 'node_modules/.bin'}"
+    os.environ.update(GOCACHE=str(TOOLS / "go-cache"), GOPROXY="off", CGO_ENABLED="0")
+    os.environ.update(CARGO_NET_OFFLINE="true", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    os.environ["PYTEST_ADDOPTS"] = "-p no:unraisableexception"  # it collects garbage at exit
+    (box.root / "node_modules").symlink_to(TOOLS / "node_modules")
+
+    def run(*commands, before=None, timeout=120, **options):
+        shell = Shell(box.root / "check logs", timeout)
+        return run_suite(list(commands), box.project, box.project, shell, before, **options)
+
+    return run
