@@ -90,8 +90,8 @@ def _move_to_worktree(agent: Agent, request: Request, preview: Run) -> None:
     worktrees.add(root, tree, branch)
     tree = tree.resolve()
     agent.tree, agent.branch = str(tree), branch
-    if request.mode != "generic":
-        request.path = worktrees.copy_in(root, tree, request.path)
+    if preview.plan.path:
+        request.target = str(worktrees.copy_in(root, tree, Path(preview.plan.path)))
     if preview.plan.spec:
         worktrees.copy_in(root, tree, Path(preview.plan.spec))
     if preview.settings.profile.startswith(CUSTOM):

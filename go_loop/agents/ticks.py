@@ -16,11 +16,11 @@ from go_loop.engine.transitions import goes_on_after_advice, restart_clock
 from go_loop.headless.runner import Runner
 from go_loop.runs.lookup import holder_for, is_alive, mark_of
 from go_loop.runs.transaction import edit
-from go_loop.runs.waiting import Stop, on_signals, wait
 from go_loop.store.failures import explain
 from go_loop.store.files import locked
 from go_loop.store.home import home
 from go_loop.system.processes import end_marked
+from go_loop.system.stopping import Stop, on_signals, wait
 
 DEFAULT_CONCURRENCY = 3
 _WORTH_KEEPING = ("passed", "rejected", "waiting", "snag", "remark", "ended")

@@ -15,8 +15,8 @@ from go_loop.engine.text import duration, some
 from go_loop.plans.options import AGENT_OPTIONS, START_OPTIONS, given
 from go_loop.plans.request import from_values
 from go_loop.runs.lookup import is_live
-from go_loop.runs.waiting import on_signals
 from go_loop.store.events import Event
+from go_loop.system.stopping import on_signals
 
 name_argument = click.argument("name", default="default")
 

@@ -11,7 +11,7 @@ from go_loop.cli.terminal import console, table
 from go_loop.engine.banner import check_lines
 from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Check
-from go_loop.engine.gaps import failure, outcome
+from go_loop.engine.gaps import failure
 from go_loop.engine.order import current
 from go_loop.engine.run import Run
 from go_loop.plans.options import LOOP_OPTIONS, RUNNER_OPTIONS
@@ -37,7 +37,7 @@ def _as_data(checks: list[Check]) -> list[dict[str, Any]]:
 
 
 def _in_words(checks: list[Check], tested: bool) -> list[str]:
-    lines = [f"`{c.name}` {outcome(c)}." if c.passed else failure(c) for c in checks]
+    lines = [f"`{c.name}` {c.outcome}." if c.passed else failure(c) for c in checks]
     return lines + ["No tests were run."] * (not tested)
 
 
@@ -69,7 +69,7 @@ def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
         say("\n".join([*check_lines(run), *_in_words(checks, tested)]))
         for each in pending:
             hint = " (no such command)" * (each.exit_status == 127)
-            say(f"For a story still to do: `{each.name}` {outcome(each)}{hint}.")
+            say(f"For a story still to do: `{each.name}` {each.outcome}{hint}.")
     sys.exit(0 if all(each.passed for each in checks) else 1)
 
 

@@ -3,7 +3,7 @@
 from go_loop.engine import stuck, tags
 from go_loop.engine.acceptance import accept
 from go_loop.engine.facts import Facts, Turn
-from go_loop.engine.gaps import Gap, checks_of, gaps, outcome, unexcused
+from go_loop.engine.gaps import Gap, checks_of, gaps, unexcused
 from go_loop.engine.plan import Step
 from go_loop.engine.run import SETTLED, Run, tagged
 from go_loop.engine.text import some
@@ -70,7 +70,7 @@ def decide(run: Run, step: Step, turn: Turn, facts: Facts, now: float) -> None:
 def _report_checks(run: Run, step: Step, facts: Facts) -> None:
     for check in checks_of(step, facts):
         advice = "; raise --verify-timeout if it needs longer" if check.timed_out else ""
-        run.tell("check", f"{check.name}: {outcome(check)} ({check.seconds:g}s){advice}", step.id)
+        run.tell("check", f"{check.name}: {check.outcome} ({check.seconds:g}s){advice}", step.id)
     for remark in facts.suite.remarks if facts.suite else []:
         run.tell("remark", remark, step.id)
 

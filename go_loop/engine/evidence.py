@@ -16,6 +16,14 @@ class Check:
     timed_out: bool = False
     tests: int | None = None  # how many ran, where a test runner showed itself
 
+    @property
+    def outcome(self) -> str:
+        if self.timed_out:
+            return "timed out"
+        if self.passed:
+            return "found no tests" if self.tests == 0 else "passed"
+        return f"failed with exit status {self.exit_status}" if self.exit_status else "failed"
+
 
 @dataclass
 class SuiteResult:

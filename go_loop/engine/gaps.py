@@ -19,16 +19,8 @@ class Gap:
     mark: str = ""  # what a waiver would leave unshown; empty where none can excuse it
 
 
-def outcome(check: Check) -> str:
-    if check.timed_out:
-        return "timed out"
-    if check.passed:
-        return "found no tests" if check.tests == 0 else "passed"
-    return f"failed with exit status {check.exit_status}" if check.exit_status else "failed"
-
-
 def failure(check: Check) -> str:
-    lines = [f"`{check.name}` {outcome(check)}."]
+    lines = [f"`{check.name}` {check.outcome}."]
     if check.timed_out:
         lines.append("It may be waiting for input or running in watch mode.")
     lines += [tags.defused(check.output), check.log and f"Full log: {check.log}"]

@@ -57,7 +57,7 @@ class Criterion:
 
 @dataclass
 class Plan:
-    mode: str  # "generic", "prd" or "goal"
+    mode: str  # Which source read it. Only `plans` goes by this; other code asks what it needs.
     name: str  # the feature's slug, or the goal's id
     title: str
     steps: list[Step]  # in the order in which they are taken
@@ -68,5 +68,20 @@ class Plan:
     not_run: list[str] = field(default_factory=list)
     declares_needs: bool = False  # if not, order is the dependency
     branch: str = ""
-    criteria: list[Criterion] = field(default_factory=list)
+    criteria: list[Criterion] = field(default_factory=list)  # Checked after every turn.
     budget: dict[str, float] = field(default_factory=dict)  # a goal's, by the name of the setting
+
+    @property
+    def target(self) -> str:
+        """What the person gave: the path of a file, or the text of a task."""
+        return self.path or self.steps[0].description
+
+    @property
+    def has_stories(self) -> bool:
+        """Each step is claimed by a mark, needs a commit, and gets rows in the log."""
+        return bool(self.path) and not self.criteria
+
+    @property
+    def needs_promise(self) -> bool:
+        """Nothing in the plan can show that it is done, so the agent has to say so."""
+        return not self.path

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from go_loop.engine.budget import elapsed
-from go_loop.engine.gaps import outcome
 from go_loop.engine.order import current, remaining
 from go_loop.engine.plan import Step
 from go_loop.engine.run import DONE, Run
@@ -50,7 +49,7 @@ def _row(run: Run, step: Step) -> str:
         step.title,
         progress.status + ", needs review" * progress.needs_review,
         " ".join(commit.sha[:7] for commit in progress.commits),
-        "; ".join(f"{check.name}: {outcome(check)}" for check in progress.checks),
+        "; ".join(f"{check.name}: {check.outcome}" for check in progress.checks),
         str(progress.attempts),
         duration(progress.seconds),
     )

@@ -2,7 +2,6 @@
 
 from go_loop.engine.budget import elapsed
 from go_loop.engine.evidence import Commit
-from go_loop.engine.gaps import outcome
 from go_loop.engine.order import current
 from go_loop.engine.plan import Step
 from go_loop.engine.run import DONE, SETTLED, Run, tagged
@@ -119,5 +118,5 @@ def review(run: Run, step: Step, commits: list[Commit], diffstat: str) -> str:
     lines = [f"Review of {name_of(run, step)}:"]
     lines += [f"  commit {commit.sha[:7]} {commit.subject}" for commit in commits]
     lines += [f"  {line}" for line in diffstat.splitlines()]
-    lines += [f"  {check.name}: {outcome(check)}" for check in progress.checks]
+    lines += [f"  {check.name}: {check.outcome}" for check in progress.checks]
     return "\n".join(lines)

@@ -7,7 +7,9 @@ def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     if minutes >= 60:
         return f"{minutes // 60}h{minutes % 60:02}m"
-    return f"{minutes}m" + f"{rest:02}s" * bool(rest) if minutes else f"{rest}s"
+    if not minutes:
+        return f"{rest}s"
+    return f"{minutes}m{rest:02}s" if rest else f"{minutes}m"
 
 
 def printable(text: str) -> str:
@@ -16,7 +18,15 @@ def printable(text: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}" + "s" * (number != 1)
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
+def first_line(text: str) -> str:
+    return text.partition("\n")[0]
 
 
 def tool_call(name: object, arguments: object) -> str:
@@ -28,3 +38,9 @@ def tool_call(name: object, arguments: object) -> str:
 def some(names: list[str], most: int = 20) -> str:
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def first_lines(lines: list[str], most: int = 20) -> list[str]:
+    """Without repeats, and with a count in place of the rest."""
+    lines = list(dict.fromkeys(lines))
+    return lines if len(lines) <= most else [*lines[:most], f"… and {len(lines) - most} more."]

@@ -16,10 +16,10 @@ from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, Usage
 from go_loop.runs.iteration import message_for
 from go_loop.runs.lookup import mark_of
-from go_loop.runs.waiting import Stop
 from go_loop.store.records import Records
 from go_loop.system.child import Reply, run_with_input
 from go_loop.system.processes import own_mark
+from go_loop.system.stopping import Stop
 
 
 @dataclass

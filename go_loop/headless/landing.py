@@ -8,8 +8,8 @@ from go_loop.engine.paths import bookkeeping, moved, relative
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, tagged
 from go_loop.plans.prd.flags import set_flags
-from go_loop.system import worktrees
-from go_loop.system.git import GitFailed, ask, branch_of, commit, git, head, is_ancestor
+from go_loop.system import git, worktrees
+from go_loop.system.git import GitFailed, ask, branch_of, head, is_ancestor
 from go_loop.system.shell import Shell
 
 _MARKER = "^>{7} [0-9a-f]{40}"
@@ -56,7 +56,9 @@ def recover(run: Run, step: Step, shell: Shell) -> None:
 
 def _refuse_conflict_markers(tree: Path, tip: str) -> None:
     """We merge by a commit's id, so a marker with one is ours and no fixture of the project's."""
-    changed = git(tree, "diff", "--name-only", "-z", f"-G{_MARKER}", tip, "HEAD").split("\0")[:-1]
+    changed = git.read(tree, "diff", "--name-only", "-z", f"-G{_MARKER}", tip, "HEAD").split("\0")[
+        :-1
+    ]
     if marked := changed and ask(tree, "grep", "-lE", _MARKER, "--", *changed):
         raise GitFailed(f"These files still have conflict markers:\n{marked}")
 
@@ -67,7 +69,7 @@ def _is_merging(tree: Path) -> bool:
 
 def _merge(tree: Path, tip: str) -> None:
     try:
-        git(tree, "merge", "--no-ff", "--no-commit", "--no-autostash", tip)
+        git.run(tree, "merge", "--no-ff", "--no-commit", "--no-autostash", tip)
     except GitFailed:
         if not _is_merging(tree):  # a conflict may be one that we can settle
             raise
@@ -76,7 +78,7 @@ def _merge(tree: Path, tip: str) -> None:
 def _take_bookkeeping(run: Run, tree: Path, source: str) -> None:
     for name in (name for name in bookkeeping(run) if not name.startswith("../")):
         if ask(tree, "checkout", source, "--", name) is None:
-            git(tree, "rm", "-qf", "--cached", "--ignore-unmatch", "--", name)
+            git.run(tree, "rm", "-qf", "--cached", "--ignore-unmatch", "--", name)
             (tree / name).unlink(missing_ok=True)
 
 
@@ -86,13 +88,25 @@ def _conclude(run: Run, step: Step, tip: str, shell: Shell) -> None:
     is_committed = (tree / prd).is_file() and ask(Path(run.root), "status", "-s", "--", prd) == ""
     if is_committed:  # otherwise the person's copy gets the flag when the story lands
         set_flags(tree / prd, [step], done=True)
-        git(tree, "add", "--force", "--", prd)
-    if conflicts := git(tree, "diff", "--name-only", "--diff-filter=U"):
+        git.run(tree, "add", "--force", "--", prd)
+    if conflicts := git.run(tree, "diff", "--name-only", "--diff-filter=U"):
         raise GitFailed(f"These files conflict:\n{conflicts}")
     if _is_merging(tree):  # commit linters let git's own wording through
-        commit(tree, shell, f"Merge branch '{run.steps[step.id].lands_on}' into {branch_of(tree)}")
+        git.run(
+            tree,
+            "commit",
+            "-qm",
+            f"Merge branch '{run.steps[step.id].lands_on}' into {branch_of(tree)}",
+            stop=shell.stop,
+        )
     elif ask(tree, "diff", "--cached", "--quiet") is None:
-        commit(tree, shell, f"chore: story {tagged(step.id)} - keep only its flag")
+        git.run(
+            tree,
+            "commit",
+            "-qm",
+            f"chore: story {tagged(step.id)} - keep only its flag",
+            stop=shell.stop,
+        )
 
 
 def land(step: Step, run: Run) -> None:
@@ -102,7 +116,9 @@ def land(step: Step, run: Run) -> None:
         raise BranchMoved
     try:
         # By default a merge replaces git-ignored files, which may be the person's only copy.
-        git(root, "merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", checked)
+        git.run(
+            root, "merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", checked
+        )
     except GitFailed as failure:
         raise Refusal(f"Story {step.id} passed, but cannot land in {root}. {failure}") from failure
     set_flags(Path(run.plan.path), [step], done=True)

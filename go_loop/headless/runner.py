@@ -22,10 +22,11 @@ from go_loop.runs.iteration import next_turn, steps_to_recheck
 from go_loop.runs.lookup import mark_of
 from go_loop.runs.suite import shell_for, take_baseline
 from go_loop.runs.transaction import end_run
-from go_loop.runs.waiting import Stop, wait, watcher
+from go_loop.runs.waiting import watcher
 from go_loop.store.failures import explain
 from go_loop.store.records import Records
 from go_loop.system.processes import end_marked, marked, own_mark, watchdog
+from go_loop.system.stopping import Stop, wait
 
 LOOK_SECONDS = 2  # how soon a free worker sees a story that advice has un-parked
 

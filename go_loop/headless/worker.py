@@ -19,8 +19,9 @@ from go_loop.headless.agent import Outcome, take_turn
 from go_loop.runs import iteration, plan_file
 from go_loop.runs.suite import shell_for
 from go_loop.runs.transaction import edit, edit_as_holder, end_run
-from go_loop.runs.waiting import Stop, watcher
+from go_loop.runs.waiting import watcher
 from go_loop.store.records import Records
+from go_loop.system.stopping import Stop
 
 MOST_CRASHES = 3
 

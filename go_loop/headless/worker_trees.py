@@ -10,11 +10,11 @@ from go_loop.engine.text import some
 from go_loop.runs.iteration import mark_starting_point
 from go_loop.runs.suite import shell_for
 from go_loop.runs.transaction import edit, edit_as_holder
-from go_loop.runs.waiting import Stop
 from go_loop.store.records import Records
 from go_loop.system import worktrees
-from go_loop.system.git import branch_of, git
+from go_loop.system.git import branch_of, read
 from go_loop.system.snapshot import snapshot
+from go_loop.system.stopping import Stop
 from go_loop.system.uncommitted import ignored_work, noting_products
 
 
@@ -78,5 +78,5 @@ def agents_ignored_files(run: Run, step: Step) -> list[str]:
 def _changed_submodules(progress: Progress) -> list[str]:
     """Their new commits are stored with the worktree, and would go with it."""
     tree = Path(progress.tree)
-    changed = git(tree, "diff", "--name-only", "-z", progress.base, "HEAD").split("\0")
+    changed = read(tree, "diff", "--name-only", "-z", progress.base, "HEAD").split("\0")
     return [path for path in changed if path and (tree / path / ".git").exists()]

@@ -12,7 +12,7 @@ from go_loop.engine.run import Holder
 from go_loop.plans.request import Request, from_values
 from go_loop.runs.lookup import holder_for
 from go_loop.store.home import plugin_root
-from go_loop.system.git import git
+from go_loop.system import git
 
 
 @contextmanager
@@ -29,11 +29,11 @@ def example_project() -> Iterator[tuple[Request, Holder]]:
             GO_LOOP_NO_NOTIFY="1",
         )
         os.chdir(project)
-        git(project, "init", "-q")
-        git(project, "config", "user.name", "go-loop demo")
-        git(project, "config", "user.email", "demo@example.com")
-        git(project, "add", "-A")
-        git(project, "commit", "-q", "-m", "Start the example")
+        git.run(project, "init", "-q")
+        git.run(project, "config", "user.name", "go-loop demo")
+        git.run(project, "config", "user.email", "demo@example.com")
+        git.run(project, "add", "-A")
+        git.run(project, "commit", "-q", "-m", "Start the example")
         options = {"agent_cmd": "python3 ../scripted_agent.py"}
         request = from_values("plans/slugs/prd.json", options, project)
         yield request, holder_for("headless", "", os.getpid())

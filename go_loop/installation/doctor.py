@@ -19,7 +19,7 @@ from go_loop.snags.routing import read_routes
 from go_loop.store.codec import decode
 from go_loop.store.failures import explain
 from go_loop.store.records import Records
-from go_loop.system.git import git
+from go_loop.system import git
 
 OLDEST_HOST = (2, 1, 163)  # the first whose Stop hook takes additionalContext
 
@@ -35,7 +35,7 @@ def examine(records: Records) -> list[Finding]:
     root = records.place.root
     probes: dict[str, Callable[[], str]] = {
         "python": lambda: f"{sys.version.split()[0]} at {sys.executable}",
-        "git": lambda: git(root, "--version"),
+        "git": lambda: git.read(root, "--version"),
         "claude": _host,
         "plugin": _plugin,
         "hooks": lambda: _hooks(root),

@@ -3,11 +3,13 @@
 import math
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Criterion, Plan, Step
+from go_loop.plans.source import PlanSource, Reading
 from go_loop.store.config import read_toml, refuse_unknown
 
 _BUDGET = {"max_rounds": "max_iterations", "max_minutes": "max_minutes", "max_usd": "max_usd"}
@@ -30,6 +32,14 @@ _FORMS = {
         "an MQTT topic, with + only as a whole level and # only as the last",
     ),
 }
+
+
+@dataclass
+class Goal(PlanSource):
+    path: str
+
+    def read(self) -> Reading:
+        return Reading(read_goal(Path(self.path)))
 
 
 def read_goal(path: Path) -> Plan:

@@ -10,23 +10,25 @@ import click
 from go_loop.engine.errors import Refusal
 from go_loop.plans.arguments import split
 from go_loop.plans.options import RUNNER_OPTIONS, START_OPTIONS, given
-from go_loop.store.files import read_text
+from go_loop.plans.registry import SOURCES, SUFFIXES
+from go_loop.plans.source import Reading
+from go_loop.store.encoding import read_text
 from go_loop.store.place import locate
-
-_MODES = {".json": "prd", ".jsonc": "prd", ".toml": "goal"}
 
 
 @dataclass
 class Request:
     folder: Path  # where the person started
     home: Path  # the top of their working tree
-    mode: str = ""  # "generic", "prd", "goal", or nothing for no target
-    prompt: str = ""
-    path: Path = Path()
+    kind: str = ""  # A key of SOURCES, or nothing if no target was given.
+    target: str = ""  # The text of a task, or the absolute path of a file.
     resume: bool = False
     reload: bool = False
     named: dict[str, Any] = field(default_factory=dict)  # settings, by field name
     presets: dict[str, Any] = field(default_factory=dict)  # settings that anything else beats
+
+    def read(self) -> Reading:
+        return SOURCES[self.kind](self.target).read()
 
 
 def from_text(text: str, folder: Path) -> Request:
@@ -56,24 +58,24 @@ def from_values(target: str, values: dict[str, Any], folder: Path) -> Request:
     if sum(bool(each.strip()) for each in (target, prd, prompt_file)) > 1:
         raise Refusal("Give one thing to work on: a task, a PRD, a goal file or --prompt-file.")
     if prd:
-        request.mode, request.path = "prd", find(prd, folder)
+        request.kind, request.target = "prd", str(find(prd, folder))
     elif prompt_file:
-        request.mode, request.prompt = "generic", read_text(find(prompt_file, folder))
-        request.prompt = request.prompt.replace("\r\n", "\n").strip("\n")
-        if not request.prompt.strip():
+        text = read_text(find(prompt_file, folder))
+        request.kind, request.target = "generic", text.replace("\r\n", "\n").strip("\n")
+        if not text.strip():
             raise Refusal(f"{prompt_file} is empty. Write the task in it.")
-    elif mode := _file_mode(target.strip(), folder):
-        request.mode, request.path = mode, find(target.strip(), folder)
+    elif kind := _kind_of_file(target.strip(), folder):
+        request.kind, request.target = kind, str(find(target.strip(), folder))
     elif target.strip():
-        request.mode, request.prompt = "generic", target
+        request.kind, request.target = "generic", target
     return request
 
 
-def _file_mode(target: str, folder: Path) -> str:
+def _kind_of_file(target: str, folder: Path) -> str:
     """A task such as "tidy package.json" ends like a file too."""
-    mode = _MODES.get(os.path.splitext(target)[1].lower(), "")
+    kind = SUFFIXES.get(os.path.splitext(target)[1].lower(), "")
     is_path = len(target.split()) == 1 or os.path.isfile(find(target, folder))
-    return mode if mode and is_path else ""
+    return kind if is_path else ""
 
 
 def find(name: str, folder: Path) -> Path:

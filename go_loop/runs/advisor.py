@@ -11,11 +11,11 @@ from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.run import OPEN, Run
 from go_loop.engine.transitions import unpark
 from go_loop.runs.transaction import edit
-from go_loop.runs.waiting import Stop
 from go_loop.snags.cases import MAX_ADVICE, Case, advice_on, give_advice
 from go_loop.snags.routing import project, read_routes
 from go_loop.store.records import Records
 from go_loop.system.child import run_with_input
+from go_loop.system.stopping import Stop
 
 
 def advise(records: Records, run: Run, case: Case, text: str, source: str) -> None:

@@ -8,9 +8,8 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.run import OPEN, Holder, Progress, Run
 from go_loop.engine.settings import Settings
 from go_loop.plans.defaults import configured
-from go_loop.plans.reading import Reading
 from go_loop.plans.request import Request
-from go_loop.plans.target import read_target
+from go_loop.plans.source import Reading
 from go_loop.runs import lookup
 from go_loop.runs.suite import choose_suite
 from go_loop.snags.routing import read_routes
@@ -23,9 +22,9 @@ from go_loop.workspaces.places import check_name
 def draft(records: Records, request: Request, holder: Holder) -> tuple[Run, list[str]]:
     """The run and remarks on it. A flag beats the goal, the config and the presets, in turn."""
     place, now = records.place, time.time()
-    if not request.mode:
+    if not request.kind:
         raise Refusal("Say what to work on: a task, a PRD or a goal file. See /go-help or --help.")
-    target = read_target(request.mode, request.path, request.prompt)
+    target = request.read()
     config, remarks = configured(request.home)
     read_routes()  # a bad advisor should show now, not at three in the morning
     chosen = {**request.presets, **config, **target.plan.budget, **request.named}
@@ -73,7 +72,7 @@ def fit(run: Run, request: Request) -> list[str]:
 def _refuse_misfits(run: Run, request: Request) -> None:
     mode, settings = run.plan.mode, run.settings
     if mode == "generic" and not settings.completion_promise and run.holder.driver != "agent":
-        as_file = " If it is a PRD, give its path with --prd." * ("/" in request.prompt)
+        as_file = " If it is a PRD, give its path with --prd." * ("/" in request.target)
         raise Refusal(f"A task needs a way to end. Add --completion-promise DONE.{as_file}")
     if "promise>" in settings.completion_promise:
         raise Refusal("Give --completion-promise the text alone, without the tag around it.")

@@ -9,11 +9,12 @@ from go_loop.engine.run import Run
 from go_loop.engine.summaries import open_cases, position, review
 from go_loop.engine.text import some
 from go_loop.runs.backups import note_losses
-from go_loop.runs.waiting import was_signalled
 from go_loop.store import state_file
 from go_loop.store.records import Records
+from go_loop.system.listing import protected_files
 from go_loop.system.notify import notify
-from go_loop.system.snapshot import fingerprint, protected_files, snapshot
+from go_loop.system.snapshot import fingerprint, snapshot
+from go_loop.system.stopping import was_signalled
 
 
 def wind_up(records: Records, run: Run) -> None:
@@ -67,10 +68,10 @@ def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
 def _plan_is_intact(run: Run) -> bool:
     if run.plan.mode == "generic":
         return True
-    from go_loop.plans.target import read_target
+    from go_loop.plans.registry import source_of
     from go_loop.runs.plan_file import path_in
 
-    target = read_target(run.plan.mode, path_in(run, run.tree))
+    target = source_of(run.plan, path_in(run, run.tree)).read()
     changes = differences(run, target.plan, target.skipped)
     if changes:
         run.tell("remark", f"The file differs from this run's contract: {some(changes, 5)}.")
@@ -84,11 +85,11 @@ def _protected_are_intact(run: Run) -> bool:
 
 
 def _commit_log(records: Records, run: Run) -> None:
-    from go_loop.runs.suite import shell_for
     from go_loop.system.git import GitFailed, commit_alone
 
-    shell = shell_for(records, run, was_signalled)
     try:
-        commit_alone(Path(run.root), Path(log_path(run)), "chore: update the progress log", shell)
+        commit_alone(
+            Path(run.root), Path(log_path(run)), "chore: update the progress log", was_signalled
+        )
     except (GitFailed, Interrupted) as failure:
         records.tell(run.id, "remark", f"The log is not committed; commit it yourself. {failure}")

@@ -13,9 +13,10 @@ from go_loop.engine.paths import bookkeeping, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, tagged
 from go_loop.engine.text import some
-from go_loop.runs.waiting import Stop
 from go_loop.store.records import Records
-from go_loop.system.snapshot import Snapshot, fingerprint, protected_files, snapshot
+from go_loop.system.listing import protected_files
+from go_loop.system.snapshot import Snapshot, fingerprint, snapshot
+from go_loop.system.stopping import Stop
 from go_loop.system.uncommitted import leftovers, noting_products
 
 TYPE_CHECKING = False  # as in store/codec.py

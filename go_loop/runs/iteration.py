@@ -19,10 +19,11 @@ from go_loop.engine.run import OPEN, Run
 from go_loop.engine.summaries import position
 from go_loop.runs.gather import gather
 from go_loop.runs.transaction import edit_as_holder
-from go_loop.runs.waiting import Stop
 from go_loop.store.home import home
 from go_loop.store.records import Records
-from go_loop.system.snapshot import fingerprint, protected_files, snapshot
+from go_loop.system.listing import protected_files
+from go_loop.system.snapshot import fingerprint, snapshot
+from go_loop.system.stopping import Stop
 
 SESSION_BRIEFING = 5_000  # a session is sent it anew at each re-feed
 

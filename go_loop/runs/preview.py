@@ -15,6 +15,7 @@ from go_loop.store.records import Records
 from go_loop.system.probes import check_criterion
 from go_loop.system.shell import Shell
 from go_loop.testing.suite import run_suite
+from go_loop.testing.verdict import Leniency
 
 _WORDS = {"inherited": "done", "pending": "pending", "skipped": "skipped"}
 
@@ -65,7 +66,9 @@ def _shell(run: Run) -> Shell:
 def try_checks(run: Run, steps: list[Step], final: bool = False) -> tuple[list[Check], bool]:
     """The suite, the criteria and these stories' own commands, and whether any test ran."""
     shell, folder = _shell(run), Path(run.folder)
-    suite, _ = run_suite(run.suite.commands, Path(run.suite.folder), Path(run.root), shell, None)
+    suite, _ = run_suite(
+        run.suite.commands, Path(run.suite.folder), Path(run.root), shell, None, Leniency()
+    )
     own = [command for step in steps for command in step.verify] + run.settings.verify_final * final
     checks = [shell.run(command, folder) for command in dict.fromkeys(own)]
     checks += [

@@ -1,5 +1,6 @@
 """The checks besides the suite: a story's own, a goal's criteria, the final ones."""
 
+from collections import Counter
 from pathlib import Path
 
 from go_loop.engine.evidence import Check, SuiteResult
@@ -11,7 +12,7 @@ from go_loop.system.probes import check_criterion
 from go_loop.system.shell import Shell
 from go_loop.system.snapshot import snapshot
 from go_loop.system.uncommitted import noting_products
-from go_loop.testing.suite import run_beside_suite
+from go_loop.testing.suite import observe_with_rerun
 
 
 def own_checks(run: Run, step: Step, facts: Facts, shell: Shell) -> dict[str, list[Check]]:
@@ -38,10 +39,10 @@ def _of_stories_merged_in(run: Run, step: Step) -> list[str]:
     others = [other for other in run.having("passed") if other.verify]
     if not others:
         return []
-    from go_loop.system.git import git  # a task's or a goal's claim needs no GitPython
+    from go_loop.system.git import read  # a task's or a goal's claim needs no GitPython
 
     progress = run.steps[step.id]
-    new = set(git(Path(progress.tree), "rev-list", f"{progress.base}..HEAD").split())
+    new = set(read(Path(progress.tree), "rev-list", f"{progress.base}..HEAD").split())
     return [
         command
         for other in others
@@ -73,4 +74,8 @@ def final_checks(run: Run, tree: str, shell: Shell, facts: Facts) -> list[Check]
 
 def _run(run: Run, command: str, tree: str, shell: Shell, facts: Facts) -> Check:
     review = facts.suite.review if facts.suite else []
-    return run_beside_suite(command, Path(moved(run, run.folder, tree)), Path(tree), shell, review)
+    check, _, flaky = observe_with_rerun(
+        command, Path(moved(run, run.folder, tree)), Path(tree).resolve(), shell, {}, Counter()
+    )
+    review += flaky
+    return check

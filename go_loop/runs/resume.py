@@ -9,8 +9,8 @@ from go_loop.engine.banner import opening
 from go_loop.engine.errors import NothingToDo, Refusal
 from go_loop.engine.run import Holder, Run
 from go_loop.engine.transitions import reopen
+from go_loop.plans.registry import source_of
 from go_loop.plans.request import Request
-from go_loop.plans.target import read_target
 from go_loop.runs import lookup, plan_file
 from go_loop.runs.draft import fit
 from go_loop.runs.finish import wind_up
@@ -26,9 +26,9 @@ def _is_ours(run: Run, holder: Holder) -> bool:
 
 
 def _same_target(run: Run, request: Request) -> bool:
-    if request.mode == "generic":
-        return run.plan.mode == "generic" and run.plan.steps[0].description == request.prompt
-    return not request.mode or run.plan.path == str(request.path)
+    if request.kind == "generic":
+        return run.plan.mode == "generic" and run.plan.steps[0].description == request.target
+    return not request.kind or run.plan.path == request.target
 
 
 def _with_work_left(records: Records, runs: list[Run]) -> Run:
@@ -57,9 +57,9 @@ def continued_by(records: Records, request: Request, holder: Holder) -> Run | No
     if not runs or not (runs[0].status == "paused" or _is_ours(runs[0], holder)):
         return None
     run = runs[0]
-    if request.mode == "prd":
+    if request.kind == "prd":
         is_new_plan = contract.is_another_plan(
-            run, read_target("prd", plan_file.path_in(run, run.tree)).plan
+            run, source_of(run.plan, plan_file.path_in(run, run.tree)).read().plan
         )
         if is_new_plan or request.named.get("story", "") != run.settings.story:
             return None
@@ -78,7 +78,7 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
     if request.reload and earlier.plan.mode == "generic":
         raise Refusal("--reload is for a PRD or a goal. Edit a task in .claude/go-loop.local.md.")
     if request.reload:  # a file that cannot be read must leave the run as it is
-        read_target(earlier.plan.mode, plan_file.path_in(earlier, earlier.tree))
+        source_of(earlier.plan, plan_file.path_in(earlier, earlier.tree)).read()
     remarks = []
     if not _is_ours(earlier, holder):
         remarks = clear_the_way(records, Path(earlier.root), resuming=earlier.id)

@@ -17,12 +17,12 @@ from go_loop.runs.gather import protection_objections
 from go_loop.runs.plan_file import path_in
 from go_loop.runs.suite import run_tests, shell_for
 from go_loop.runs.transaction import edit_as_holder
-from go_loop.runs.waiting import Stop
 from go_loop.snags import cases
 from go_loop.snags.routing import project
 from go_loop.store.records import Records
 from go_loop.system.notify import notify
 from go_loop.system.snapshot import snapshot
+from go_loop.system.stopping import Stop
 from go_loop.system.uncommitted import leftovers, noting_products
 
 

@@ -15,7 +15,8 @@ from go_loop.runs.draft import draft
 from go_loop.runs.lookup import runs_here
 from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.store.records import Records
-from go_loop.system.snapshot import protected_files, snapshot
+from go_loop.system.listing import protected_files
+from go_loop.system.snapshot import snapshot
 from go_loop.system.uncommitted import left_by_agent
 from go_loop.workspaces.places import ensure
 

@@ -3,19 +3,19 @@
 from pathlib import Path
 
 from go_loop.engine.evidence import SuiteResult
-from go_loop.engine.gaps import outcome
 from go_loop.engine.paths import moved
 from go_loop.engine.run import Run, Suite
 from go_loop.engine.text import some
 from go_loop.runs.transaction import edit_as_holder
-from go_loop.runs.waiting import Stop
 from go_loop.store.records import Records
 from go_loop.system.shell import Shell
 from go_loop.system.snapshot import snapshot
+from go_loop.system.stopping import Stop
 from go_loop.system.uncommitted import noting_products
 from go_loop.testing.baseline import Baseline, load_baseline, save_baseline
 from go_loop.testing.discovery import discover
-from go_loop.testing.suite import CUT_SHORT, run_suite
+from go_loop.testing.suite import run_suite
+from go_loop.testing.verdict import CUT_SHORT, Leniency
 
 _NO_FAIL_FAST = {c: f"{c} --no-fail-fast" for c in ("cargo test", "cargo test --workspace")}
 
@@ -58,7 +58,13 @@ def run_tests(
     if tolerant:  # or a known failure would keep all later tests from running
         commands = [_NO_FAIL_FAST.get(each, each) for each in commands]
     result, after = run_suite(
-        commands, folder, Path(tree), shell, before, tolerant, run.has_other_checks
+        commands,
+        folder,
+        Path(tree),
+        shell,
+        before,
+        Leniency(tolerant, run.plan.mode != "generic"),
+        run.has_other_checks,
     )
     if run.suite.pinned and run.suite.commands:
         _take_at_face_value(run, result)
@@ -72,9 +78,6 @@ def run_tests(
 def _take_at_face_value(run: Run, result: SuiteResult) -> None:
     """Commands that the person chose: a build is as good as tests, and a task has no "not yet"."""
     is_task = run.plan.mode == "generic"
-    for check in result.checks:
-        if is_task and check.tests == 0 and check.exit_status:
-            check.passed = False
     saw_runner = any(check.tests is not None or "test" in check.name for check in result.checks)
     if result.no_tests and (is_task or not saw_runner):
         result.no_tests = False
@@ -92,7 +95,7 @@ def take_baseline(records: Records, mine: Run, stop: Stop) -> None:
 
 
 def _in_words(run: Run, result: SuiteResult) -> str:
-    red = [f"{check.name} {outcome(check)}" for check in result.checks if not check.passed]
+    red = [f"{check.name} {check.outcome}" for check in result.checks if not check.passed]
     if not red and not result.failing:
         return "Baseline taken: " + ("no tests yet." if result.no_tests else "the checks pass.")
     text = f"Baseline taken: the suite is red at the start ({some(result.failing or red, 10)})."

@@ -9,13 +9,14 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.run import OPEN, Run, tagged
 from go_loop.engine.text import some
+from go_loop.plans.registry import source_of
 from go_loop.plans.request import Request
-from go_loop.plans.target import read_target
 from go_loop.runs import plan_file
 from go_loop.runs.backups import keep_copies, note_losses
 from go_loop.runs.suite import choose_suite
 from go_loop.store.records import Records
-from go_loop.system.snapshot import Snapshot, fingerprint, protected_files, snapshot
+from go_loop.system.listing import protected_files
+from go_loop.system.snapshot import Snapshot, fingerprint, snapshot
 from go_loop.system.uncommitted import left_by_agent
 
 
@@ -58,7 +59,7 @@ def _keep_copies(records: Records, run: Run, state: Snapshot) -> list[str]:
 def _reread(records: Records, run: Run, request: Request) -> list[str]:
     reload = request.reload
     try:
-        target = read_target(run.plan.mode, plan_file.path_in(run, run.tree))
+        target = source_of(run.plan, plan_file.path_in(run, run.tree)).read()
     except Refusal as refusal:
         return [str(refusal)]
     changes = contract.differences(run, target.plan, target.skipped)

@@ -9,7 +9,8 @@ from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.run import Run
 from go_loop.engine.transitions import end
 from go_loop.store import state_file
-from go_loop.store.files import dated_name, read_text
+from go_loop.store.encoding import read_text
+from go_loop.store.files import dated_name
 from go_loop.store.records import Records
 
 

@@ -1,20 +1,16 @@
 """Waiting on a check, an agent or the clock, while staying ready to stop."""
 
-import signal
 import time
-from collections.abc import Callable
 
 from go_loop.engine.budget import seconds_left, time_is_spent
-from go_loop.engine.errors import Interrupted
 from go_loop.engine.run import Run
 from go_loop.runs.transaction import end_run, with_edits
 from go_loop.store import state_file
 from go_loop.store.files import stamp
 from go_loop.store.records import Records
+from go_loop.system.stopping import Stop
 
-Stop = Callable[[], bool]  # polled while we wait; true means give up
 OVERTIME_SECONDS = 5  # for checking work that was done just as the time ran out
-_signals: list[int] = []
 
 
 def watcher(records: Records, mine: Run, also: Stop = lambda: False, step_id: str = "") -> Stop:
@@ -41,25 +37,3 @@ def watcher(records: Records, mine: Run, also: Stop = lambda: False, step_id: st
         return is_over
 
     return should_stop
-
-
-def wait(seconds: float, stop: Stop) -> None:
-    """Sleep by the wall clock, which goes on while a laptop is shut."""
-    until = time.time() + seconds
-    while not stop():
-        if time.time() >= until:
-            return
-        time.sleep(min(0.2, seconds))
-    raise Interrupted
-
-
-def on_signals() -> Stop:
-    """Turn Ctrl-C and its like into a request that everything which waits can see."""
-    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
-    for signum in (signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (not under_nohup)):
-        signal.signal(signum, lambda number, _: _signals.append(number))
-    return was_signalled
-
-
-def was_signalled() -> bool:
-    return bool(_signals)

@@ -33,7 +33,7 @@ def begin(request: Request, payload: Json, earlier: Run | None = None) -> Openin
     holder = session_holder(payload["session_id"])
     if earlier := earlier or continued_by(records, request, holder):
         run = resume(records, earlier, request, holder)
-    elif request.mode or request.named:
+    elif request.kind or request.named:
         run = start(records, request, holder)
     else:
         return None

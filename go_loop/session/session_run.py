@@ -9,7 +9,7 @@ from go_loop.engine.paths import moved
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import summary
 from go_loop.runs.transaction import end_run
-from go_loop.runs.waiting import Stop, on_signals, was_signalled, watcher
+from go_loop.runs.waiting import watcher
 from go_loop.session import transcript
 from go_loop.session.answers import Json
 from go_loop.session.memory import Memory, places_of
@@ -18,6 +18,7 @@ from go_loop.store.events import Event, Listener
 from go_loop.store.files import stamp, timestamp
 from go_loop.store.place import Place, locate, run_id_in
 from go_loop.store.records import Records
+from go_loop.system.stopping import Stop, on_signals, was_signalled
 
 _ENDINGS = {"cancel-go": "cancelled", "go-pause": "paused"}
 _COMMANDS = ("go", *_ENDINGS, "go-status", "go-help", "go-advise", "go-agent")

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import tomli
 
 from go_loop.engine.errors import Refusal
-from go_loop.store.files import read_text
+from go_loop.store.encoding import read_text
 from go_loop.store.home import user_config
 
 T = TypeVar("T")

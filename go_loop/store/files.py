@@ -1,6 +1,5 @@
 """Reading and writing files so that neither a crash nor a second process can tear them."""
 
-import codecs
 import fcntl
 import json
 import os
@@ -9,44 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from go_loop.engine.errors import Refusal
-
 FORMAT_VERSION = 1  # of everything that go-loop stores
-
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-
-
-def encoding_of(data: bytes) -> tuple[bytes, str]:
-    """The byte order mark (maybe empty) and codec of a file as an editor saved it."""
-    for mark, codec in _MARKS:
-        if data.startswith(mark):
-            return mark, codec
-    if b"\0" in data[:2]:
-        return b"", "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return b"", "cp1252"
-    return b"", "utf-8"
-
-
-def read_text(path: Path) -> str:
-    """The text of a file that a person wrote, with its line endings as they are."""
-    try:
-        data = path.read_bytes()
-        mark, codec = encoding_of(data)
-        return data[len(mark) :].decode(codec)
-    except OSError as error:
-        raise Refusal(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise Refusal(f"{path} is not text (at byte {error.start}). Save it as UTF-8.") from error
 
 
 def write_atomic(
@@ -79,7 +41,7 @@ def append_line(path: Path, line: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "ab+") as file:
         torn = file.tell() > 0 and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-        file.write(b"\n" * torn + line.encode(errors="replace") + b"\n")
+        file.write((f"\n{line}\n" if torn else f"{line}\n").encode(errors="replace"))
 
 
 def json_lines(data: bytes) -> Iterator[dict[str, object]]:

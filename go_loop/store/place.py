@@ -2,10 +2,8 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
-
-from go_loop.engine.errors import Refusal
-from go_loop.store.files import read_text
 
 STATE_FILE = ".claude/go-loop.local.md"
 END_NOTICE_FILE = ".claude/go-loop.ended.local"
@@ -31,11 +29,13 @@ def run_folder(store: Path, run_id: str) -> Path:
 
 
 def run_id_in(path: Path) -> str:
-    try:
-        found = re.search(r"(?m)^run_id: *[\"']?([\w-]+)", read_text(path))
-    except Refusal:
-        return ""
-    return found[1] if found else ""
+    """Every hook asks, so this searches bytes. Without its zeros, UTF-16 reads as ASCII."""
+    with suppress(OSError):
+        if found := re.search(
+            rb"(?m)^run_id: *[\"']?([\w-]+)", path.read_bytes().replace(b"\0", b"")
+        ):
+            return found[1].decode()
+    return ""
 
 
 def locate(start: Path) -> Place:

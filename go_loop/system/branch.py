@@ -3,28 +3,28 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from go_loop.system.git import GitFailed, ask, branch_of, git, has_branch, head, is_ancestor
+from go_loop.system import git
 from go_loop.system.snapshot import snapshot
 
 
 def _default_branches(tree: Path) -> set[str]:
-    remote = ask(tree, "symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
-    configured = ask(tree, "config", "init.defaultBranch") or ""
+    remote = git.ask(tree, "symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
+    configured = git.ask(tree, "config", "init.defaultBranch") or ""
     return {"main", "master", remote.removeprefix("origin/"), configured}
 
 
 def switch_to(tree: Path, branch: str, own_files: Collection[str]) -> str:
     """Switch or stay, and say which."""
-    now = branch_of(tree)
+    now = git.branch_of(tree)
     if now == branch:
         return f"On branch {branch}, as the PRD asks."
-    exists = has_branch(tree, branch)
+    exists = git.has_branch(tree, branch)
     stay = f"Staying on {now}, not switching to {branch}:"
-    if branch.startswith("-") or ask(tree, "check-ref-format", f"refs/heads/{branch}") is None:
+    if branch.startswith("-") or git.ask(tree, "check-ref-format", f"refs/heads/{branch}") is None:
         return f"{stay} it is no valid branch name."
     if branch in _default_branches(tree):
         return f"{stay} it is the default branch."
-    if exists and not is_ancestor(tree, head(tree), f"refs/heads/{branch}"):
+    if exists and not git.is_ancestor(tree, git.head(tree), f"refs/heads/{branch}"):
         return f"{stay} it lacks your current commit."
     state = snapshot(tree)
     if any(
@@ -32,7 +32,7 @@ def switch_to(tree: Path, branch: str, own_files: Collection[str]) -> str:
     ):
         return f"{stay} you have uncommitted work."
     try:
-        git(tree, "switch", "-q", "--no-overwrite-ignore", *([] if exists else ["-c"]), branch)
-    except GitFailed as error:
+        git.run(tree, "switch", "-q", "--no-overwrite-ignore", *([] if exists else ["-c"]), branch)
+    except git.GitFailed as error:
         return f"{stay} {error}"
     return f"{'Switched to' if exists else 'Created'} branch {branch} (--no-branch stays put)."

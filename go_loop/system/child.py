@@ -11,7 +11,8 @@ from pathlib import Path
 
 from go_loop.store.files import write_atomic
 from go_loop.system.processes import supervised
-from go_loop.system.shell import POLL_SECONDS, tail
+from go_loop.system.shell import tail
+from go_loop.system.stopping import POLL_SECONDS, Stop
 
 MAX_REPLY_BYTES = 1_000_000
 # A child `claude` that inherits these takes itself for a part of the session that started us.
@@ -45,7 +46,7 @@ def run_with_input(
     text: str,
     logs: Path,
     timeout: float,
-    should_stop: Callable[[], bool],
+    stop: Stop,
     on_line: Callable[[bytes], None] = lambda _: None,
     keep_daemons: bool = False,
     has_finished: Callable[[], bool] = lambda: False,
@@ -62,18 +63,18 @@ def run_with_input(
         open(err, "ab") as stderr,
         open(out, "rb") as follower,
         supervised(
-            argv, folder, inherited | dict(env), stdin, stdout, stderr, keep_daemons
+            argv, folder, inherited | dict(env), stdin, stdout, stderr, keep_daemons=keep_daemons
         ) as child,
     ):
         status = None
-        while status is None and time.monotonic() < deadline and not should_stop():
+        while status is None and time.monotonic() < deadline and not stop():
             with suppress(subprocess.TimeoutExpired):
                 status = child.wait(POLL_SECONDS)
             *lines, pending = (pending + follower.read()).split(b"\n")
             for line in lines:
                 on_line(line)
             if status is None and has_finished():
-                os.killpg(child.pid, signal.SIGKILL)  # asked nicely, it would end its daemons too
+                os.killpg(child.pid, signal.SIGKILL)  # On SIGTERM it ends its daemons too.
                 status = child.wait()
         on_line(pending)
         follower.seek(max(0, follower.tell() - MAX_REPLY_BYTES))

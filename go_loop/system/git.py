@@ -1,7 +1,8 @@
-"""Commits and branches, through GitPython."""
+"""Git. `read` goes through GitPython. `run` is for what can start the person's hooks or filters."""
 
 import os
 import shlex
+import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
@@ -9,15 +10,18 @@ from git import Git, GitCommandError
 
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.evidence import Commit
-from go_loop.engine.gaps import outcome
+from go_loop.system.processes import GRACE_SECONDS
 from go_loop.system.shell import Shell
+from go_loop.system.stopping import Stop, never
+
+HOOK_SECONDS = 1800  # A pre-commit hook may run a whole suite.
 
 
 class GitFailed(Refusal):
     pass
 
 
-def git(tree: Path, *words: str) -> str:
+def read(tree: Path, *words: str) -> str:
     argv = ["git", "--literal-pathspecs", *words]
     try:
         status, output, errors = Git(tree).execute(
@@ -33,9 +37,25 @@ def git(tree: Path, *words: str) -> str:
 def ask(tree: Path, *words: str) -> str | None:
     """For questions that git answers "no" to by failing."""
     try:
-        return git(tree, *words)
+        return read(tree, *words)
     except GitFailed:
         return None
+
+
+def paths(tree: Path, command: str, *words: str) -> list[str]:
+    return read(tree, command, "-z", *words).split("\0")[:-1]
+
+
+def run(tree: Path, *words: str, stop: Stop = never) -> str:
+    """Run git as a supervised child. Never call this under the lock: a hook may hang."""
+    command = shlex.join(["git", "--literal-pathspecs", *words])
+    with tempfile.TemporaryDirectory() as logs:
+        # A checkout that is cut off leaves half a tree, so git gets a moment to finish.
+        shell = Shell(Path(logs), HOOK_SECONDS, stop, patience=GRACE_SECONDS)
+        result = shell.run(command, tree, {"CI": os.environ.get("CI", "")})
+    if not result.passed:
+        raise GitFailed(f"git {words[0]} {result.outcome}: {result.output}")
+    return result.output
 
 
 def head(tree: Path) -> str:
@@ -54,8 +74,8 @@ def is_ancestor(tree: Path, commit: str, of: str) -> bool:
     return ask(tree, "merge-base", "--is-ancestor", "--end-of-options", commit, of) is not None
 
 
-def _base_or_nothing(tree: Path, base: str) -> str:
-    return base or git(tree, "hash-object", "-t", "tree", "/dev/null")
+def _base_or_empty_tree(tree: Path, base: str) -> str:
+    return base or read(tree, "hash-object", "-t", "tree", "/dev/null")
 
 
 def commits_since(
@@ -69,9 +89,9 @@ def commits_since(
         return []
     span = ["--cherry-pick", "--right-only", f"{base}...HEAD"] if base else ["HEAD"]
     names = ["--name-only", "--no-renames", "--no-relative", "-z"]
-    start = _base_or_nothing(tree, base)
-    changed = set(git(tree, "diff", *names, start, "HEAD", "--").split("\0")) - {"", *leave_out}
-    log = git(
+    start = _base_or_empty_tree(tree, base)
+    changed = set(read(tree, "diff", *names, start, "HEAD", "--").split("\0")) - {"", *leave_out}
+    log = read(
         tree,
         *("-c", "log.showRoot=true", "log", "--reverse", "--no-merges", "--no-show-signature"),
         *(["--first-parent"] if own_line else []),
@@ -102,7 +122,9 @@ def commits_with_work(tree: Path, leave_out: Collection[str]) -> set[str]:
 
 def brought_by(tree: Path, text: str, path: Path) -> str:
     """The commit that first put this text in the file."""
-    found = ask(tree, "log", "--reverse", "--format=%H", f"-S{text}", "--", str(path))
+    found = ask(
+        tree, "log", "--reverse", "--no-textconv", "--format=%H", f"-S{text}", "--", str(path)
+    )
     return (found or "").partition("\n")[0]
 
 
@@ -111,27 +133,20 @@ def touches(tree: Path, sha: str, files: list[str]) -> bool:
 
 
 def diffstat(tree: Path, base: str) -> str:
-    return ask(tree, "diff", "--stat=100,60,20", _base_or_nothing(tree, base), "--") or ""
+    return run(tree, "diff", "--stat=100,60,20", _base_or_empty_tree(tree, base), "--")
 
 
-def commit(tree: Path, shell: Shell, message: str, *words: str) -> None:
-    """Run as a check, since the repository's own hooks may hang or ask for input."""
-    command = shlex.join(["git", "--literal-pathspecs", "commit", "-qm", message, *words])
-    result = shell.run(command, tree, {"CI": os.environ.get("CI", "")})
-    if not result.passed:
-        raise GitFailed(f"git commit {outcome(result)}: {result.output}")
-
-
-def commit_alone(tree: Path, path: Path, message: str, shell: Shell) -> None:
+def commit_alone(tree: Path, path: Path, message: str, stop: Stop) -> None:
     """Commit one file if it changed and is not ignored, whatever else is staged."""
-    if not ask(tree, "status", "--porcelain", "--untracked-files=all", "--", str(path)):
+    only = ("--", str(path))
+    if not path.is_relative_to(tree):
         return
-    was_tracked = git(tree, "ls-files", "--", str(path))
-    git(tree, "add", "--force", "--", str(path))
+    if not run(tree, "status", "--porcelain", "--untracked-files=all", *only, stop=stop):
+        return
+    unstage = ("restore", "--staged") if read(tree, "ls-files", *only) else ("rm", "--cached")
     try:
-        commit(tree, shell, message, "--only", "--", str(path))
+        run(tree, "add", "--force", *only, stop=stop)
+        run(tree, "commit", "-qm", message, "--only", *only, stop=stop)
     except (GitFailed, Interrupted):
-        ask(
-            tree, *(("restore", "--staged") if was_tracked else ("rm", "--cached")), "--", str(path)
-        )
+        run(tree, *unstage, *only)
         raise

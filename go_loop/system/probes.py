@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 
 from go_loop.engine.evidence import Check
 from go_loop.engine.plan import Criterion
-from go_loop.system.shell import POLL_SECONDS, Shell
+from go_loop.system.shell import Shell
+from go_loop.system.stopping import POLL_SECONDS
 
 if TYPE_CHECKING:
     from urllib.request import OpenerDirector

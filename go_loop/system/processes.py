@@ -64,10 +64,11 @@ def own_mark() -> str:
 
 
 @contextmanager
-def watchdog(mark: str) -> Iterator[None]:
+def watchdog(mark: str, patience: float = 0) -> Iterator[None]:
     """End the marked processes if we die in this block: its pipe then closes with no line."""
+    script = f'read -r _ || {{ sleep {patience}; exec "$@"; }}'
     process = subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", sys.executable, "-I", __file__, mark],
+        ["/bin/sh", "-c", script, "sh", sys.executable, "-I", __file__, mark],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -87,14 +88,16 @@ def supervised(
     stdin: IO[bytes] | int,
     stdout: IO[bytes],
     stderr: IO[bytes],
+    patience: float = 0,
     keep_daemons: bool = False,
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Start a child, and end its tree on the way out.
 
+    It first gets `patience` seconds to finish by itself.
     With `keep_daemons`, what a child that exited by itself left running stays.
     """
     mark, child = f"GO_LOOP_CHILD_{os.urandom(8).hex()}", None
-    with watchdog(mark):
+    with watchdog(mark, patience):
         try:
             child = subprocess.Popen(
                 argv,
@@ -107,6 +110,9 @@ def supervised(
             )
             yield child
         finally:
+            if child is not None:
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(patience)
             if child is None or child.poll() is None or not keep_daemons:
                 end_marked(mark)
                 if child is not None:

@@ -11,9 +11,9 @@ from pathlib import Path
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.evidence import Check
 from go_loop.system.processes import supervised
+from go_loop.system.stopping import POLL_SECONDS, Stop, never
 
 TAIL_BYTES = 3000
-POLL_SECONDS = 0.2
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]")
 
 
@@ -21,35 +21,45 @@ class Shell:
     """Runs the checks of one claim, which share one deadline and one folder of logs."""
 
     def __init__(
-        self, logs: Path, timeout: float, should_stop: Callable[[], bool] = lambda: False
+        self,
+        logs: Path,
+        timeout: float,
+        stop: Stop = never,
+        on_start: Callable[[str], None] = lambda name: None,
+        patience: float = 0,
     ) -> None:
-        self.logs = logs
+        self.logs, self.stop, self.on_start, self._patience = logs, stop, on_start, patience
         self._deadline = time.monotonic() + timeout
-        self._should_stop = should_stop
 
     def seconds_left(self) -> float:
         """Time to the deadline. Whoever waits calls this often: it raises on a cancel."""
-        if self._should_stop():
+        if self.stop():
             raise Interrupted
         return self._deadline - time.monotonic()
 
-    def run(self, command: str, folder: Path, env: Mapping[str, str] | None = None) -> Check:
+    def run(
+        self, command: str, folder: Path, env: Mapping[str, str] | None = None, name: str = ""
+    ) -> Check:
+        name = name or command
+        self.on_start(name)
         if not folder.is_dir():
-            return Check(command, passed=False, output=f"The folder {folder} is missing.")
+            return Check(name, passed=False, output=f"The folder {folder} is missing.")
         self.logs.mkdir(parents=True, exist_ok=True)
         log = self.logs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.log"
         began = time.monotonic()
         argv, env = ["/bin/sh", "-c", command], {**os.environ, "CI": "true", **(env or {})}
         with (
             open(log, "wb") as output,
-            supervised(argv, folder, env, subprocess.DEVNULL, output, output) as child,
+            supervised(
+                argv, folder, env, subprocess.DEVNULL, output, output, self._patience
+            ) as child,
         ):
             while (status := child.poll()) is None and (left := self.seconds_left()) > 0:
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(min(POLL_SECONDS, left))
         self.seconds_left()  # whoever stopped us may have killed the command first
         seconds = round(time.monotonic() - began, 2)
-        return Check(command, status == 0, status, seconds, tail(log), str(log), status is None)
+        return Check(name, status == 0, status, seconds, tail(log), str(log), status is None)
 
 
 def plain(output: bytes) -> str:

@@ -5,12 +5,11 @@ the whole hook takes to run.
 """
 
 import os
+import signal
 import subprocess
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
-from itertools import islice
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
@@ -18,6 +17,7 @@ from go_loop.store.place import END_NOTICE_FILE, PLAIN_STORE, STATE_FILE, locate
 
 MOST_FILES_OUTSIDE_GIT = 20_000
 LARGEST_FILE_READ = 20_000_000
+STATUS_SECONDS = 300
 CACHES = {
     ".git",
     "__pycache__",
@@ -45,11 +45,23 @@ class Snapshot:
 
 
 def _git(tree: Path, *words: str) -> list[str]:
-    argv = ["git", "--no-optional-locks", *words]
-    result = subprocess.run(argv, cwd=tree, capture_output=True, stdin=subprocess.DEVNULL)
-    if result.returncode:
-        raise Refusal(f"git {words[0]} failed in {tree}: {os.fsdecode(result.stderr).strip()}")
-    return os.fsdecode(result.stdout).split("\0")[:-1]
+    """`git status` may run the person's filters, so it has a deadline and a process group."""
+    with subprocess.Popen(
+        ["git", "--no-optional-locks", *words],
+        cwd=tree,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    ) as child:
+        try:
+            output, errors = child.communicate(timeout=STATUS_SECONDS)
+        except subprocess.TimeoutExpired as error:
+            os.killpg(child.pid, signal.SIGKILL)
+            raise Refusal(f"git {words[0]} hangs in {tree}. Check git's filters.") from error
+    if child.returncode:
+        raise Refusal(f"git {words[0]} failed in {tree}: {os.fsdecode(errors).strip()}")
+    return os.fsdecode(output).split("\0")[:-1]
 
 
 def digest(path: Path) -> str:
@@ -64,7 +76,7 @@ def digest(path: Path) -> str:
         return "absent"
 
 
-def _is_noise(path: str, untracked: bool) -> bool:
+def is_noise(path: str, untracked: bool) -> bool:
     return path.startswith(_HOSTS_AND_OURS) or (
         untracked and not CACHES.isdisjoint(path.split("/"))
     )
@@ -80,17 +92,23 @@ def snapshot(tree: Path) -> Snapshot:
             found.head = entry.split()[-1]
         elif fields := {"1": 8, "u": 10, "?": 1}.get(entry[0]):
             path = entry.split(" ", fields)[-1]
-            if not _is_noise(path, untracked=entry[0] == "?"):
+            if not is_noise(path, untracked=entry[0] == "?"):
                 found.dirty[path] = digest(tree / path)
-                found.untracked.update([path] if entry[0] == "?" else [])
+                if entry[0] == "?":
+                    found.untracked.add(path)
     return found
 
 
-def _walk(tree: Path) -> Iterator[str]:
+def walk(tree: Path) -> list[str]:
+    """The files of a folder that git knows nothing about, up to a limit."""
+    found: list[str] = []
     for folder, inner, names in os.walk(tree):
         inner[:] = sorted(name for name in inner if name not in CACHES)
         paths = (os.path.relpath(os.path.join(folder, name), tree) for name in sorted(names))
-        yield from (path for path in paths if not _is_noise(path, untracked=True))
+        found += [path for path in paths if not is_noise(path, untracked=True)]
+        if len(found) >= MOST_FILES_OUTSIDE_GIT:
+            break
+    return found[:MOST_FILES_OUTSIDE_GIT]
 
 
 def fingerprint(tree: Path, now: Snapshot, leave_out: Collection[str]) -> str:
@@ -101,44 +119,8 @@ def fingerprint(tree: Path, now: Snapshot, leave_out: Collection[str]) -> str:
             f"{path} {content}" for path, content in now.dirty.items() if path not in leave_out
         ]
     else:
-        paths = all_files(tree)
+        paths = walk(tree)
         if len(paths) == MOST_FILES_OUTSIDE_GIT:
             return ""
         rows = [f"{path} {digest(tree / path)}" for path in paths]
     return f"{zlib.crc32(os.fsencode(' '.join(rows))):08x}"
-
-
-def matches(path: str, globs: Iterable[str]) -> bool:
-    """Whether a glob names the path, or a folder that holds it, at any depth."""
-    patterns = (glob.removeprefix("./").replace("**/", "*").strip("/") for glob in globs)
-    return any(fnmatchcase(f"/{path}/", f"*/{pattern}/*") for pattern in patterns)
-
-
-def all_files(tree: Path) -> list[str]:
-    if not locate(tree).git_dir:
-        return list(islice(_walk(tree), MOST_FILES_OUTSIDE_GIT))
-    listed = _git(tree, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return [path for path in listed if not _is_noise(path, untracked=True)]
-
-
-def protected_files(tree: Path, globs: list[str]) -> dict[str, str]:
-    if not globs:
-        return {}
-    paths = all_files(tree)
-    for entry in ignored(tree):
-        # What tests write under a protected folder is theirs to write: a glob must single it out.
-        is_named = matches(entry, globs) and not matches(f"{Path(entry).parent}/\0", globs)
-        if is_named or any(glob.removeprefix("./").startswith(entry) for glob in globs):
-            is_folder = entry.endswith("/")
-            paths += [entry + inner for inner in _walk(tree / entry)] if is_folder else [entry]
-    return {path: digest(tree / path) for path in paths if matches(path, globs)}
-
-
-def ignored(tree: Path) -> list[str]:
-    """What git ignores, with a whole folder as one entry that ends in a slash."""
-    if not locate(tree).git_dir:
-        return []
-    listed = _git(
-        tree, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-    )
-    return [path for path in listed if not _is_noise(path, untracked=True)]

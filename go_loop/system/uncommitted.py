@@ -7,7 +7,9 @@ from pathlib import Path
 
 from go_loop.engine.paths import bookkeeping, log_path, relative
 from go_loop.engine.run import Progress, Run
-from go_loop.system.snapshot import Snapshot, ignored, matches, snapshot
+from go_loop.system.globs import matches
+from go_loop.system.listing import ignored
+from go_loop.system.snapshot import Snapshot, snapshot
 
 # Known output. Any other file that a check merely rewrites may be the agent's work, formatted.
 OUTPUT = (

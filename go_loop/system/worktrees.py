@@ -6,23 +6,25 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.gaps import failure
 from go_loop.store.files import locked, write_atomic
 from go_loop.store.place import locate
-from go_loop.system.git import ask, git, has_branch
+from go_loop.system import git
 from go_loop.system.shell import Shell
+from go_loop.system.stopping import Stop, never
 
 
-def add(root: Path, tree: Path, branch: str) -> None:
+def add(root: Path, tree: Path, branch: str, stop: Stop = never) -> None:
     """Check out the branch, which is made from HEAD if there is none yet."""
     tree.parent.mkdir(parents=True, exist_ok=True)
     with locked(locate(root).store / "worktrees.lock"):  # git's own bookkeeping can race
-        target = [str(tree), branch] if has_branch(root, branch) else ["-b", branch, str(tree)]
-        git(root, "worktree", "add", "-q", "--force", *target)
+        target = [str(tree), branch] if git.has_branch(root, branch) else ["-b", branch, str(tree)]
+        git.run(root, "worktree", "add", "-q", "--force", *target, stop=stop)
 
 
 def remove(root: Path, tree: Path, branch: str) -> None:
-    """Only for a worktree that holds no work. Git itself keeps a branch that is not merged."""
+    """Only for a worktree that holds no work. Its branch stays unless it is merged."""
     with locked(locate(root).store / "worktrees.lock"):
-        ask(root, "worktree", "remove", "--force", "--force", str(tree))
-        ask(root, "branch", "-d", branch)
+        git.ask(root, "worktree", "remove", "--force", "--force", str(tree))  # runs no hook
+        if git.has_branch(root, branch) and git.is_ancestor(root, branch, "HEAD"):
+            git.run(root, "branch", "-D", branch)
 
 
 def copy_in(root: Path, tree: Path, path: Path) -> Path:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any, TypeVar
 
+from go_loop.engine.text import shortened
 from go_loop.testing.languages.functions import Assertion, Function
 from go_loop.testing.languages.strength import Strength
 from go_loop.testing.languages.tokens import (
@@ -152,4 +153,4 @@ def _rows(function: Function) -> int:
 
 def _show(assertion: Assertion) -> str:
     text = spell(assertion.tokens).replace("\n", " ")
-    return f"`{text[:MOST_SHOWN]}{'…' * (len(text) > MOST_SHOWN)}`"
+    return f"`{shortened(text, MOST_SHOWN)}`"

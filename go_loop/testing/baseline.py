@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
 @dataclass
 class CommandRun:
     command: str
-    succeeded: bool
+    succeeded: bool  # It exited 0, or failed only to say that it found no tests.
     outcomes: list[Outcome]
     counts: dict[str, int]  # tests that ran, for each language whose runner showed itself
     steps: list[str]  # the lines of the scripts and make targets behind the command

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from go_loop.system.snapshot import all_files
+from go_loop.system.listing import all_files
 from go_loop.testing.manifests import (
     MAKEFILES,
     make_rule,

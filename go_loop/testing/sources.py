@@ -2,10 +2,11 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+
+from go_loop.system.listing import all_files
 
 MOST_FILES = 200_000
 MOST_BYTES = 1_000_000
@@ -43,11 +44,7 @@ def read_files(root: Path, paths: Iterable[str]) -> dict[str, str]:
 
 
 def _git_files(root: Path) -> list[str]:
-    if not (root / ".git").exists():
-        return []
-    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    listing = subprocess.run(command, cwd=root, capture_output=True).stdout
-    return os.fsdecode(listing).split("\0")[:-1]
+    return all_files(root) if (root / ".git").exists() else []
 
 
 def _walk(root: Path) -> Iterator[str]:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from go_loop.store.files import locked, read_text, timestamp
+from go_loop.store.encoding import read_text
+from go_loop.store.files import locked, timestamp
 from go_loop.store.home import home
 
 IDENTITY, USER, IDLE, NOTES, PENDING = "IDENTITY.md", "USER.md", "IDLE.md", "NOTES.md", "PENDING.md"

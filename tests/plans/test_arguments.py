@@ -33,7 +33,7 @@ TASKS = [
 @pytest.mark.parametrize("shape", ["{} --once", '"{}" --once', "“{}” --once", '--once "{}"'])
 def test_the_task_is_kept_character_for_character(task, shape):
     request = parse(shape.format(task) + ' --completion-promise "ALL  OK"')
-    assert (request.mode, request.prompt) == ("generic", task)
+    assert (request.kind, request.target) == ("generic", task)
     assert request.named == {"once": True, "completion_promise": "ALL  OK"}
 
 
@@ -51,7 +51,7 @@ def test_the_task_is_kept_character_for_character(task, shape):
     ],
 )
 def test_quotes(text, task):
-    assert parse(text).prompt == task
+    assert parse(text).target == task
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_refusals(text, says):
 )
 def test_a_prd_however_it_is_named(box, text):
     path = box.write("my plans/x.json", {})
-    assert (parse(text).mode, parse(text).path) == ("prd", path)
+    assert (parse(text).kind, parse(text).target) == ("prd", str(path))
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_the_words_of_go_agent(text, words):
 @given(st.text(st.characters(exclude_characters='"”\0', codec="utf-8")), st.integers(1, 999))
 def test_any_quoted_task_comes_back_whole(text, limit):
     request = parse(f'"do {text} now" --max-iterations {limit}')
-    assert (request.prompt, request.named) == (f"do {text} now", {"max_iterations": limit})
+    assert (request.target, request.named) == (f"do {text} now", {"max_iterations": limit})
 
 
 PIECES = [*"\"'“”`@=\\ \n—-", "--once", "--verify", "--prd", "--max-iterations", ".json", "~"]
@@ -135,13 +135,13 @@ PIECES = [*"\"'“”`@=\\ \n—-", "--once", "--verify", "--prd", "--max-iterat
 def test_fuzz_any_text_is_read_or_refused(text):
     with suppress(Refusal):
         request = parse(text)
-        assert request.prompt.removeprefix("@") in text
+        assert request.kind != "generic" or request.target.removeprefix("@") in text
         assert request.named.get("max_iterations", 1) > 0
 
 
 @pytest.mark.parametrize("piece", ['" ', ' "', "`", " '", " - ", "  "])
 def test_fuzz_a_huge_text_ends(piece):
-    assert parse("a" + piece * 20_000 + "z").mode == "generic"
+    assert parse("a" + piece * 20_000 + "z").kind == "generic"
 
 
 def test_the_project_overrides_the_person_but_cannot_widen_rights(box):

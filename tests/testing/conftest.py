@@ -4,6 +4,7 @@ import pytest
 
 from go_loop.system.shell import Shell
 from go_loop.testing.suite import run_suite
+from go_loop.testing.verdict import Leniency
 from tests.support.sandbox import TOOLS
 
 
@@ -16,8 +17,9 @@ def suite(box):
     os.environ["PYTEST_ADDOPTS"] = "-p no:unraisableexception"  # it collects garbage at exit
     (box.root / "node_modules").symlink_to(TOOLS / "node_modules")
 
-    def run(*commands, before=None, timeout=120, **options):
+    def run(*commands, before=None, timeout=120, allow_known_failures=False):
         shell = Shell(box.root / "check logs", timeout)
-        return run_suite(list(commands), box.project, box.project, shell, before, **options)
+        allowed = Leniency(allow_known_failures)
+        return run_suite(list(commands), box.project, box.project, shell, before, allowed)
 
     return run

@@ -13,7 +13,8 @@ from go_loop.plans.prd.layout import Route, find_stories
 from go_loop.plans.prd.reader import naming, read_prd_text
 from go_loop.plans.prd.status import FLAG_KEYS, is_done, says_done
 from go_loop.plans.prd.syntax import Member, members, next_token, parse
-from go_loop.store.files import encoding_of, write_atomic
+from go_loop.store.encoding import decode
+from go_loop.store.files import write_atomic
 
 Edit = tuple[int, int, str]  # from, to, new text
 _INDENT = re.compile(r"(?:\r\n|\r|\n)[ \t]*")
@@ -31,13 +32,13 @@ def set_flags(path: Path, steps: list[Step], done: bool) -> None:
 
 def with_flags(data: bytes, steps: list[Step], done: bool) -> bytes:
     """The file with these stories done, or not done. Ids that it lacks are passed over."""
-    mark, codec = encoding_of(data)
     try:
-        text = data[len(mark) :].decode(codec)
+        text, codec = decode(data)
         edits = sorted(_edits(text, {step.id: step.flag for step in steps}, done))
-    except (UnicodeDecodeError, RecursionError) as error:
+    except (UnicodeError, RecursionError) as error:
         raise Refusal("it cannot be read as JSON. Mend it and try again.") from error
-    pieces, copied = [mark], 0
+    byte_order_mark = data.removesuffix(text.encode(codec))
+    pieces, copied = [byte_order_mark], 0
     for start, end, new in edits:
         pieces += [text[copied:start].encode(codec), _encode(new, codec)]
         copied = end

@@ -18,8 +18,8 @@ from go_loop.plans.prd.order import in_order
 from go_loop.plans.prd.status import FLAG_KEYS, SKIP_KEYS, flags_of, is_done
 from go_loop.plans.prd.syntax import parse
 from go_loop.plans.prd.unread_story_lists import refuse_unread_story_lists
-from go_loop.plans.reading import Reading
-from go_loop.store.files import read_text
+from go_loop.plans.source import Reading
+from go_loop.store.encoding import read_text
 
 MAX_BYTES = 10 * 1024 * 1024
 _PLAN_TITLES = ("title", "name", "feature", "featurename", "project", "projectname")

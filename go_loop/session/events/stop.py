@@ -6,10 +6,10 @@ from go_loop.engine.order import under_way
 from go_loop.engine.plan import Step
 from go_loop.engine.summaries import position
 from go_loop.runs.iteration import finish_turn, message_for, next_turn
-from go_loop.runs.waiting import Stop
 from go_loop.session import answers
 from go_loop.session.answers import Json
 from go_loop.session.session_run import DISPLACED, SessionRun, run_of_session, take_end_notice
+from go_loop.system.stopping import Stop
 
 
 def handle(payload: Json) -> Json:

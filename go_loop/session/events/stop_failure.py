@@ -10,12 +10,13 @@ from go_loop.engine.order import current
 from go_loop.engine.text import duration
 from go_loop.engine.transitions import end
 from go_loop.runs.transaction import edit_as_holder
-from go_loop.runs.waiting import wait, watcher
+from go_loop.runs.waiting import watcher
 from go_loop.session.answers import Json
 from go_loop.session.hook import WAKE_STATUS
 from go_loop.session.memory import Memory
 from go_loop.session.session_run import run_of_session
 from go_loop.store import end_notice
+from go_loop.system.stopping import wait
 
 _PASSING = ("rate_limit", "overloaded", "server_error", "max_output_tokens", "unknown")
 

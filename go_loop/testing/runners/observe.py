@@ -19,22 +19,24 @@ def observe(
     shell.logs.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=shell.logs, ignore_cleanup_errors=True) as name:
         hooks = Path(name).resolve()
-        check = shell.run(keep_hooks(command), folder, install_hooks(hooks, root))
+        check = shell.run(keep_hooks(command), folder, install_hooks(hooks, root), name=command)
         reports = list(read_reports(hooks, root))
     log = output.read_log(check)
-    check.name, check.output = command, output.useful_end(log) or check.output
+    check.output = output.useful_end(log) or check.output
     outcomes = _merge(
         [*reports, output.go_outcomes(log, sources), output.cargo_outcomes(log, sources)]
     )
     counts = output.totals(log)
     counts.update({outcome.language: 0 for outcome in outcomes})
     counts.update(Counter(outcome.language for outcome in outcomes if outcome.ran))
-    if not any(counts.values()) and output.found_none(check):
-        check.passed, counts = True, counts or {"unknown": 0}
+    found_none = not any(counts.values()) and output.found_none(check)
+    if found_none and not counts:
+        counts = {"unknown": 0}
     check.tests = sum(counts.values()) if counts else None
     steps = steps_of(command, folder)
     cut_short = output.gave_up(log, steps)
-    return check, CommandRun(command, check.passed, outcomes, counts, steps, cut_short)
+    succeeded = check.passed or found_none
+    return check, CommandRun(command, succeeded, outcomes, counts, steps, cut_short)
 
 
 def _merge(reports: Iterable[list[Outcome]]) -> list[Outcome]:

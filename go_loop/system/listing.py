@@ -1,0 +1,38 @@
+"""Listing the files of a working tree, inside a git repository or outside one."""
+
+from pathlib import Path
+
+from go_loop.store.place import locate
+from go_loop.system import git
+from go_loop.system.globs import matches
+from go_loop.system.snapshot import digest, is_noise, walk
+
+
+def all_files(tree: Path) -> list[str]:
+    """Committed or not, but without those that git ignores."""
+    return _listed(tree, "--cached", "--others") if locate(tree).git_dir else walk(tree)
+
+
+def ignored(tree: Path) -> list[str]:
+    """What git ignores, with a whole folder as one entry that ends in a slash."""
+    return _listed(tree, "--others", "--ignored", "--directory") if locate(tree).git_dir else []
+
+
+def _listed(tree: Path, *options: str) -> list[str]:
+    paths = git.paths(tree, "ls-files", "--exclude-standard", *options)
+    return [path for path in paths if not is_noise(path, untracked=True)]
+
+
+def protected_files(tree: Path, globs: list[str]) -> dict[str, str]:
+    """The digest of each file that --protect covers."""
+    if not globs:
+        return {}
+    paths = all_files(tree)
+    for entry in ignored(tree):
+        # Tests may write ignored files in a protected folder, so those count only if named.
+        any_sibling = f"{Path(entry).parent}/\0".removeprefix("./")
+        is_named = matches(entry, globs) and not matches(any_sibling, globs)
+        if is_named or any(glob.removeprefix("./").startswith(entry) for glob in globs):
+            is_folder = entry.endswith("/")
+            paths += [entry + inner for inner in walk(tree / entry)] if is_folder else [entry]
+    return {path: digest(tree / path) for path in paths if matches(path, globs)}

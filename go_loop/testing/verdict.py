@@ -1,0 +1,56 @@
+"""Whether a test command passed. Its exit status is only a part of the answer."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from go_loop.engine.evidence import Check
+from go_loop.engine.text import first_lines
+from go_loop.testing.baseline import CommandRun, Outcome
+
+CUT_SHORT = (
+    "These failures cannot be tolerated, since the runner stops at them and leaves other tests "
+    "unrun. Mend them, or make it go on (no -x or --bail; --no-fail-fast for cargo, "
+    "--continue-on-collection-errors for pytest)."
+)
+
+
+@dataclass(frozen=True)
+class Leniency:
+    known_failures: bool = False  # Tolerate the tests that failed in the baseline.
+    no_tests: bool = True  # A runner that fails only because it finds no tests has not failed.
+
+
+def verdict(check: Check, run: CommandRun, known: Counter[Outcome], allowed: Leniency) -> Check:
+    """`check` goes by the exit status alone. `known` has the baseline's failures."""
+    if check.timed_out:
+        return check
+    is_meant_to_fail = check.passed and any(step.startswith("! ") for step in run.steps)
+    if not run.failing or is_meant_to_fail:
+        return replace(check, passed=check.passed or (run.succeeded and allowed.no_tests))
+    if check.passed and not allowed.known_failures:
+        known = Counter()
+    if new := Counter(run.failing) - known:
+        heading = "The command exited 0, but these failed" if check.passed else "Newly failing"
+        return _failed(check, f"{heading}: {_names(new)}")
+    if allowed.known_failures and run.cut_short:
+        return _failed(check, CUT_SHORT)
+    if allowed.known_failures and any(run.counts.values()):
+        return replace(check, passed=True)
+    return check
+
+
+def tolerated(run: CommandRun) -> list[str]:
+    """What to tell the person about a command that passed with failing tests."""
+    remarks = [f"Known failures tolerated: {_names(run.failing)}"]
+    if len(run.steps) > 1:
+        remarks.append(f"Only the tests in `{run.command}` count, not its other steps.")
+    return remarks
+
+
+def _failed(check: Check, why: str) -> Check:
+    return replace(check, passed=False, output=f"{check.output}\n\n{why}")
+
+
+def _names(tests: Iterable[Outcome]) -> str:
+    return ", ".join(first_lines([test.label for test in tests]))
