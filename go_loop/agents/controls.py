@@ -17,8 +17,8 @@ from go_loop.runs.lookup import is_live, refuse_own_agent
 from go_loop.runs.resume import resume
 from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file
+from go_loop.system.listing import ignored_work
 from go_loop.system.snapshot import snapshot
-from go_loop.system.uncommitted import ignored_work
 
 
 def pause(name: str) -> None:
@@ -31,7 +31,7 @@ def pause(name: str) -> None:
 def revive(agent: Agent) -> None:
     """Resume its run, within the ceiling."""
     run, records = agent.run(), agent.records
-    if run.status != "complete" and run.spent.iterations >= agent.max_ticks:
+    if run.status != "complete" and run.budget.spent.iterations >= agent.max_ticks:
         raise Refusal(
             f"Agent {agent.name} has used its {agent.max_ticks} ticks. "
             f"Raise the ceiling: go-loop agent resume {agent.name} --max-ticks N"
@@ -41,7 +41,7 @@ def revive(agent: Agent) -> None:
         with edit(records, run.id) as run:
             stop_clock(run, time.time())
     with edit(records, run.id) as run:
-        run.limit.iterations = agent.max_ticks
+        run.budget.limit.iterations = agent.max_ticks
 
 
 def go_on(name: str, max_ticks: int | None) -> Agent:

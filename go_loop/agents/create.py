@@ -19,10 +19,9 @@ from go_loop.plans.request import Request
 from go_loop.runs.controls import halt
 from go_loop.runs.draft import draft
 from go_loop.runs.transaction import edit
-from go_loop.store.events import Listener
 from go_loop.store.home import agent_file, home
 from go_loop.store.place import locate
-from go_loop.store.records import Records
+from go_loop.store.records import Listener, Records
 from go_loop.system import worktrees
 from go_loop.system.git import has_branch, head
 from go_loop.system.shell import Shell
@@ -113,8 +112,10 @@ def schedule(agent: Agent) -> list[str]:
     except Refusal as refusal:
         problem = str(refusal)
     unseen = ", ".join(sorted(key for key in os.environ if key.upper().startswith(_NOT_CARRIED)))
-    lines = [f"The timer will not see {unseen}. Set them under env in Claude Code's settings.json."]
-    return [f"{problem} {serve}"] if problem else lines * bool(unseen)
+    if problem:
+        return [f"{problem} {serve}"]
+    hint = f"The timer will not see {unseen}. Set them under env in Claude Code's settings.json."
+    return [hint] if unseen else []
 
 
 def introduction(agent: Agent) -> list[str]:

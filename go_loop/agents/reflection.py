@@ -6,16 +6,16 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from go_loop.agents import roster
-from go_loop.backends.claude_events import Stream
+from go_loop.backends.registry import backend_for
 from go_loop.engine.errors import Refusal
 from go_loop.engine.report import report
 from go_loop.engine.run import Run
-from go_loop.headless.agent import streaming_claude
 from go_loop.runs.lookup import all_runs
-from go_loop.store import events
+from go_loop.store import event_log
 from go_loop.store.place import locate
 from go_loop.store.records import Records
-from go_loop.system.child import run_with_input
+from go_loop.system.child import Job
+from go_loop.system.stopping import never
 from go_loop.workspaces import notes
 
 REFLECT_SECONDS = 600
@@ -30,7 +30,7 @@ def reflect(name: str, folder: Path) -> Path:
     if not found:
         raise Refusal(f"No run has used workspace {name}, so there is nothing to learn from.")
     records, run = max(found, key=lambda each: each[1].updated_at)
-    happened, _ = events.read(records.folder(run.id))
+    happened, _ = event_log.read(records.folder(run.id))
     texts = [str(event.get("text")) for event in happened if event.get("kind") != "tool"]
     account = "\n".join([report(run, time.time()), *texts, *run.notes])[-30_000:]
     logs = records.folder(run.id) / "turns" / "reflect"
@@ -39,15 +39,9 @@ def reflect(name: str, folder: Path) -> Path:
 
 
 def _ask(run: Run, prompt: str, logs: Path) -> str:
-    stream, own_agent = Stream(lambda _: None), run.settings.agent_cmd
-    argv = ["/bin/sh", "-c", own_agent]
-    if not own_agent:
-        argv = [*streaming_claude(), "--tools", "", "--strict-mcp-config"]
-        argv += [f"--model={run.settings.model}"] * bool(run.settings.model)
     with tempfile.TemporaryDirectory() as folder:
-        reply = run_with_input(
-            argv, Path(folder), {}, prompt, logs, REFLECT_SECONDS, lambda: False, stream.read
-        )
-    if reply.exit_status != 0 or (not own_agent and stream.trouble):
-        raise Refusal(f"The model gave no answer: {stream.text or reply.errors}. Nothing changed.")
-    return reply.output if own_agent else stream.text
+        job = Job(prompt, Path(folder), logs, REFLECT_SECONDS, never, run.settings.model)
+        outcome = backend_for(run.settings).ask(job)
+    if outcome.failure:
+        raise Refusal(f"The model gave no answer: {outcome.failure}. Nothing changed.")
+    return outcome.turn.message

@@ -148,7 +148,11 @@ def agent_status(name: str) -> dict[str, Any]:
         if not agent.run_id:
             return row | {"status": "starting", "reason": ""}
         run = agent.run()
-        row |= {"task": run.plan.title, "ticks": run.spent.iterations, "usd": run.spent.usd}
+        row |= {
+            "task": run.plan.title,
+            "ticks": run.budget.spent.iterations,
+            "usd": run.budget.spent.usd,
+        }
         row |= {"reason": run.reason or agent.last, "open_cases": open_cases(run)}
         row["next_tick"] = timestamp(agent.due_at) if run.running and not agent.paused else None
         with agent.in_its_environment():

@@ -117,20 +117,28 @@ def _iterate(agent: Agent, stop: Stop) -> None:
     if not agent.run().running:
         revive(agent)
     with edit(records, agent.run_id) as before:
-        crashed = bool(before.clock)
+        crashed = bool(before.budget.clock)
         if before.running:
             restart_clock(before, time.time())
-            before.limit.iterations = min(before.limit.iterations, agent.max_ticks)
+            before.budget.limit.iterations = min(before.budget.limit.iterations, agent.max_ticks)
     if crashed:
         end_marked(mark_of(before))
-        roster.record(agent.name, "tick", tick=before.spent.iterations, outcome="killed", usd=0)
+        roster.record(
+            agent.name, "tick", tick=before.budget.spent.iterations, outcome="killed", usd=0
+        )
     pause = Runner(records, before, stop).one_iteration()
     with edit(records, agent.run_id) as after:
         if after.holder == agent.holder:
             stop_clock(after, time.time())
     was_cut_short = stop() or after.status == "cancelled"
     outcome = "cut short" if was_cut_short else outcomes[-1]
-    _finish(agent.name, outcome, after.spent.usd - before.spent.usd, pause, after.spent.iterations)
+    _finish(
+        agent.name,
+        outcome,
+        after.budget.spent.usd - before.budget.spent.usd,
+        pause,
+        after.budget.spent.iterations,
+    )
 
 
 def _finish(name: str, outcome: str, usd: float, pause: float, tick: int | None = None) -> None:

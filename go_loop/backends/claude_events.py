@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from go_loop.engine.text import tool_call
 from go_loop.store.files import json_lines
 
 LINGER_SECONDS = 2
@@ -33,7 +32,7 @@ def _tokens(usage: object) -> int:
 
 @dataclass
 class Stream:
-    on_tool: Callable[[str], None]
+    on_tool: Callable[[object, object, int], None]
     result: dict[str, Any] = field(default_factory=dict)
     used_tools: bool = False
     resets_at: float = 0
@@ -64,7 +63,7 @@ class Stream:
             self._last_words = str(block.get("text") or "")
             if block.get("type") == "tool_use":
                 self.used_tools = True
-                self.on_tool(tool_call(block.get("name"), block.get("input")))
+                self.on_tool(block.get("name"), block.get("input"), self.tokens)
 
     def only_a_shell_is_left(self) -> bool:
         """The turn is over, but the host would wait ten minutes for a server to end."""
@@ -83,7 +82,7 @@ class Stream:
     def text(self) -> str:
         """The result lacks the final message if that one spent the budget."""
         is_spent = self.result.get("subtype") == "error_max_budget_usd"
-        return str(self.result.get("result") or self._last_words * is_spent)
+        return str(self.result.get("result") or (self._last_words if is_spent else ""))
 
     @property
     def denials(self) -> list[tuple[str, dict[str, Any]]]:

@@ -16,6 +16,7 @@ _PUSH = "Bash(git push *)"
 
 @dataclass
 class Rules:
+    tree: str  # Where the agent may edit files.
     allow: list[str]
     deny: list[str]
 
@@ -38,20 +39,10 @@ def rules_for(run: Run, tree: str, profile: Profile, checks: list[str]) -> Rules
     # A deny beats an allow, so a push that the person asked for must leave the list.
     may_push = any(rule.startswith("Bash(git push") for rule in run.settings.allow)
     deny = [rule for rule in base.deny if not (may_push and rule == _PUSH)] + profile.deny
-    return Rules(list(dict.fromkeys(allow + run.settings.allow)), list(dict.fromkeys(deny)))
-
-
-def flags_for(run: Run, rules: Rules) -> list[str]:
-    if run.settings.yolo:
-        return ["--dangerously-skip-permissions"]
-    mode = ["--permission-mode", run.settings.permission_mode or "acceptEdits"]
-    lists = ["--allowedTools", *rules.allow, "--disallowedTools", *rules.deny]
-    return [*mode, "--permission-prompts", "none", *lists]
+    return Rules(tree, list(dict.fromkeys(allow + run.settings.allow)), list(dict.fromkeys(deny)))
 
 
 def in_words(run: Run, rules: Rules) -> str:
-    if run.settings.agent_cmd:
-        return f"Agent: {run.settings.agent_cmd} (its permissions are its own business)"
     if run.settings.yolo:
         return "--yolo: all permission guards are off. The agent can do whatever you can."
 
@@ -60,10 +51,7 @@ def in_words(run: Run, rules: Rules) -> str:
 
     mode = run.settings.permission_mode
     edits = f"what permission mode {mode} allows" if mode else "edits in the project"
-    lines = [f"Allowed: {edits}, {listed(rules.allow)}", f"Denied: {listed(rules.deny)}"]
-    if run.plan.mode == "prd" and "/.claude/" in run.plan.path[len(run.root) :]:
-        lines.append("Claude Code will not edit a PRD under .claude/ unattended. Move it out.")
-    return "\n".join(lines)
+    return f"Allowed: {edits}, {listed(rules.allow)}\nDenied: {listed(rules.deny)}"
 
 
 def denial_in_words(tool: str, arguments: dict[str, object], rules: Rules) -> str:

@@ -11,11 +11,11 @@ from go_loop.cli.output import PATH_OR_TEXT, json_option, say, show
 from go_loop.cli.terminal import event_line
 from go_loop.cli.watching import print_events
 from go_loop.engine.errors import Refusal
+from go_loop.engine.events import Event
 from go_loop.engine.text import duration, some
 from go_loop.plans.options import AGENT_OPTIONS, START_OPTIONS, given
 from go_loop.plans.request import from_values
 from go_loop.runs.lookup import is_live
-from go_loop.store.events import Event
 from go_loop.system.stopping import on_signals
 
 name_argument = click.argument("name", default="default")

@@ -6,7 +6,7 @@ import click
 
 from go_loop.cli.output import json_option, records_here, show
 from go_loop.engine.report import overview
-from go_loop.engine.run import tagged
+from go_loop.engine.text import tagged
 from go_loop.runs import controls, lookup
 
 

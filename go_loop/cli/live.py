@@ -11,17 +11,19 @@ from rich.text import Text
 from go_loop.cli.output import show
 from go_loop.cli.terminal import console, event_line
 from go_loop.engine.budget import elapsed
+from go_loop.engine.events import Event
 from go_loop.engine.order import current
 from go_loop.engine.report import details
-from go_loop.engine.run import EXIT_STATUS, Run
+from go_loop.engine.run import Run
 from go_loop.engine.summaries import position, summary
 from go_loop.engine.text import duration, printable
 from go_loop.headless.runner import Runner
 from go_loop.runs.finish import once_review
-from go_loop.store.events import Event
 from go_loop.store.records import Records
 from go_loop.system.notify import bell
 from go_loop.system.stopping import on_signals
+
+EXIT_STATUS = {"complete": 0, "paused": 2, "blocked": 2, "stuck": 2, "out_of_budget": 3}
 
 
 class Screen:
@@ -35,6 +37,9 @@ class Screen:
 
     def _print(self, event: Event) -> None:
         kind, step = event["kind"], str(event["step"])
+        if kind == "check_started":
+            self.tool = str(event["text"])
+            return
         if kind == "tool":
             self.tool, self.tokens[step] = str(event["text"]), int(str(event.get("tokens", 0)))
         elif self.run:
@@ -49,9 +54,9 @@ class Screen:
         if not self.run:
             return Text()
         run = self.run
-        tokens = run.spent.tokens + sum(self.tokens.copy().values())
+        tokens = run.budget.spent.tokens + sum(self.tokens.copy().values())
         parts = [position(run, current(run)), duration(elapsed(run, time.time()))]
-        parts += [f"{tokens:,} tokens", f"${run.spent.usd:.2f}", printable(self.tool)]
+        parts += [f"{tokens:,} tokens", f"${run.budget.spent.usd:.2f}", printable(self.tool)]
         return Text(" · ".join(filter(None, parts)), "cyan", no_wrap=True, overflow="ellipsis")
 
     def drive(self, run: Run) -> int:
@@ -63,4 +68,4 @@ class Screen:
         show(details(run, time.time()), text, self.as_json)
         if sys.stderr.isatty():
             print(bell(), end="", file=sys.stderr, flush=True)
-        return EXIT_STATUS[run.status]
+        return EXIT_STATUS.get(run.status, 130)

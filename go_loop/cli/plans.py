@@ -11,9 +11,9 @@ from go_loop.cli.terminal import console, table
 from go_loop.engine.banner import check_lines
 from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Check
-from go_loop.engine.gaps import failure
-from go_loop.engine.order import current
+from go_loop.engine.order import current, remaining
 from go_loop.engine.run import Run
+from go_loop.gates.registry import describe_gates
 from go_loop.plans.options import LOOP_OPTIONS, RUNNER_OPTIONS
 from go_loop.plans.request import from_values
 from go_loop.runs import audit, preview
@@ -30,15 +30,12 @@ def _preview(file: str, values: dict[str, Any]) -> Run:
 
 
 def _as_data(checks: list[Check]) -> list[dict[str, Any]]:
-    return [
-        {"command": c.name, "passed": c.passed, "exit_status": c.exit_status, "output": c.output}
-        for c in checks
-    ]
+    return [check.as_data("output") for check in checks]
 
 
 def _in_words(checks: list[Check], tested: bool) -> list[str]:
-    lines = [f"`{c.name}` {c.outcome}." if c.passed else failure(c) for c in checks]
-    return lines + ["No tests were run."] * (not tested)
+    lines = [f"`{c.name}` {c.outcome}." if c.passed else c.failure for c in checks]
+    return lines if tested else [*lines, "No tests were run."]
 
 
 @click.command(params=_options("verify", "verify_timeout", "no_tests", "independent"))
@@ -54,7 +51,7 @@ def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
     """
     run = _preview(file, values)
     data = preview.reading(run)
-    checks, tested = preview.try_checks(run, run.having("inherited")) if check else ([], True)
+    checks, tested = preview.try_checks(run) if check else ([], True)
     pending = preview.try_pending(run) if check else []
     if as_json:
         results = {"results": _as_data(checks), "pending_results": _as_data(pending)}
@@ -66,9 +63,13 @@ def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
         )
         rows = ((s["id"], s["status"], ", ".join(s["needs"]), s["title"]) for s in data["stories"])
         console().print(table(("Id", "Status", "Needs", "Title"), rows))
-        say("\n".join([*check_lines(run), *_in_words(checks, tested)]))
+        say(
+            "\n".join(
+                [*check_lines(run, describe_gates(run, remaining(run))), *_in_words(checks, tested)]
+            )
+        )
         for each in pending:
-            hint = " (no such command)" * (each.exit_status == 127)
+            hint = " (no such command)" if each.exit_status == 127 else ""
             say(f"For a story still to do: `{each.name}` {each.outcome}{hint}.")
     sys.exit(0 if all(each.passed for each in checks) else 1)
 
@@ -86,10 +87,10 @@ def verify(prd: str, as_json: bool, **values: Any) -> None:
       go-loop verify plans/auth/prd.json
     """
     run = _preview(prd, values)
-    if run.plan.mode != "prd":
+    if not run.plan.has_stories:
         raise Refusal("verify takes a PRD. For a goal, use `go-loop plan FILE --check`.")
     stories = list(audit.evidence(run))
-    checks, tested = preview.try_checks(run, run.having("inherited"), final=not current(run))
+    checks, tested = preview.try_checks(run, final=not current(run))
     missing = [story["id"] for story in stories if story["verdict"] == "missing"]
     passed = not missing and all(each.passed for each in checks)
     lines = [f"{s['id']}: {s['verdict']} {(s['commit'] or '')[:7]}".rstrip() for s in stories]

@@ -47,8 +47,9 @@ def uninstall() -> None:
       go-loop uninstall
     """
     plugin.uninstall()
-    idle = f" These agents get no more ticks: {', '.join(roster.names())}." * bool(roster.names())
-    say(f"The plugin and the timer are removed.{idle}")
+    say("The plugin and the timer are removed.")
+    if names := roster.names():
+        say(f"These agents get no more ticks: {', '.join(names)}.")
 
 
 @click.command()

@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from go_loop.engine.events import Event
 from go_loop.engine.text import printable
-from go_loop.store.events import Event
 
 _STYLES = {
     "iteration": "bold",

@@ -18,11 +18,12 @@ from go_loop.cli.output import json_option, records_here, say, show
 from go_loop.cli.terminal import console, event_line, table
 from go_loop.engine import report as reports
 from go_loop.engine.order import current
-from go_loop.engine.run import SETTLED, Run
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import SETTLED
 from go_loop.engine.summaries import open_cases, position, summary
 from go_loop.engine.text import counted, duration, printable
 from go_loop.runs import lookup
-from go_loop.store import events
+from go_loop.store import event_log
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 
@@ -34,16 +35,16 @@ def _picture(run: Run | None) -> RenderableType:
         return Text("No loop has run in this working tree. `go-loop list` shows the others.")
     parts: list[RenderableType] = [Text(printable(f"{run.plan.title} (run {run.id})"), "bold")]
     where = position(run, current(run))
-    if run.plan.mode == "prd":
+    if run.plan.has_stories:
         filled = BAR_WIDTH * len(run.having(*SETTLED)) // len(run.steps)
         parts.append(Text(f"{'█' * filled}{'░' * (BAR_WIDTH - filled)} {where}"))
         rows = (
             (
                 s.id,
                 s.title[:70],
-                p.status + ", needs review" * p.needs_review,
-                p.attempts,
-                duration(p.seconds),
+                p.status_in_words,
+                p.turns.attempts,
+                duration(p.turns.seconds),
             )
             for s in run.plan.steps
             for p in [run.steps[s.id]]
@@ -95,8 +96,11 @@ def statusline(as_json: bool) -> None:
     run = lookup.latest(Records(locate(_folder_of_the_session())))
     parts = []
     if run and run.status not in ("complete", "cancelled"):
-        parts += [position(run, current(run))] + [run.status] * (not run.running)
-        parts += [counted(len(open_cases(run)), "open case")] * bool(open_cases(run))
+        parts.append(position(run, current(run)))
+        if not run.running:
+            parts.append(run.status)
+        if cases := open_cases(run):
+            parts.append(counted(len(cases), "open case"))
     for row in map(roster.agent_status, roster.names()):
         parts.append(f"{row['name']} {row['status']} {row['ticks']}/{row['max_ticks']}")
     line = " · ".join(["go-loop", *parts]) if parts else ""
@@ -147,7 +151,7 @@ def print_events(records: Records, run_id: str, goes_on: Callable[[], bool], as_
         if not more:
             with suppress(OSError), records.lock():  # whoever ended it writes them under this
                 pass
-        news, offset = events.read(records.folder(run_id), offset)
+        news, offset = event_log.read(records.folder(run_id), offset)
         for event in news:
             if as_json:
                 say(json.dumps(event))

@@ -34,10 +34,10 @@ def attribute(
 ) -> dict[str, list[Commit]]:
     """The commits of the current story, and of each further story that claims to be done."""
     names = namer(run.plan)
-    taken = {commit.sha for progress in run.steps.values() for commit in progress.commits}
+    taken = {commit.sha for progress in run.steps.values() for commit in progress.result.commits}
     in_history = {commit.sha for commit in in_run}
     recent = {commit.sha for commit in in_step if commit.files}
-    owned = {step_id: [c for c in run.steps[step_id].commits if c.sha in in_history]}
+    owned = {step_id: [c for c in run.steps[step_id].result.commits if c.sha in in_history]}
     for commit in in_run:
         if commit.sha in taken or not (commit.files or commit.sha in recent):
             continue
@@ -59,6 +59,6 @@ def undone(run: Run, in_run: list[Commit]) -> list[str]:
         step.id
         for step in run.having("passed")
         if step.id not in named
-        and (commits := run.steps[step.id].commits)
+        and (commits := run.steps[step.id].result.commits)
         and all(there.isdisjoint([c.sha, c.subject, *c.files]) for c in commits)
     ]

@@ -1,53 +1,37 @@
-"""What a start shows: the settings in force, and every command that will be run as a check."""
+"""What a start shows: the settings in force, and every check that will be run."""
 
 from go_loop.engine.order import remaining
-from go_loop.engine.run import Run, tagged
+from go_loop.engine.run import Run
+from go_loop.engine.settings import Settings
 from go_loop.engine.text import some
+from go_loop.engine.verdict import Description
 
 
-def opening(run: Run, resumed: bool) -> str:
-    plan, settings = run.plan, run.settings
-    left = f", {len(remaining(run))} of {len(plan.steps)} stories to do" * (plan.mode == "prd")
-    chosen = [
-        f"--{'as' if name == 'workspace' else name.replace('_', '-')}{_shown(value)}"
-        for name, value in vars(settings).items()
+def opening(run: Run, gates: Description, resumed: bool) -> str:
+    title = run.plan.title
+    if run.plan.has_stories:
+        title += f", {len(remaining(run))} of {len(run.plan.steps)} stories to do"
+    flags = [
+        _as_flag(name, value)
+        for name, value in vars(run.settings).items()
         if name in ("max_iterations", "verify_timeout", "stuck_after")
-        or (value != getattr(type(settings)(), name) and not name.startswith("verify"))
+        or (value != getattr(Settings(), name) and not name.startswith("verify"))
     ]
-    return "\n".join(
-        [
-            f"go-loop {'resumed' if resumed else 'started'} run {run.id}: {plan.title}{left}",
-            "Settings: " + " ".join(chosen),
-            *check_lines(run),
-        ]
-    )
+    heading = f"go-loop {'resumed' if resumed else 'started'} run {run.id}: {title}"
+    return "\n".join([heading, "Settings: " + " ".join(flags), *check_lines(run, gates)])
 
 
-def _shown(value: object) -> str:
+def _as_flag(name: str, value: object) -> str:
+    flag = "--as" if name == "workspace" else "--" + name.replace("_", "-")
     if isinstance(value, bool):
-        return ""
+        return flag
     if isinstance(value, list):
-        return " " + ",".join(value)
-    return f" {value:g}" if isinstance(value, float) else f" {value}"
+        return f"{flag} {','.join(value)}"
+    return f"{flag} {value:g}" if isinstance(value, float) else f"{flag} {value}"
 
 
-def check_lines(run: Run) -> list[str]:
-    plan, left = run.plan, remaining(run)
-    lines = [f"Check: {command} (in {run.suite.folder})" for command in run.suite.commands]
-    lines += [
-        f"Check: {c.describe()} (in {run.folder})" for c in plan.criteria if c.kind != "tests_pass"
-    ]
-    lines += [
-        f"Check for story {tagged(step.id)}: {command} (in {run.folder})"
-        for step in left
-        for command in step.verify
-    ]
-    lines += [f"Final check: {command} (in {run.folder})" for command in run.settings.verify_final]
-    if not run.suite.pinned and not run.suite.commands:
-        lines.append(
-            "No tests yet: go-loop looks for them again at each claim. If there are some, "
-            "give their command with --verify."
-        )
-    if prose := list(dict.fromkeys(plan.not_run + [t for step in left for t in step.not_run])):
-        lines.append(f"Shown to the agent, not run: {some(prose, 8)}")
+def check_lines(run: Run, gates: Description) -> list[str]:
+    lines = list(gates.for_person)
+    if prose := run.plan.not_run + [text for step in remaining(run) for text in step.not_run]:
+        lines.append(f"Shown to the agent, not run: {some(list(dict.fromkeys(prose)), 8)}")
     return lines or ["Checks: none. Add --verify CMD to have the work tested."]

@@ -1,7 +1,10 @@
 """How a plan, as its file reads now, differs from the contract."""
 
 from go_loop.engine.plan import Plan
-from go_loop.engine.run import DONE, OPEN, Progress, Run, tagged
+from go_loop.engine.progress import Progress
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import DONE, OPEN
+from go_loop.engine.text import tagged
 
 _BINDING = ("title", "criteria", "verify")
 
@@ -48,37 +51,33 @@ def is_another_plan(run: Run, now: Plan) -> bool:
     return {step.title for step in now.steps}.isdisjoint(step.title for step in run.plan.steps)
 
 
-def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_flags: bool) -> None:
-    """Make the file the contract.
-
-    A flag on a known story is trusted only if the agent was away, and has not had a go at it.
-    """
+def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_marks: bool) -> None:
+    """Make the file the contract. `trust_marks` says that only the person can have edited it."""
     old = {step.id: step for step in run.plan.steps}
     steps = {}
     for step in plan.steps:
         progress = run.steps.get(step.id, Progress())
-        is_new = step.id not in old
-        if not is_new and step.id in done:
+        if step.id in old and step.id in done:  # The file no longer shows its open value.
             step.flag.open = old[step.id].flag.open
+        was_skipped_by_file = progress.status == "skipped" and not progress.snag.reason
+        is_back_in = was_skipped_by_file and step.id not in skipped
         if step.id in skipped and progress.status in OPEN:
-            progress.status, progress.reason = "skipped", ""
-        elif step.id not in done:
-            back_in = (
-                progress.status == "skipped" and not progress.reason and step.id not in skipped
-            )
-            if progress.status in DONE or back_in:
-                progress = Progress()
-        elif progress.status in OPEN:
-            _take_flag(run, step.id, progress, is_new or trust_flags)
+            progress.move_to("skipped")
+            progress.snag.reason = ""
+        elif step.id in done and progress.status in OPEN:
+            _take_mark(run, step.id, progress, is_trusted=trust_marks or step.id not in old)
+        elif step.id not in done and (progress.status in DONE or is_back_in):
+            progress = Progress()
         steps[step.id] = progress
     run.plan, run.steps = plan, steps
 
 
-def _take_flag(run: Run, step_id: str, progress: Progress, may_trust: bool) -> None:
-    if progress.attempts and not progress.tree:  # a worker's flag never reaches this file unearned
+def _take_mark(run: Run, step_id: str, progress: Progress, is_trusted: bool) -> None:
+    # The agent may have set the mark itself, unless it worked in a worktree of its own.
+    if progress.turns.attempts and not progress.worktree.path:
         if progress.status == "parked" and not run.having("active"):
-            progress.status = "active"
-        progress.unjudged = True
-    # A flag that was set back may return with a `git restore`, and is no more earned for that.
-    elif may_trust and step_id not in run.set_back:
-        progress.status = "inherited"
+            progress.move_to("active")
+        progress.turns.unjudged = True
+    # `git restore` can bring back a mark that we cleared, so that one is not trusted.
+    elif is_trusted and step_id not in run.ending.set_back:
+        progress.move_to("inherited")

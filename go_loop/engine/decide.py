@@ -1,106 +1,71 @@
-"""Judging one turn: the step passes, goes back to the agent, or has hit a snag."""
+"""What follows from a turn: the step passes, goes back to the agent, or has hit a snag."""
 
-from go_loop.engine import stuck, tags
+from go_loop.engine import events, stuck, tags
 from go_loop.engine.acceptance import accept
-from go_loop.engine.facts import Facts, Turn
-from go_loop.engine.gaps import Gap, checks_of, gaps, unexcused
 from go_loop.engine.plan import Step
-from go_loop.engine.run import SETTLED, Run, tagged
-from go_loop.engine.text import some
+from go_loop.engine.run import Run
+from go_loop.engine.text import first_line, some, tagged
 from go_loop.engine.transitions import end_turn
+from go_loop.engine.turn import MAX_TAG_CHARACTERS, Turn
+from go_loop.engine.verdict import Verdict, missing, passes
 
 MAX_NOTES = 20
-MAX_TAG_CHARACTERS = 2000
 
 
-def _said(turn: Turn, tag: str) -> str:
-    return " ".join(tags.contents(turn.message, tag))[:MAX_TAG_CHARACTERS]
-
-
-def claims_done(run: Run, turn: Turn) -> bool:
-    """Whether a prompt's one step is claimed. A goal is checked whatever the agent says."""
-    promised = tags.promised(turn.message, run.settings.completion_promise)
-    is_claim = run.plan.mode == "generic" and promised and not _said(turn, "blocked")
-    return is_claim or run.plan.mode == "goal"
-
-
-def passing(run: Run, step: Step, turn: Turn, facts: Facts) -> list[Step]:
-    """The current step if it passes, and with it any further stories done in the same turn."""
-    waiver = _said(turn, "waiver")
-    gave_up = _said(turn, "blocked") and run.plan.mode != "goal"
-    if gave_up or facts.suite is None or unexcused(run, gaps(run, step, facts), waiver):
-        return []
-    passed = [step]
-    settled = {step.id, *(done.id for done in run.having(*SETTLED))}
-    waiting = [other for other in run.having("pending") if other.id in facts.commits]
-    while able := [other for other in waiting if settled.issuperset(other.needs)]:
-        ids = {other.id for other in able}
-        waiting = [other for other in waiting if other.id not in ids]
-        good = [other for other in able if not unexcused(run, gaps(run, other, facts), waiver)]
-        passed += good
-        settled.update(other.id for other in good)
-    return passed
-
-
-def decide(run: Run, step: Step, turn: Turn, facts: Facts, now: float) -> None:
-    progress = run.steps[step.id]
+def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now: float) -> None:
+    """The first verdict is on the step under way. Any others are further stories that passed."""
+    verdict, progress = verdicts[0], run.steps[verdicts[0].step.id]
     end_turn(progress, now)
-    progress.unjudged, progress.outages, run.retry_at = False, 0, 0
-    notes = [note[:MAX_TAG_CHARACTERS] for note in tags.contents(turn.message, "note")]
-    # For a standing task, such as watching something, learning is the work.
-    is_standing = run.plan.mode == "generic" and not run.settings.completion_promise
-    if is_standing and not set(notes) <= set(run.notes):
-        progress.fingerprint = ""
-    run.notes = list(dict.fromkeys(run.notes + notes))[-MAX_NOTES:]
-    _report_checks(run, step, facts)
-    if passed := passing(run, step, turn, facts):
-        for each in passed:
-            accept(run, each, _said(turn, "waiver"), facts)
-        run.final_passed = bool(facts.final)
+    progress.turns.unjudged, progress.turns.outages, run.budget.retry_at = False, 0, 0
+    _keep_notes(run, verdict.step, turn)
+    if passes(run, turn, verdict):
+        for each in verdicts:
+            accept(run, each, turn.said("waiver"))
+        run.final_passed = bool(run.settings.verify_final) and verdicts[-1].finishes_plan
         return
-    rejection = _send_back(run, step, turn, facts)
-    promise = run.settings.completion_promise * (run.plan.mode == "generic" and not rejection)
+    rejection = _send_back(run, turn, verdict)
+    promise = run.settings.completion_promise if run.plan.needs_promise and not rejection else ""
     if miss := tags.near_miss(turn.message, promise):
         progress.feedback.append(miss)
     if turn.counted:
-        stuck.observe(run, progress, turn, facts.fingerprint, rejection)
-        _look_for_snag(run, step, turn)
+        stuck.observe(run, progress, turn, fingerprint, rejection)
+        _look_for_snag(run, verdict.step, turn)
 
 
-def _report_checks(run: Run, step: Step, facts: Facts) -> None:
-    for check in checks_of(step, facts):
-        advice = "; raise --verify-timeout if it needs longer" if check.timed_out else ""
-        run.tell("check", f"{check.name}: {check.outcome} ({check.seconds:g}s){advice}", step.id)
-    for remark in facts.suite.remarks if facts.suite else []:
-        run.tell("remark", remark, step.id)
+def _keep_notes(run: Run, step: Step, turn: Turn) -> None:
+    notes = [note[:MAX_TAG_CHARACTERS] for note in tags.contents(turn.message, "note")]
+    # For a task with no end, such as watching something, a new note counts as progress.
+    is_endless = run.plan.needs_promise and not run.settings.completion_promise
+    if is_endless and not set(notes) <= set(run.notes):
+        run.steps[step.id].turns.fingerprint = ""
+    run.notes = list(dict.fromkeys(run.notes + notes))[-MAX_NOTES:]
 
 
-def _send_back(run: Run, step: Step, turn: Turn, facts: Facts) -> list[str]:
+def _send_back(run: Run, turn: Turn, verdict: Verdict) -> list[str]:
     """Set the feedback for the next turn, and return it if a claim was rejected."""
-    progress, waiver = run.steps[step.id], _said(turn, "waiver")
-    missing = unexcused(run, gaps(run, step, facts), waiver)
-    if run.settings.strict and waiver and any(gap.mark for gap in missing):
-        missing.append(Gap("This run is --strict: it accepts no waiver."))
-    progress.feedback = [gap.text for gap in missing]
-    progress.checks = checks_of(step, facts) or progress.checks  # a case wants the last failure
-    if not progress.feedback or (facts.suite is None and not facts.objections):
-        return []
-    headlines = " ".join(text.partition("\n")[0] for text in progress.feedback)
-    subject = f"story {tagged(step.id)}" if run.plan.mode == "prd" else "the work"
-    run.tell("rejected", f"{subject} is not done: {headlines}", step.id)
-    run.log(step.id, "FAILED", headlines)
-    is_claim = run.plan.mode != "prd" or step.id in facts.flagged or facts.objections
-    return progress.feedback if is_claim else []
+    step, found, progress = verdict.step, verdict.result, run.steps[verdict.step.id]
+    gaps = missing(run, turn, found)
+    progress.feedback = [gap.text for gap in gaps]
+    if any(gap.waiver_label for gap in gaps) and turn.said("waiver"):
+        progress.feedback.append("This run is --strict: it accepts no waiver.")
+    if found.checks:  # A case shows the last failure.
+        progress.result.checks = list(found.checks)
+    if gaps and (verdict.checked or found.objections):
+        reasons = [first_line(text) for text in progress.feedback]
+        name = f"story {tagged(step.id)}" if run.plan.has_stories else "the work"
+        run.events.append(events.rejected(step.id, name, reasons))
+        run.log(step.id, "FAILED", " ".join(reasons))
+    return progress.feedback if verdict.claimed or found.objections else []
 
 
 def _look_for_snag(run: Run, step: Step, turn: Turn) -> None:
-    progress, reason = run.steps[step.id], _said(turn, "blocked")
-    if turn.denied and (reason or progress.streaks.unchanged):
+    progress, reason = run.steps[step.id], turn.said("blocked")
+    if turn.denied and (reason or progress.turns.streaks.unchanged):
         denied = some(list(dict.fromkeys(turn.denied)), 10)
         reason = f"{reason or 'nothing changed'}; these were denied: {denied}"
     if reason:
-        progress.snag, progress.reason = "blocked", reason
+        progress.snag.kind, progress.snag.reason = "blocked", reason
     elif reason := stuck.why_stuck(run, progress):
-        progress.snag, progress.reason = "stuck", reason
-    if progress.snag:  # the reason is confidential, and the log gets committed
-        run.log(step.id, "BLOCKED", f"{progress.snag}; `go-loop snag list` has its case")
+        progress.snag.kind, progress.snag.reason = "stuck", reason
+    if progress.snag.kind:  # The reason is confidential, and the log gets committed.
+        run.log(step.id, "BLOCKED", f"{progress.snag.kind}; `go-loop snag list` has its case")

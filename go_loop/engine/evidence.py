@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from go_loop.engine.tags import defused
+from go_loop.engine.text import joined
+
 
 @dataclass
 class Check:
@@ -23,6 +26,16 @@ class Check:
         if self.passed:
             return "found no tests" if self.tests == 0 else "passed"
         return f"failed with exit status {self.exit_status}" if self.exit_status else "failed"
+
+    @property
+    def failure(self) -> str:
+        hint = "It may be waiting for input or running in watch mode." if self.timed_out else ""
+        log = f"Full log: {self.log}" if self.log else ""
+        return joined("\n", f"`{self.name}` {self.outcome}.", hint, defused(self.output), log)
+
+    def as_data(self, *more: str) -> dict[str, object]:
+        names = ("passed", "exit_status", *more)
+        return {"command": self.name} | {name: getattr(self, name) for name in names}
 
 
 @dataclass

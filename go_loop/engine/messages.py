@@ -2,10 +2,11 @@
 
 from go_loop.engine.paths import bookkeeping, log_path, moved, tree_of
 from go_loop.engine.plan import Step
-from go_loop.engine.run import Run, tagged
+from go_loop.engine.run import Run
 from go_loop.engine.summaries import position
 from go_loop.engine.tags import PLACEHOLDER, defused
-from go_loop.engine.text import some
+from go_loop.engine.text import some, tagged
+from go_loop.engine.verdict import Description
 
 HAND_OVER_CHARACTERS = 4000
 
@@ -25,16 +26,21 @@ def _listed(heading: str, items: list[str]) -> str:
     return "\n".join([heading, *lines]) if items else ""
 
 
-def for_agent(run: Run, step: Step, briefing: str = "", guidance: str = "") -> str:
+def for_agent(
+    run: Run, step: Step, gates: Description, briefing: str = "", guidance: str = ""
+) -> str:
     progress, fresh_context = run.steps[step.id], run.holder.driver != "session"
-    body = {"generic": _task, "prd": _story, "goal": _goal}[run.plan.mode](run, step)
+    if run.plan.has_stories:
+        body = _story(run, step, gates)
+    else:
+        body = _goal(run, step) if run.plan.criteria else _task(run, step, gates)
     parts = [
         f"go-loop · {position(run, step)}",
         briefing,
         _listed("Not done yet:", progress.feedback),
         *body,
-        _COMMIT if run.root != run.home and run.plan.mode != "prd" else "",
-        *(_advice(text) for text in progress.advice.values()),
+        _COMMIT if run.root != run.home and not run.plan.has_stories else "",
+        *(_advice(text) for text in progress.snag.advice.values()),
         _hand_over(run, briefing) if fresh_context else "",
         guidance,
         _listed("These files may not change:", run.settings.protect),
@@ -44,8 +50,8 @@ def for_agent(run: Run, step: Step, briefing: str = "", guidance: str = "") -> s
     return "\n\n".join(part for part in parts if part)
 
 
-def _will_run(run: Run, step: Step) -> str:
-    commands = ", ".join(f"`{command}`" for command in run.suite.commands + step.verify)
+def _will_run(gates: Description) -> str:
+    commands = ", ".join(f"`{command}`" for command in gates.commands)
     return f" go-loop then runs {commands}." if commands else ""
 
 
@@ -58,14 +64,14 @@ def _waiver(run: Run, cases: str) -> str:
     )
 
 
-def _task(run: Run, step: Step) -> list[str]:
+def _task(run: Run, step: Step, gates: Description) -> list[str]:
     promise = run.settings.completion_promise
     if not promise:
         return [step.description, "Do the next useful piece of this, then end your turn."]
     return [
         step.description,
         f"When the task is completely done, and only then, write <promise>{promise}</promise> as "
-        f"a sentence of its own in your final message.{_will_run(run, step)}",
+        f"a sentence of its own in your final message.{_will_run(gates)}",
         _waiver(run, "one really has to go") if run.suite.commands else "",
     ]
 
@@ -80,12 +86,14 @@ def _goal(run: Run, step: Step) -> list[str]:
     ]
 
 
-def _story(run: Run, step: Step) -> list[str]:
-    plan, story, tree = run.plan, f"story {tagged(step.id)}", tree_of(run, step)
-    theirs = sorted(run.steps[step.id].theirs.keys() - bookkeeping(run) - run.produced.keys())
+def _story(run: Run, step: Step, gates: Description) -> list[str]:
+    plan, tree = run.plan, tree_of(run, step)
+    dirty = run.steps[step.id].start.already_dirty.keys()
+    theirs = sorted(dirty - bookkeeping(run) - run.uncommitted.produced.keys())
+    to_finish = [*gates.for_agent, f"End your turn.{_will_run(gates)}"]
     files = [f"PRD: {moved(run, plan.path, tree)}", f"Log (go-loop writes it): {log_path(run)}"]
     return [
-        f"Do {story}, and no other: {step.title}",
+        f"Do story {tagged(step.id)}, and no other: {step.title}",
         step.description if step.description != step.title else "",
         _listed("It is done when:", step.criteria),
         _listed("More about it:", step.details),
@@ -95,12 +103,7 @@ def _story(run: Run, step: Step) -> list[str]:
         ),
         "\n".join([*files, f"Spec: {plan.spec}"] if plan.spec else files),
         f"Already uncommitted, and not yours to commit: {some(theirs)}" if theirs else "",
-        "To finish:\n"
-        f'1. Set "{step.flag.key}": {step.flag.done} on this story in the PRD. Leave the id, '
-        "title, criteria and verify of every story as they are.\n"
-        "2. Commit your changes. Unless the repository has its own convention, use the subject: "
-        f"feat({plan.name}): {story} - {step.title[:60].strip()}\n"
-        f"3. End your turn.{_will_run(run, step)}",
+        "\n".join(["To finish:", *(f"{n}. {text}" for n, text in enumerate(to_finish, 1))]),
         _waiver(
             run,
             "one really has to go, or the story needs no code, has no tests to run yet or leaves "
@@ -125,15 +128,6 @@ def _hand_over(run: Run, briefing: str) -> str:
     return _listed("Notes from earlier iterations:", kept)
 
 
-def on_background_commands(run: Run) -> str:
-    if run.plan.mode == "goal":
-        return (
-            "The checks run as soon as your turn ends, so wait for any build that they need. Start "
-            "a server with run_in_background: it stays up."
-        )
-    return "Background commands end with your turn, so wait for any whose result you need."
-
-
 def prd_objection(problem: str, backup: str, original: str) -> str:
     copy = f" The changed file is saved at {backup}." if backup else ""
     return (
@@ -141,10 +135,6 @@ def prd_objection(problem: str, backup: str, original: str) -> str:
         f"The original is at {original}.{copy} If you changed it, change it back. If you did "
         "not, leave it and say that you are blocked: the person can adopt it with /go --reload."
     )
-
-
-def commit_noted(commit: str, step: Step) -> str:
-    return f"go-loop noted commit {commit} for story {tagged(step.id)}."
 
 
 def commit_not_counted(commit: str, step: Step) -> str:
@@ -159,18 +149,6 @@ def merge_objection(detail: str) -> str:
         "Other stories have landed, and merging them into your branch stopped. Resolve it so "
         f"that both sides keep working, then commit.\n{detail}"
     )
-
-
-def undone_objection(stories: str) -> str:
-    return (
-        f"These stories passed earlier, but their flag or their work is gone: {stories}. Bring "
-        "back what you removed. If it was not you, say that you are blocked: the person can "
-        "settle it with `go-loop accept` or `go-loop skip`."
-    )
-
-
-def protected_objection(names: str) -> str:
-    return f"These protected files changed: {names}. Undo what you changed in them."
 
 
 WAKE_UP = "The API should be back. Go on with the go-loop task where you left off."

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from go_loop.engine.plan import Plan, Step
-from go_loop.engine.run import OPEN, SETTLED, Run
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import OPEN, SETTLED
 
 
 def unblocked(plan: Plan, settled: Collection[str], any_order: bool = False) -> list[Step]:

@@ -7,7 +7,7 @@ from go_loop.engine.run import Run
 
 
 def tree_of(run: Run, step: Step) -> str:
-    return run.steps[step.id].tree or run.tree
+    return run.steps[step.id].worktree.path or run.tree
 
 
 def relative(run: Run, path: str) -> str:
@@ -26,6 +26,6 @@ def log_path(run: Run) -> str:
 
 def bookkeeping(run: Run) -> set[str]:
     """The PRD and the log, relative to the tree. Changing them is not work."""
-    if run.plan.mode != "prd":
+    if not run.plan.has_stories:
         return set()
     return {relative(run, run.plan.path), relative(run, log_path(run))}

@@ -6,7 +6,8 @@ from typing import Any
 from go_loop.engine.budget import elapsed
 from go_loop.engine.order import current, remaining
 from go_loop.engine.plan import Step
-from go_loop.engine.run import DONE, Run
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import DONE
 from go_loop.engine.summaries import headline, losses, name_of, open_cases
 from go_loop.engine.text import duration
 
@@ -21,14 +22,16 @@ def to_check_by_hand(run: Run) -> list[str]:
     found = losses(run)
     for step in run.plan.steps:
         progress, name = run.steps[step.id], name_of(run, step)
-        if progress.not_shown:
-            waiver = f" Waiver: {progress.waiver}" if progress.waiver else ""
-            mark = " needs review" * progress.needs_review
-            found.append(f"{name}{mark}: {'; '.join(progress.not_shown)}.{waiver}")
-        found += [f"{name}: {item}" for item in progress.review]
+        if progress.result.not_shown:
+            waiver = f" Waiver: {progress.result.waiver}" if progress.result.waiver else ""
+            mark = " needs review" if progress.result.needs_review else ""
+            found.append(f"{name}{mark}: {'; '.join(progress.result.not_shown)}.{waiver}")
+        found += [f"{name}: {item}" for item in progress.result.review]
         if progress.status == "accepted":
             found.append(f"{name}: accepted on the person's word, not checked.")
-        elif progress.status == "passed" and not (progress.checks or progress.not_shown):
+        elif progress.status == "passed" and not (
+            progress.result.checks or progress.result.not_shown
+        ):
             found.append(f"{name}: no check was run.")
     return found + [f"open case {case}: go-loop snag show {case}" for case in open_cases(run)]
 
@@ -37,7 +40,7 @@ def report(run: Run, now: float) -> str:
     by_hand = [f"- {_plain(item)}" for item in to_check_by_hand(run)]
     lines = [f"# {_plain(run.plan.title)}", "", _plain(headline(run, now)), ""]
     lines += ["## Check by hand", "", *(by_hand or ["Nothing was waived, flaky or changed."]), ""]
-    lines += ["## Stories" if run.plan.mode == "prd" else "## Result", ""]
+    lines += ["## Stories" if run.plan.has_stories else "## Result", ""]
     lines += ["| Id | Title | Status | Commits | Checks | Attempts | Time |", "|---" * 7 + "|"]
     return "\n".join(lines + [_row(run, step) for step in run.plan.steps])
 
@@ -47,11 +50,11 @@ def _row(run: Run, step: Step) -> str:
     cells = (
         step.id,
         step.title,
-        progress.status + ", needs review" * progress.needs_review,
-        " ".join(commit.sha[:7] for commit in progress.commits),
-        "; ".join(f"{check.name}: {check.outcome}" for check in progress.checks),
-        str(progress.attempts),
-        duration(progress.seconds),
+        progress.status_in_words,
+        " ".join(commit.sha[:7] for commit in progress.result.commits),
+        "; ".join(f"{check.name}: {check.outcome}" for check in progress.result.checks),
+        str(progress.turns.attempts),
+        duration(progress.turns.seconds),
     )
     return "| " + " | ".join(map(_plain, cells)) + " |"
 
@@ -69,11 +72,11 @@ def overview(run: Run, now: float) -> dict[str, Any]:
         "path": run.plan.path or None,
         "root": run.root,
         "driver": run.holder.driver,
-        "iteration": run.spent.iterations,
-        "max_iterations": run.limit.iterations,
+        "iteration": run.budget.spent.iterations,
+        "max_iterations": run.budget.limit.iterations,
         "seconds": round(elapsed(run, now), 1),
-        "usd": round(run.spent.usd, 6),
-        "tokens": run.spent.tokens,
+        "usd": round(run.budget.spent.usd, 6),
+        "tokens": run.budget.spent.tokens,
         "total": len(run.steps),
         "done": len(run.having(*DONE)),
         "left": len(remaining(run)),
@@ -93,20 +96,9 @@ def _story(run: Run, step: Step) -> dict[str, Any]:
         "id": step.id,
         "title": step.title,
         "status": progress.status,
-        "attempts": progress.attempts,
-        "seconds": round(progress.seconds, 1),
-        "commits": [commit.sha for commit in progress.commits],
-        "checks": [
-            {
-                "command": c.name,
-                "passed": c.passed,
-                "exit_status": c.exit_status,
-                "seconds": c.seconds,
-            }
-            for c in progress.checks
-        ],
-        "needs_review": progress.needs_review,
-        "not_shown": progress.not_shown,
-        "waiver": progress.waiver,
-        "review": progress.review,
+        "attempts": progress.turns.attempts,
+        "seconds": round(progress.turns.seconds, 1),
+        "commits": [commit.sha for commit in progress.result.commits],
+        "checks": [check.as_data("seconds") for check in progress.result.checks],
+        **progress.result.as_data(),
     }

@@ -3,8 +3,9 @@
 import re
 import zlib
 
-from go_loop.engine.facts import Turn
-from go_loop.engine.run import Progress, Run
+from go_loop.engine.progress import Progress
+from go_loop.engine.run import Run
+from go_loop.engine.turn import Turn
 
 SILENT_LIMIT = 3  # well under the 8 after which Claude Code ends the turn without a word
 _UNSEEN = " (git-ignored ones are not watched; see --stuck-after)"
@@ -20,21 +21,21 @@ _FIGURES = r"\d+(?:\.\d+)+|\d{5,}"
 def observe(
     run: Run, progress: Progress, turn: Turn, fingerprint: str, rejection: list[str]
 ) -> None:
-    streaks = progress.streaks
-    same_files = bool(fingerprint) and fingerprint == progress.fingerprint
+    streaks = progress.turns.streaks
+    same_files = bool(fingerprint) and fingerprint == progress.turns.fingerprint
     streaks.unchanged = streaks.unchanged + 1 if same_files else 0
     streaks.silent = streaks.silent + 1 if turn.used_tools is False else 0
-    progress.fingerprint = fingerprint
+    progress.turns.fingerprint = fingerprint
     if rejection:
         text = re.sub(_NOISE, "", "\n".join(rejection))
-        text = text if run.plan.mode == "goal" else re.sub(_FIGURES, "", text)
+        text = text if run.plan.criteria else re.sub(_FIGURES, "", text)
         failure = f"{zlib.crc32(text.encode(errors='replace')):08x}"
         streaks.rejected = streaks.rejected + 1 if failure == streaks.failure else 1
         streaks.failure = failure
 
 
 def why_stuck(run: Run, progress: Progress) -> str:
-    limit, streaks, is_goal = run.settings.stuck_after, progress.streaks, run.plan.mode == "goal"
+    limit, streaks, is_goal = run.settings.stuck_after, progress.turns.streaks, run.plan.criteria
     if not limit:
         return ""
     if streaks.silent >= SILENT_LIMIT:

@@ -4,47 +4,50 @@ from go_loop.engine.budget import elapsed
 from go_loop.engine.evidence import Commit
 from go_loop.engine.order import current
 from go_loop.engine.plan import Step
-from go_loop.engine.run import DONE, SETTLED, Run, tagged
-from go_loop.engine.text import counted, duration, some
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import DONE, SETTLED
+from go_loop.engine.text import counted, duration, first_line, joined, some, tagged
 
 MOST_STORIES = 30  # in a summary; `go-loop report` has them all
 
 
 def position(run: Run, step: Step | None) -> str:
-    iteration = f"iteration {run.spent.iterations}/{run.limit.iterations}"
-    if run.plan.mode != "prd":
+    iteration = f"iteration {run.budget.spent.iterations}/{run.budget.limit.iterations}"
+    if not run.plan.has_stories:
         return iteration
     number = len(run.having(*SETTLED)) + (step is not None)
     return f"story {number}/{len(run.plan.steps)} · {iteration}"
 
 
 def name_of(run: Run, step: Step) -> str:
-    names = {"prd": f"story {tagged(step.id)}", "goal": f"goal {step.id}"}
-    return names.get(run.plan.mode, "the task")
+    if run.plan.has_stories:
+        return f"story {tagged(step.id)}"
+    return f"goal {step.id}" if run.plan.criteria else "the task"
 
 
 def verdict(run: Run, step: Step) -> str:
     """One line on a settled step, with whatever was not shown."""
-    progress = run.steps[step.id]
-    parts = [f"{name_of(run, step)} {progress.status}"]
-    if progress.commits:
-        parts[0] += f" ({progress.commits[-1].sha[:7]})"
-    if run.plan.mode == "generic" and not progress.checks:
-        parts[0] += " on the agent's promise; no check was set (--verify)"
-    parts += ["needs review"] * progress.needs_review + progress.not_shown
-    parts += [f"waiver: {progress.waiver}"] * bool(progress.waiver) + progress.review
-    return " · ".join(parts)
+    result = run.steps[step.id].result
+    outcome = f"{name_of(run, step)} {run.steps[step.id].status}"
+    if result.commits:
+        outcome += f" ({result.commits[-1].sha[:7]})"
+    if run.plan.needs_promise and not result.checks:
+        outcome += " on the agent's promise; no check was set (--verify)"
+    flagged = "needs review" if result.needs_review else ""
+    waiver = f"waiver: {result.waiver}" if result.waiver else ""
+    return joined(" · ", outcome, flagged, *result.not_shown, waiver, *result.review)
 
 
 def headline(run: Run, now: float) -> str:
-    parts = [f"go-loop {run.status}" + (f": {run.reason}" if run.reason else "")]
-    if run.plan.mode == "prd":
-        commits = sum(len(progress.commits) for progress in run.steps.values())
-        skipped = len(run.having("skipped"))
+    parts, spent = [joined(": ", f"go-loop {run.status}", run.reason)], run.budget.spent
+    if run.plan.has_stories:
         stories = f"{len(run.having(*DONE))}/{len(run.steps)} stories"
-        parts += [stories + f", {skipped} skipped" * bool(skipped), counted(commits, "commit")]
-    parts += [counted(run.spent.iterations, "iteration"), duration(elapsed(run, now))]
-    return " · ".join(parts + [f"${run.spent.usd:.2f}"] * bool(run.spent.usd))
+        if skipped := run.having("skipped"):
+            stories += f", {len(skipped)} skipped"
+        commits = sum(len(progress.result.commits) for progress in run.steps.values())
+        parts += [stories, counted(commits, "commit")]
+    parts += [counted(spent.iterations, "iteration"), duration(elapsed(run, now))]
+    return joined(" · ", *parts, f"${spent.usd:.2f}" if spent.usd else "")
 
 
 def summary(run: Run, now: float) -> str:
@@ -53,25 +56,33 @@ def summary(run: Run, now: float) -> str:
     shown = run.having("passed", "accepted", "skipped")
     for index, step in enumerate(shown):
         progress = run.steps[step.id]
-        if len(shown) - index <= MOST_STORIES or progress.not_shown or progress.review:
+        if (
+            len(shown) - index <= MOST_STORIES
+            or progress.result.not_shown
+            or progress.result.review
+        ):
             lines.append(f"  {verdict(run, step)}")
     for step in run.having("active", "parked"):
         progress = run.steps[step.id]
-        lines += [f"  {name_of(run, step)}: {t.partition(chr(10))[0]}" for t in progress.feedback]
+        lines += [f"  {name_of(run, step)}: {first_line(t)}" for t in progress.feedback]
         if progress.status == "parked":
-            lines.append(f"  {name_of(run, step)} is parked: {progress.reason}")
+            lines.append(f"  {name_of(run, step)} is parked: {progress.snag.reason}")
     lines += [f"  {line}" for line in unlanded(run)]
     lines += losses(run)
-    if run.set_back:
-        lines.append(f"Set back the unearned done flag of: {some(run.set_back)} (not committed).")
+    if run.ending.set_back:
+        lines.append(
+            f"Set back the unearned done flag of: {some(run.ending.set_back)} (not committed)."
+        )
     lines += [
         f"Open case {case}: answer with /go-advise TEXT or `go-loop snag advise {case}`"
         for case in open_cases(run)
     ]
-    if run.plan.mode == "prd" and run.status != "complete" and (first := current(run)):
+    if run.plan.has_stories and run.status != "complete" and (first := current(run)):
         lines.append(f"{'Now' if run.running else 'Next'}: {name_of(run, first)} - {first.title}")
-    if run.running and run.retry_at > now:
-        lines.append(f"Waiting out an API failure; trying again in {duration(run.retry_at - now)}.")
+    if run.running and run.budget.retry_at > now:
+        lines.append(
+            f"Waiting out an API failure; trying again in {duration(run.budget.retry_at - now)}."
+        )
     if run.status not in ("running", "complete"):
         lines.append(f"To go on: {way_on(run)}")
     return "\n".join(lines)
@@ -79,9 +90,9 @@ def summary(run: Run, now: float) -> str:
 
 def unlanded(run: Run) -> list[str]:
     return [
-        f"{name_of(run, step)} has work that has not landed in {run.steps[step.id].tree}"
+        f"{name_of(run, step)} has work that has not landed in {run.steps[step.id].worktree.path}"
         for step in run.having("active", "parked", "skipped")
-        if run.steps[step.id].tree
+        if run.steps[step.id].worktree.path
     ]
 
 
@@ -89,13 +100,15 @@ def losses(run: Run) -> list[str]:
     return [
         f"The uncommitted changes that the run found in {some(backup.lost, 10)} are no longer "
         f"there. Copies are in {backup.folder}"
-        for backup in run.backups
+        for backup in run.uncommitted.backups
         if backup.lost
     ]
 
 
 def way_on(run: Run) -> str:
-    more_ticks = " --max-ticks N" * (run.spent.iterations >= run.limit.iterations)
+    more_ticks = (
+        " --max-ticks N" if run.budget.spent.iterations >= run.budget.limit.iterations else ""
+    )
     return {
         "session": "/go --resume",
         "headless": f"go-loop resume {run.id}",
@@ -107,8 +120,8 @@ def open_cases(run: Run) -> list[str]:
     return [
         case
         for progress in run.steps.values()
-        for case in progress.cases
-        if case not in progress.advice and progress.status not in SETTLED
+        for case in progress.snag.cases
+        if case not in progress.snag.advice and progress.status not in SETTLED
     ]
 
 
@@ -118,5 +131,5 @@ def review(run: Run, step: Step, commits: list[Commit], diffstat: str) -> str:
     lines = [f"Review of {name_of(run, step)}:"]
     lines += [f"  commit {commit.sha[:7]} {commit.subject}" for commit in commits]
     lines += [f"  {line}" for line in diffstat.splitlines()]
-    lines += [f"  {check.name}: {check.outcome}" for check in progress.checks]
+    lines += [f"  {check.name}: {check.outcome}" for check in progress.result.checks]
     return "\n".join(lines)

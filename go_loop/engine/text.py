@@ -29,10 +29,13 @@ def first_line(text: str) -> str:
     return text.partition("\n")[0]
 
 
-def tool_call(name: object, arguments: object) -> str:
-    given = arguments if isinstance(arguments, dict) else {}
-    detail = next((given[k] for k in ("command", "file_path", "pattern", "url") if k in given), "")
-    return " ".join(f"{name} {detail}"[:160].split())
+def tagged(step_id: str) -> str:
+    return "#" + step_id.lstrip("#")
+
+
+def joined(separator: str, *parts: str) -> str:
+    """Without the parts that are empty."""
+    return separator.join(part for part in parts if part)
 
 
 def some(names: list[str], most: int = 20) -> str:

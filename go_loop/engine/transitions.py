@@ -1,47 +1,54 @@
 """How a run ends and reopens, and how its steps are taken up, parked and overruled."""
 
-from go_loop.engine import budget
+from typing import Literal
+
+from go_loop.engine import budget, events
 from go_loop.engine.evidence import Commit
 from go_loop.engine.order import ready, remaining
 from go_loop.engine.plan import Step
-from go_loop.engine.run import Progress, Run, Streaks, tagged
+from go_loop.engine.progress import Progress, Streaks
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import RunStatus
+from go_loop.engine.text import tagged
+from go_loop.engine.turn import ApiError
+
+LONGEST_BACK_OFF = 900
+MOST_OUTAGES = 50  # About eleven hours of waiting.
 
 
-def end(run: Run, status: str, reason: str, now: float) -> None:
+def end(run: Run, status: RunStatus, reason: str, now: float) -> None:
     """The first ending stands, which is how a cancel always wins."""
     if not run.running:
         return
-    run.status, run.reason = status, reason
+    run.move_to(status, reason)
     budget.stop_clock(run, now)
     for progress in run.steps.values():
         end_turn(progress, now)
-    run.tell("ended", f"{status}: {reason}" if reason else status)
+    run.events.append(events.ended(status, reason))
 
 
 def reopen(run: Run, named: set[str], now: float) -> None:
-    run.status, run.reason = "running", ""
+    run.move_to("running")
     budget.stop_clock(run, now)
-    run.tidied = run.intact = run.final_passed = run.advised = False
-    run.set_back, run.retry_at = [], 0
+    run.ending.tidied = run.ending.intact = run.final_passed = run.ending.advised = False
+    run.ending.set_back, run.budget.retry_at = [], 0
     budget.grant(run, named, now)
-    run.clock = now
+    run.budget.clock = now
     for step in remaining(run):
         unpark(run.steps[step.id])
-        run.steps[step.id].outages = run.steps[step.id].crashes = 0
+        run.steps[step.id].turns.outages = run.steps[step.id].turns.crashes = 0
 
 
 def restart_clock(run: Run, now: float) -> None:
     """After a driver went away: the time since the run was last saved is not working time."""
-    budget.stop_clock(run, max(run.clock, run.updated_at))
-    run.clock = now
+    budget.stop_clock(run, max(run.budget.clock, run.updated_at))
+    run.budget.clock = now
     for progress in run.steps.values():
         end_turn(progress, run.updated_at)
 
 
-def conclude(run: Run, busy: bool, now: float) -> None:
-    """End the run if it is over. While workers are busy, their turns may still finish it."""
-    if busy:
-        return
+def conclude(run: Run, now: float) -> None:
+    """End the run if it is over. Call only when no turn is under way."""
     if not remaining(run):
         end(run, "complete", "", now)
     elif not ready(run):
@@ -57,63 +64,81 @@ def may_begin(run: Run, now: float) -> bool:
 
 
 def _had_its_one_turn(run: Run) -> bool:
-    return 0 < run.pause_after <= run.spent.iterations
+    return 0 < run.budget.pause_after <= run.budget.spent.iterations
 
 
 def take_up(run: Run, step: Step) -> None:
-    run.steps[step.id].status = "active"
+    run.steps[step.id].move_to("active")
     run.log(step.id, "STARTED", step.title)
 
 
 def begin_turn(run: Run, step: Step, now: float) -> None:
     progress = run.steps[step.id]
-    run.spent.iterations += 1
-    progress.attempts += 1
-    progress.turn_began, progress.unjudged = now, True
+    run.budget.spent.iterations += 1
+    progress.turns.attempts += 1
+    progress.turns.began, progress.turns.unjudged = now, True
 
 
 def end_turn(progress: Progress, now: float) -> None:
-    if progress.turn_began:
-        progress.seconds += max(0, now - progress.turn_began)
-        progress.turn_began = 0
+    if progress.turns.began:
+        progress.turns.seconds += max(0, now - progress.turns.began)
+        progress.turns.began = 0
 
 
 def refund_turn(run: Run, step: Step, now: float) -> None:
     """A turn that an outage kept from happening costs no iteration."""
     progress = run.steps[step.id]
-    if progress.turn_began:
-        run.spent.iterations -= 1
-        progress.attempts -= 1
+    if progress.turns.began:
+        run.budget.spent.iterations -= 1
+        progress.turns.attempts -= 1
         end_turn(progress, now)
 
 
+def handle_api_error(run: Run, step: Step, error: ApiError, now: float) -> float:
+    """End the run, or say how many seconds to wait before trying again."""
+    turns, first = run.steps[step.id].turns, run.settings.retry_wait
+    turns.outages += 1
+    if not error.is_temporary or turns.outages > MOST_OUTAGES:
+        end(run, "blocked", f"the API failed: {error.cause}", now)
+        return 0
+    seconds = min(first * 2.0 ** (turns.outages - 1), max(first, LONGEST_BACK_OFF))
+    if error.resets_at > now:
+        seconds = error.resets_at - now + 1
+    run.budget.retry_at = now + seconds
+    run.events.append(events.waiting(seconds, error.cause))
+    return seconds
+
+
 def park(run: Run, step: Step, commits: list[Commit]) -> None:
-    progress = run.steps[step.id]
-    progress.status, progress.commits = "parked", commits
-    run.tell("parked", f"story {tagged(step.id)} is parked; going on with the rest", step.id)
+    run.steps[step.id].move_to("parked")
+    run.steps[step.id].result.commits = commits
+    run.events.append(events.parked(step.id))
 
 
 def unpark(progress: Progress) -> None:
     if progress.status == "parked":
-        progress.status = "active" if progress.tree else "pending"
-    progress.snag, progress.reason, progress.streaks = "", "", Streaks()
+        progress.move_to("active" if progress.worktree.path else "pending")
+    progress.snag.kind, progress.snag.reason, progress.turns.streaks = "", "", Streaks()
 
 
 def goes_on_after_advice(run: Run, now: float) -> bool:
     """Advice may revive a run that ended on a snag, but buys it no more budget."""
-    return run.advised and run.status in ("blocked", "stuck") and not budget.exhausted(run, now)
+    return (
+        run.ending.advised and run.status in ("blocked", "stuck") and not budget.exhausted(run, now)
+    )
 
 
 def end_on_snag(run: Run, step: Step, now: float) -> None:
     progress = run.steps[step.id]
-    story = f"story {tagged(step.id)}: " if run.plan.mode == "prd" else ""
-    end(run, progress.snag, story + progress.reason, now)
+    story = f"story {tagged(step.id)}: " if run.plan.has_stories else ""
+    end(run, progress.snag.kind or "blocked", story + progress.snag.reason, now)
 
 
-def overrule(run: Run, step: Step, status: str, now: float) -> None:
-    """Settle a story on the person's word, as "skipped" or "accepted"."""
+def overrule(run: Run, step: Step, status: Literal["skipped", "accepted"], now: float) -> None:
+    """Settle a story on the person's word."""
     progress = run.steps[step.id]
     end_turn(progress, now)
-    progress.status, progress.snag, progress.reason = status, "", "on the person's word"
-    run.tell(status, f"story {tagged(step.id)} was {status} by the person", step.id)
+    progress.move_to(status)
+    progress.snag.kind, progress.snag.reason = "", "on the person's word"
+    run.events.append(events.overruled(step.id, status))
     run.log(step.id, status.upper(), f"{status} by the person, not checked")

@@ -4,9 +4,13 @@ from pathlib import Path
 
 from go_loop.backends import permissions
 from go_loop.backends.profile import Profile, locate_profile, read_profile
+from go_loop.backends.registry import backend_for
+from go_loop.engine import events
 from go_loop.engine.order import remaining
+from go_loop.engine.plan import Step
 from go_loop.engine.run import Holder, Run
-from go_loop.headless.agent import check_commands, claude_program
+from go_loop.engine.settings import Settings
+from go_loop.gates.registry import describe_gates
 from go_loop.plans.defaults import configured
 from go_loop.plans.request import Request
 from go_loop.runs.resume import resume
@@ -27,14 +31,18 @@ def profile_of(records: Records, run: Run) -> Profile:
     return read_profile(copy)
 
 
+def check_commands(run: Run, steps: list[Step]) -> list[str]:
+    """The agent may run whatever will be run on its work."""
+    return [*describe_gates(run, steps).commands, *run.settings.verify_final]
+
+
 def vet(request: Request, earlier: Run | None = None) -> Path:
     """Refuse a bad profile or a missing agent, and add the profile's presets to the request."""
     chosen = (vars(earlier.settings) if earlier else configured(request.home)[0]) | request.named
     path = locate_profile(chosen.get("profile", "auto"), request.folder)
     if not earlier or "profile" in request.named:
         request.presets = read_profile(path).settings
-    if not (request.presets | chosen).get("agent_cmd"):
-        claude_program()
+    backend_for(Settings(**request.presets | chosen)).check_installed()
     return path
 
 
@@ -48,5 +56,6 @@ def launch(records: Records, request: Request, holder: Holder, earlier: Run | No
         write_atomic(_copy(records, run), profile.read_bytes())
     checks = check_commands(run, remaining(run))
     rules = permissions.rules_for(run, run.tree, profile_of(records, run), checks)
-    records.tell(run.id, "permissions", permissions.in_words(run, rules))
+    text = backend_for(run.settings).describe(run, rules)
+    records.announce(run.id, events.notice("permissions", text))
     return run

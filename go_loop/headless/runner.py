@@ -9,19 +9,17 @@ from contextlib import contextmanager, suppress
 
 from go_loop.engine.budget import usd_left
 from go_loop.engine.errors import Interrupted
-from go_loop.engine.facts import Turn
 from go_loop.engine.order import ready
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
 from go_loop.engine.transitions import may_begin
+from go_loop.engine.turn import Turn
 from go_loop.headless import landing, worker_trees
-from go_loop.headless.launch import profile_of
-from go_loop.headless.worker import Worker
-from go_loop.runs.finish import tidy
-from go_loop.runs.iteration import next_turn, steps_to_recheck
+from go_loop.headless.turn import Worker
+from go_loop.runs.finish import finish, tidy
+from go_loop.runs.iteration import ensure_baseline, next_turn, steps_to_recheck
 from go_loop.runs.lookup import mark_of
-from go_loop.runs.suite import shell_for, take_baseline
-from go_loop.runs.transaction import end_run
+from go_loop.runs.transaction import end_if_due, end_run
 from go_loop.runs.waiting import watcher
 from go_loop.store.failures import explain
 from go_loop.store.records import Records
@@ -33,45 +31,46 @@ LOOK_SECONDS = 2  # how soon a free worker sees a story that advice has un-parke
 
 class Runner:
     def __init__(self, records: Records, run: Run, told_to_stop: Stop) -> None:
-        self.records, self.mine, self.told_to_stop = records, run, told_to_stop
+        self.records, self.run, self.told_to_stop = records, run, told_to_stop
         self.failed = False
-        self.worker = Worker(records, run, profile_of(records, run), self._must_stop)
+        self.worker = Worker(records, self._must_stop)
         self.stop = watcher(records, run, self._must_stop)
 
     def _must_stop(self) -> bool:
         return self.failed or self.told_to_stop()
 
     def to_the_end(self) -> Run:
-        with self._tidily():
+        with self._supervising():
             self._get_ready()
-            with ThreadPoolExecutor(self.mine.settings.jobs) as pool:
+            with ThreadPoolExecutor(self.run.settings.jobs) as pool:
                 try:
                     self._hand_out(pool)
                 except Exception:
                     self.failed = True  # so that the other workers stop too
                     raise
-        end_run(self.records, self.mine, "interrupted", "it was told to stop")
-        return self.records.load(self.mine.id)
+        end_run(self.records, self.run, "interrupted", "it was told to stop")
+        return self._finish()
 
     def one_iteration(self) -> float:
         """Returns the seconds to wait before another, after an outage."""
         pause = 0.0
-        with self._tidily():
+        with self._supervising():
             self._get_ready()
-            run, step = next_turn(self.records, self.mine, self.stop)
+            run, step = next_turn(self.records, self.run, self.stop)
             if step:
-                pause = self.worker.iterate(run, step, usd_left(run))
-                next_turn(self.records, self.mine, self.stop, begin=False)
+                pause = self.worker.take_turn(run, step, usd_left(run))
+                next_turn(self.records, self.run, self.stop, begin=False)
+        self._finish()
         return pause
 
     def _get_ready(self) -> None:
-        take_baseline(self.records, self.mine, self.stop)
-        for step in self.mine.having("passed"):
-            worker_trees.clear_away(self.records, self.mine, step)
-        for step in self.mine.having("active"):
-            landing.recover(self.mine, step, shell_for(self.records, self.mine, self.stop))
-        for step in steps_to_recheck(self.records, self.mine):
-            self.worker.judge(step, Turn(counted=False), self.stop)
+        ensure_baseline(self.records, self.run, self.stop)
+        for step in self.run.having("passed"):
+            worker_trees.clear_away(self.records, self.run, step)
+        for step in self.run.having("active"):
+            landing.recover(self.run, step, self.stop)
+        for step in steps_to_recheck(self.records, self.run):
+            self.worker.check_work(self.run, step, Turn(counted=False), self.stop)
 
     def _hand_out(self, pool: ThreadPoolExecutor) -> None:
         busy: dict[Future[float], tuple[str, float]] = {}  # each with its step and its money
@@ -89,38 +88,47 @@ class Runner:
         self, pool: ThreadPoolExecutor, busy: dict[Future[float], tuple[str, float]]
     ) -> bool:
         promised = sum(usd for _, usd in busy.values() if usd < math.inf)
-        run, taken = self.records.load(self.mine.id), [step_id for step_id, _ in busy.values()]
+        run, taken = self.records.load(self.run.id), [step_id for step_id, _ in busy.values()]
         has_money = usd_left(run) - promised > 0.0001
         has_work = may_begin(run, time.time()) and any(s.id not in taken for s in ready(run))
         # A story that was begun in the person's own tree is finished alone.
         capacity = (
-            run.settings.jobs if all(run.steps[s.id].tree for s in run.having("active")) else 1
+            run.settings.jobs
+            if all(run.steps[s.id].worktree.path for s in run.having("active"))
+            else 1
         )
         if busy and not (len(busy) < capacity and has_money and has_work):
             return False
-        run, step = next_turn(self.records, self.mine, self.stop, taken)
+        run, step = next_turn(self.records, self.run, self.stop, taken)
         if step:
             takers = max(1, min(run.settings.jobs, len(ready(run))) - len(busy))
             usd = (usd_left(run) - promised) / takers
-            busy[pool.submit(self.worker.iterate, run, step, usd)] = step.id, usd
+            busy[pool.submit(self.worker.take_turn, run, step, usd)] = step.id, usd
         return bool(step)
 
     @contextmanager
-    def _tidily(self) -> Iterator[None]:
+    def _supervising(self) -> Iterator[None]:
+        """End the agents if we die in this block, and the run if we fail."""
         try:
             with suppress(Interrupted), watchdog(own_mark()):
                 yield
         except Exception as error:
-            if not self.told_to_stop():  # Ctrl-C also reaches git, which then fails
+            if not self.told_to_stop():  # Ctrl-C also reaches git, which then fails.
                 with suppress(OSError):
-                    end_run(self.records, self.mine, "interrupted", explain(error))
+                    end_run(self.records, self.run, "interrupted", explain(error))
+                    self._finish()
                 raise
-        run = self.records.load(self.mine.id)
-        if run.status == "complete" and (left := marked(mark_of(run))):
-            self.records.tell(
-                run.id, "remark", f"Left running: pid {some([str(p.pid) for p in left])}"
-            )
-        elif run.holder == self.mine.holder and run.status != "complete":
-            if not run.running or self.told_to_stop():
-                end_marked(mark_of(run))
-            tidy(self.records, run.id)  # the agent may have outlived the run by a moment
+        end_if_due(self.records, self.run)
+
+    def _finish(self) -> Run:
+        run = self.records.load(self.run.id)
+        if run.holder != self.run.holder:
+            return run
+        if run.status == "complete":
+            if pids := [str(process.pid) for process in marked(mark_of(run))]:
+                self.records.remark(run.id, f"Left running: pid {some(pids)}")
+        elif not run.running or self.told_to_stop():
+            end_marked(mark_of(run))
+        if run.ending.tidied:  # Someone else stopped it, and a landing may have finished since.
+            tidy(self.records, run.id)
+        return finish(self.records, run.id)

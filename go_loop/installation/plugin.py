@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 from go_loop.agents import timer
+from go_loop.backends.claude import claude_program
 from go_loop.engine.errors import Refusal
-from go_loop.headless.agent import claude_program
 from go_loop.store.home import PACKAGE, home, plugin_root
 
 PLUGIN = "go-loop@go-loop"

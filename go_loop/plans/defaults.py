@@ -29,7 +29,8 @@ def _convert(option: click.Option, value: Any, where: object) -> Any:
     texts = [str(item) if isinstance(item, int | float | str) else "" for item in items]
     try:
         converted = [
-            option.type.convert(text or "?" * option.is_flag, None, None) for text in texts
+            option.type.convert(text or ("?" if option.is_flag else ""), None, None)
+            for text in texts
         ]
     except click.BadParameter as error:
         raise Refusal(f"{where}: {option.name} cannot be {value!r}: {error.message}") from error

@@ -6,15 +6,16 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from go_loop.engine import budget
+from go_loop.engine import budget, events
 from go_loop.engine.errors import Interrupted, Refusal
-from go_loop.engine.run import OPEN, Run
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import OPEN
 from go_loop.engine.transitions import unpark
 from go_loop.runs.transaction import edit
 from go_loop.snags.cases import MAX_ADVICE, Case, advice_on, give_advice
-from go_loop.snags.routing import project, read_routes
+from go_loop.snags.routing import read_routes, send_webhooks
 from go_loop.store.records import Records
-from go_loop.system.child import run_with_input
+from go_loop.system.child import Job, run_with_input
 from go_loop.system.stopping import Stop
 
 
@@ -23,46 +24,39 @@ def advise(records: Records, run: Run, case: Case, text: str, source: str) -> No
     with edit(records, run.id) as stored:
         take_in_advice(records, stored)
     with suppress(Refusal):  # the advice stands, whatever the config says by now
-        project(case, "advised", records.folder(run.id) / "webhook.log")
+        send_webhooks(case, "advised", records.folder(run.id) / "webhook.log")
 
 
 def take_in_advice(records: Records, run: Run) -> None:
     """Move new advice into the record, which un-parks its story."""
     for step in run.having(*OPEN):
         progress = run.steps[step.id]
-        for case_id in (each for each in progress.cases if each not in progress.advice):
+        for case_id in (each for each in progress.snag.cases if each not in progress.snag.advice):
             with suppress(Refusal):  # a damaged advice file is no advice
                 if advice := advice_on(records, run.id, case_id):
-                    progress.advice[case_id], run.advised = advice.text, not run.running
+                    progress.snag.advice[case_id], run.ending.advised = advice.text, not run.running
                     unpark(progress)
-                    run.tell(
-                        "advice", f"case {case_id} has advice from the {advice.source}", step.id
-                    )
+                    run.events.append(events.advised(step.id, case_id, advice.source))
 
 
 def consult(records: Records, run: Run, case: Case, stop: Stop) -> None:
     advisor = next((each for each in read_routes()[0] if each.takes(case)), None)
     if not advisor or advice_on(records, run.id, case.id):
         return
-    if len(run.steps[case.step_id].cases) > advisor.max_cases:
+    if len(run.steps[case.step_id].snag.cases) > advisor.max_cases:
         raise Refusal(f"the advisor takes {advisor.max_cases} cases a story (max_cases).")
     if reason := budget.exhausted(run, time.time()):
         raise Refusal(f"{reason}.")
-    records.tell(run.id, "remark", "Asking the advisor.", case.step_id)
-    env = {"GO_LOOP_USD_LEFT": f"{budget.usd_left(run):.4f}"} if run.limit.usd else {}
+    records.remark(run.id, "Asking the advisor.", case.step_id)
+    env = {"GO_LOOP_USD_LEFT": f"{budget.usd_left(run):.4f}"} if run.budget.limit.usd else {}
     with tempfile.TemporaryDirectory() as outside_the_project:
-        reply = run_with_input(
-            ["/bin/sh", "-c", advisor.command],
-            Path(outside_the_project),
-            env,
-            json.dumps(vars(case), ensure_ascii=False, indent=1),
-            records.folder(run.id) / "cases" / f"{case.id}.advisor",
-            advisor.timeout_seconds,
-            stop,
-        )
+        question = json.dumps(vars(case), ensure_ascii=False, indent=1)
+        logs = records.folder(run.id) / "cases" / f"{case.id}.advisor"
+        job = Job(question, Path(outside_the_project), logs, advisor.timeout_seconds, stop, env=env)
+        reply = run_with_input(["/bin/sh", "-c", advisor.command], job)
     text, usd, failed = _read(reply.output)
     with edit(records, run.id) as stored:
-        stored.spent.usd += usd
+        stored.budget.spent.usd += usd
     if stop():
         raise Interrupted
     if reply.exit_status is None:

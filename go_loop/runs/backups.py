@@ -11,6 +11,7 @@ from go_loop.engine.run import Backup, Run
 from go_loop.engine.text import counted, some
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records
+from go_loop.system.git import ask
 from go_loop.system.snapshot import Snapshot, digest
 
 MOST_FILES = 1_000
@@ -25,15 +26,15 @@ def keep_copies(
         return []
     paths = {path for path, content in state.dirty.items() if content != "absent"}
     paths -= bookkeeping(run)
-    unwatched = set(by_agent).difference(*(backup.watched for backup in run.backups))
-    for old in run.backups:
+    unwatched = set(by_agent).difference(*(backup.watched for backup in run.uncommitted.backups))
+    for old in run.uncommitted.backups:
         same = {path for path in paths if digest(Path(old.folder, path)) == state.dirty[path]}
         old.watched = sorted({*old.lost, *(same - unwatched)})
         paths -= same
     folder = records.folder(run.id) / "backups" / dated_name()
     copied, remarks = _copy(Path(run.root), paths, state.untracked, folder), []
     if copied:
-        run.backups.append(Backup(str(folder), state.head, sorted(copied - unwatched)))
+        run.uncommitted.backups.append(Backup(str(folder), state.head, sorted(copied - unwatched)))
         remarks.append(f"Kept a copy of {counted(len(copied), 'uncommitted file')} in {folder}")
     if left_out := sorted(paths - copied):
         remarks.append(f"No copy could be kept of the uncommitted {some(left_out, 5)}.")
@@ -58,8 +59,8 @@ def _copy(root: Path, paths: set[str], untracked: set[str], folder: Path) -> set
 
 
 def note_losses(run: Run) -> None:
-    for backup in run.backups:
-        work = (path for path in backup.watched if run.produced.get(path) != "")
+    for backup in run.uncommitted.backups:
+        work = (path for path in backup.watched if run.uncommitted.produced.get(path) != "")
         backup.lost = [path for path in work if _is_lost(Path(run.root), backup, path)]
 
 
@@ -70,8 +71,6 @@ def _is_lost(root: Path, backup: Backup, path: str) -> bool:
         return False
     if not file.is_file():
         return True
-    from go_loop.system.git import ask
-
     committed = ask(root, "cat-file", "blob", f"{backup.head}:{path}") if backup.head else ""
     before, now = (committed or "").splitlines(), _lines_in(file)
     added = set(_lines_in(copy)) - set(before)

@@ -16,23 +16,27 @@ def commits_for(
 ) -> tuple[dict[str, list[Commit]], list[str]]:
     """The commits of each story that is claimed, and the passed stories whose work is gone."""
     tree, progress = Path(tree_of(run, step)), run.steps[step.id]
-    if head == progress.base and step.id not in flagged:
+    if head == progress.start.base and step.id not in flagged:
         return {step.id: []}, []
     from go_loop.system.git import commits_since
 
     # Sweeping up the person's files with `git add -A` is no work.
-    swept = {path for path, content in progress.theirs.items() if digest(tree / path) == content}
+    swept = {
+        path
+        for path, content in progress.start.already_dirty.items()
+        if digest(tree / path) == content
+    }
 
     def work_in(commits: list[Commit]) -> list[Commit]:
         return [replace(c, files=[path for path in c.files if path not in swept]) for c in commits]
 
     in_step = commits_since(
-        tree, progress.base, run.started_at, bookkeeping(run), bool(progress.tree)
+        tree, progress.start.base, run.started_at, bookkeeping(run), bool(progress.worktree.path)
     )
-    if progress.tree:  # a worker's branch holds one story
+    if progress.worktree.path:  # a worker's branch holds one story
         work = work_in(in_step)
         return attribute(run, step.id, set(), work, work), []
     in_run = in_step
-    if progress.base != run.base:
+    if progress.start.base != run.base:
         in_run = commits_since(tree, run.base, run.started_at, bookkeeping(run))
     return attribute(run, step.id, flagged, work_in(in_run), work_in(in_step)), undone(run, in_run)

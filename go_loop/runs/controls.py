@@ -2,40 +2,41 @@
 
 import time
 from pathlib import Path
+from typing import Literal
 
+from go_loop.engine import events
 from go_loop.engine.errors import Refusal
-from go_loop.engine.run import OPEN, Run
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import OPEN, RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.engine.transitions import end, overrule
-from go_loop.plans.prd.flags import set_flags
 from go_loop.runs import lookup, plan_file
-from go_loop.runs.finish import tidy
+from go_loop.runs.finish import finish
 from go_loop.runs.transaction import edit, set_aside
 from go_loop.store import end_notice
 from go_loop.store.place import run_id_in
 from go_loop.store.records import Records
+from go_loop.system.git import branch_of, head, is_ancestor
 from go_loop.system.processes import end_marked
 
 
-def halt(records: Records, target: Run, status: str, turn_is_over: bool = False) -> Run:
+def halt(records: Records, target: Run, status: RunStatus, turn_is_over: bool = False) -> Run:
     """Cancel or pause a run, whoever drives it."""
     with edit(records, target.id) as run:
         if lookup.is_abandoned(run):
-            run.clock = 0
+            run.budget.clock = 0
         elif run.running and run.holder.driver == "session" and not turn_is_over:
             end_notice.leave(run)
         end(run, status, "", time.time())
         if run.status == "paused" and status == "cancelled":
-            run.status, run.reason = status, ""
-            run.tell("ended", status)
-    if run.holder.driver != "session":
+            run.move_to(status)
+            run.events.append(events.ended(status, ""))
+    if run.holder.driver != "session":  # First, so that the agent cannot set a mark afterwards.
         end_marked(lookup.mark_of(run))
-        if target.running:  # the agent may have set a flag with its last breath
-            tidy(records, run.id)
-    return records.load(run.id)
+    return finish(records, run.id)
 
 
-def halt_here(records: Records, status: str, idle_session: str = "") -> str:
+def halt_here(records: Records, status: RunStatus, idle_session: str = "") -> str:
     """Cancel or pause this working tree's loop, and say what happened."""
     run, path = lookup.latest(records), records.place.state_file
     if run and (run.running or run.status == "paused" or run.id == run_id_in(path)):
@@ -50,7 +51,7 @@ def halt_here(records: Records, status: str, idle_session: str = "") -> str:
     )
 
 
-def settle(records: Records, story: str, status: str) -> Run:
+def settle(records: Records, story: str, status: Literal["skipped", "accepted"]) -> Run:
     """Skip or accept a story on the person's word."""
     target = lookup.find(records, None)
     lookup.refuse_own_agent(target, "skip or accept a story")
@@ -59,8 +60,8 @@ def settle(records: Records, story: str, status: str) -> Run:
         if run.steps[step.id].status not in (*OPEN, "passed"):
             raise Refusal(f"Story {step.id} is {run.steps[step.id].status} already.")
         if status == "accepted":
-            _refuse_unlanded(run, run.steps[step.id].tree)
-            set_flags(plan_file.path_in(run, run.tree), [step], done=True)
+            _refuse_unlanded(run, run.steps[step.id].worktree.path)
+            plan_file.source_in(run, run.tree).mark([step], done=True)
             if run.having("active") == [step]:  # the tests that it left are the next baseline
                 records.baseline(run.id).unlink(missing_ok=True)
         overrule(run, step, status, time.time())
@@ -68,7 +69,5 @@ def settle(records: Records, story: str, status: str) -> Run:
 
 
 def _refuse_unlanded(run: Run, tree: str) -> None:
-    from go_loop.system.git import branch_of, head, is_ancestor
-
     if tree and Path(tree).is_dir() and not is_ancestor(Path(run.root), head(Path(tree)), "HEAD"):
         raise Refusal(f"Its work has not landed. First: git merge {branch_of(Path(tree))}")

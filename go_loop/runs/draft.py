@@ -3,19 +3,22 @@
 import time
 from pathlib import Path
 
+from go_loop.backends.registry import backend_for
 from go_loop.engine import budget
 from go_loop.engine.errors import Refusal
-from go_loop.engine.run import OPEN, Holder, Progress, Run
+from go_loop.engine.progress import Progress
+from go_loop.engine.run import Holder, Run
 from go_loop.engine.settings import Settings
+from go_loop.engine.statuses import OPEN, StepStatus
+from go_loop.gates.project_tests import choose_suite
 from go_loop.plans.defaults import configured
 from go_loop.plans.request import Request
 from go_loop.plans.source import Reading
 from go_loop.runs import lookup
-from go_loop.runs.suite import choose_suite
 from go_loop.snags.routing import read_routes
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records
-from go_loop.system.snapshot import snapshot
+from go_loop.system import git
 from go_loop.workspaces.places import check_name
 
 
@@ -44,41 +47,42 @@ def draft(records: Records, request: Request, holder: Holder) -> tuple[Run, list
         run.settings.max_iterations = max(run.settings.max_iterations, 2 * len(run.having(*OPEN)))
     remarks += fit(run, request)
     budget.grant(run, set(), now)
-    run.clock = now
-    choose_suite(run, "verify" in request.named)
+    run.budget.clock = now
+    run.suite = choose_suite(run, "verify" in request.named)
     return run, remarks
 
 
 def _steps(target: Reading) -> dict[str, Progress]:
-    known = dict.fromkeys(target.skipped, "skipped") | dict.fromkeys(target.done, "inherited")
+    known: dict[str, StepStatus] = dict.fromkeys(target.skipped, "skipped")
+    known.update(dict.fromkeys(target.done, "inherited"))
     return {step.id: Progress(known.get(step.id, "pending")) for step in target.plan.steps}
 
 
 def fit(run: Run, request: Request) -> list[str]:
     """Refuse settings that do not suit the plan, and drop those that the driver cannot honour."""
-    settings, in_session = run.settings, run.holder.driver == "session"
-    if run.holder.driver != "headless" or run.plan.mode != "prd":
+    settings = run.settings
+    if run.holder.driver != "headless" or not run.plan.has_stories:
         settings.jobs = 1
     _refuse_misfits(run, request)
-    if settings.max_usd and settings.agent_cmd and not in_session:
-        raise Refusal("An --agent-cmd reports no cost, so max_usd cannot hold. Drop one of them.")
-    if in_session and (
-        trees := [p.tree for p in run.steps.values() if p.tree and p.status in OPEN]
-    ):
-        raise Refusal(f"{trees[0]} has work that has not landed. Go on with `go-loop resume`.")
-    return ["max_usd is not enforced inside a session."] * bool(in_session and settings.max_usd)
+    if run.holder.driver != "session":
+        backend_for(settings).check_settings(settings)
+        return []
+    for step in run.having(*OPEN):
+        if tree := run.steps[step.id].worktree.path:
+            raise Refusal(f"{tree} has work that has not landed. Go on with `go-loop resume`.")
+    return ["max_usd is not enforced inside a session."] if settings.max_usd else []
 
 
 def _refuse_misfits(run: Run, request: Request) -> None:
-    mode, settings = run.plan.mode, run.settings
-    if mode == "generic" and not settings.completion_promise and run.holder.driver != "agent":
-        as_file = " If it is a PRD, give its path with --prd." * ("/" in request.target)
+    plan, settings = run.plan, run.settings
+    if plan.needs_promise and not settings.completion_promise and run.holder.driver != "agent":
+        as_file = " If it is a PRD, give its path with --prd." if "/" in request.target else ""
         raise Refusal(f"A task needs a way to end. Add --completion-promise DONE.{as_file}")
     if "promise>" in settings.completion_promise:
         raise Refusal("Give --completion-promise the text alone, without the tag around it.")
-    if mode != "prd" and (flags := {"story", "jobs", "independent"} & set(request.named)):
+    if not plan.has_stories and (flags := {"story", "jobs", "independent"} & set(request.named)):
         raise Refusal(f"--{flags.pop()} applies only to a PRD.")
-    if settings.jobs > 1 and not snapshot(Path(run.root)).head:
+    if settings.jobs > 1 and not git.head(Path(run.root)):
         raise Refusal("--jobs needs a commit to branch from. Make a first commit.")
     if settings.workspace:
         check_name(settings.workspace)

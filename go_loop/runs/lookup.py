@@ -6,7 +6,8 @@ from pathlib import Path
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Step
-from go_loop.engine.run import Holder, Run, tagged
+from go_loop.engine.run import Driver, Holder, Run
+from go_loop.engine.text import tagged
 from go_loop.engine.transitions import end
 from go_loop.store import state_file
 from go_loop.store.home import agent_file
@@ -16,7 +17,7 @@ from go_loop.system.processes import start_time
 START_TIME_SLACK = 2  # seconds; the clock that psutil derives it from is coarse
 
 
-def holder_for(driver: str, name: str, pid: int) -> Holder:
+def holder_for(driver: Driver, name: str, pid: int) -> Holder:
     return Holder(driver, name, pid, (pid and start_time(pid)) or 0)
 
 
@@ -96,7 +97,7 @@ def find(records: Records, name: str | None) -> Run:
 def story_in(run: Run, name: str) -> Step:
     exact = [step for step in run.plan.steps if step.id == name]
     near = [step for step in run.plan.steps if tagged(step.id).lower() == tagged(name).lower()]
-    if run.plan.mode != "prd" or not near:
+    if not run.plan.has_stories or not near:
         raise Refusal(f"There is no story {name}. `go-loop plan FILE` lists a PRD's stories.")
     return (exact or near)[0]
 
@@ -114,7 +115,7 @@ def refuse_own_agent(run: Run, action: str) -> None:
 
 
 def described(holder: Holder) -> str:
-    ours = " (this one)" * (holder.name == os.environ.get("CLAUDE_CODE_SESSION_ID"))
+    ours = " (this one)" if holder.name == os.environ.get("CLAUDE_CODE_SESSION_ID") else ""
     return {
         "session": f"Claude Code session {holder.name}{ours}",
         "headless": f"`go-loop run` (pid {holder.pid})",

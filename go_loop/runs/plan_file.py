@@ -8,10 +8,11 @@ from go_loop.engine.contract import breaches, is_another_plan
 from go_loop.engine.errors import Refusal
 from go_loop.engine.messages import prd_objection
 from go_loop.engine.paths import moved
-from go_loop.engine.run import DONE, Run
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import DONE
 from go_loop.engine.text import some
-from go_loop.plans.prd.flags import set_flags
-from go_loop.plans.prd.reader import read_prd
+from go_loop.plans.registry import source_of
+from go_loop.plans.source import PlanSource
 from go_loop.store.files import write_atomic
 from go_loop.store.records import Records
 
@@ -22,11 +23,15 @@ def path_in(run: Run, tree: str) -> Path:
     return Path(there if os.path.exists(there) else run.plan.path)
 
 
+def source_in(run: Run, tree: str) -> PlanSource:
+    return source_of(run.plan, path_in(run, tree))
+
+
 def inspect(records: Records, run: Run, tree: str) -> tuple[set[str], list[str]]:
     """The stories flagged as done, and our objection if the contract was broken."""
     path = path_in(run, tree)
     try:
-        prd = read_prd(path)
+        prd = source_in(run, tree).read()
         flagged, problems = prd.done, breaches(run, prd.plan, prd.skipped)
     except Refusal as refusal:
         flagged, problems = set(), [str(refusal).rstrip(".")]
@@ -48,7 +53,7 @@ def _back_up(records: Records, run: Run, path: Path) -> str:
     backup = records.folder(run.id) / "backups" / f"prd-{zlib.crc32(data):08x}.json"
     if not backup.exists():
         write_atomic(backup, data)
-        records.tell(run.id, "remark", f"The PRD was changed; this version is kept as {backup}.")
+        records.remark(run.id, f"The PRD was changed; this version is kept as {backup}.")
     return str(backup)
 
 
@@ -58,9 +63,10 @@ def set_back_unearned(run: Run) -> list[str]:
     contract = {step.id: step for step in run.plan.steps}
     cleared: list[str] = []
     for path in {path_in(run, run.tree), Path(run.plan.path)}:
-        prd = read_prd(path)
+        source = source_of(run.plan, path)
+        prd = source.read()
         unearned = set() if is_another_plan(run, prd.plan) else prd.done - earned
         steps = [contract.get(s.id, s) for s in prd.plan.steps if s.id in unearned]
-        set_flags(path, steps, done=False)
+        source.mark(steps, done=False)
         cleared += [step.id for step in steps if step.id not in cleared]
     return cleared

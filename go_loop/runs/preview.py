@@ -1,21 +1,20 @@
 """Reading a plan and trying its checks, without starting it."""
 
-from pathlib import Path
 from typing import Any
 
 from go_loop.engine.evidence import Check
 from go_loop.engine.order import ready, remaining
 from go_loop.engine.plan import Step
+from go_loop.engine.progress import Progress
 from go_loop.engine.run import Holder, Run
+from go_loop.gates.gate import Claim
+from go_loop.gates.registry import GATES
+from go_loop.gates.workbench import Workbench
 from go_loop.plans.request import Request
 from go_loop.runs.draft import draft
 from go_loop.store.home import home
 from go_loop.store.place import locate
 from go_loop.store.records import Records
-from go_loop.system.probes import check_criterion
-from go_loop.system.shell import Shell
-from go_loop.testing.suite import run_suite
-from go_loop.testing.verdict import Leniency
 
 _WORDS = {"inherited": "done", "pending": "pending", "skipped": "skipped"}
 
@@ -59,26 +58,22 @@ def reading(run: Run) -> dict[str, Any]:
     }
 
 
-def _shell(run: Run) -> Shell:
-    return Shell(home() / "check-logs", run.settings.verify_timeout)
+def _workbench(run: Run) -> Workbench:
+    return Workbench(run, run.root, home() / "check-logs")
 
 
-def try_checks(run: Run, steps: list[Step], final: bool = False) -> tuple[list[Check], bool]:
-    """The suite, the criteria and these stories' own commands, and whether any test ran."""
-    shell, folder = _shell(run), Path(run.folder)
-    suite, _ = run_suite(
-        run.suite.commands, Path(run.suite.folder), Path(run.root), shell, None, Leniency()
-    )
-    own = [command for step in steps for command in step.verify] + run.settings.verify_final * final
-    checks = [shell.run(command, folder) for command in dict.fromkeys(own)]
-    checks += [
-        check_criterion(c, folder, shell) for c in run.plan.criteria if c.kind != "tests_pass"
-    ]
-    return suite.checks + checks, bool(checks) or not suite.no_tests
+def try_checks(run: Run, final: bool = False) -> tuple[list[Check], bool]:
+    """Put the stories that are marked as done to the gates. Also says whether any test ran."""
+    commands = [command for step in run.having("inherited") for command in step.verify]
+    bench = _workbench(run)
+    claim = Claim(run, Step("", "", verify=commands), Progress(), bench, finishes_plan=final)
+    checks = [c for gate in GATES if gate.stage != "turn" for c in gate.check(claim).checks]
+    suite = bench.tests.result
+    return checks, len(checks) > len(suite.checks) or not suite.no_tests
 
 
 def try_pending(run: Run) -> list[Check]:
     """The commands of the stories still to do. They may well fail, but a typo shows."""
-    shell = _shell(run)
+    bench = _workbench(run)
     commands = dict.fromkeys(command for step in remaining(run) for command in step.verify)
-    return [shell.run(command, Path(run.folder)) for command in commands]
+    return [bench.run_command(command)[0] for command in commands]

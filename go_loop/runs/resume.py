@@ -4,18 +4,20 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from go_loop.engine import contract
+from go_loop.engine import contract, events
 from go_loop.engine.banner import opening
 from go_loop.engine.errors import NothingToDo, Refusal
+from go_loop.engine.order import remaining
 from go_loop.engine.run import Holder, Run
 from go_loop.engine.transitions import reopen
-from go_loop.plans.registry import source_of
+from go_loop.gates.registry import describe_gates
 from go_loop.plans.request import Request
 from go_loop.runs import lookup, plan_file
 from go_loop.runs.draft import fit
-from go_loop.runs.finish import wind_up
-from go_loop.runs.sync_on_resume import sync_on_resume
+from go_loop.runs.finish import finish
+from go_loop.runs.sync_on_resume import look_at_files, sync_on_resume
 from go_loop.runs.takeover import clear_the_way, create_run_dir
+from go_loop.runs.transaction import save
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 from go_loop.testing.baseline import load_baseline
@@ -26,9 +28,7 @@ def _is_ours(run: Run, holder: Holder) -> bool:
 
 
 def _same_target(run: Run, request: Request) -> bool:
-    if request.kind == "generic":
-        return run.plan.mode == "generic" and run.plan.steps[0].description == request.target
-    return not request.kind or run.plan.path == request.target
+    return not request.kind or run.plan.target == request.target
 
 
 def _with_work_left(records: Records, runs: list[Run]) -> Run:
@@ -42,10 +42,10 @@ def _with_work_left(records: Records, runs: list[Run]) -> Run:
 
 
 def _refuse_complete(records: Records, run: Run) -> None:
-    if not run.tidied:  # it crashed while it was writing its last rows
+    if not run.ending.tidied:  # it crashed while it was writing its last rows
         with records.lock():
             records.save(run)
-        wind_up(records, run)
+        finish(records, run.id)
     raise NothingToDo(f"Nothing to resume: run {run.id} is complete.")
 
 
@@ -57,10 +57,8 @@ def continued_by(records: Records, request: Request, holder: Holder) -> Run | No
     if not runs or not (runs[0].status == "paused" or _is_ours(runs[0], holder)):
         return None
     run = runs[0]
-    if request.kind == "prd":
-        is_new_plan = contract.is_another_plan(
-            run, source_of(run.plan, plan_file.path_in(run, run.tree)).read().plan
-        )
+    if request.kind and run.plan.has_stories:
+        is_new_plan = contract.is_another_plan(run, plan_file.source_in(run, run.tree).read().plan)
         if is_new_plan or request.named.get("story", "") != run.settings.story:
             return None
     return run
@@ -75,24 +73,26 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
         raise Refusal(f"Run {earlier.id} belongs to {earlier.root}. Go there, or start anew.")
     if records.baseline(earlier.id).exists():
         load_baseline(records.baseline(earlier.id))  # so that no turn is spent on a damaged one
-    if request.reload and earlier.plan.mode == "generic":
+    if request.reload and earlier.plan.needs_promise:
         raise Refusal("--reload is for a PRD or a goal. Edit a task in .claude/go-loop.local.md.")
     if request.reload:  # a file that cannot be read must leave the run as it is
-        source_of(earlier.plan, plan_file.path_in(earlier, earlier.tree)).read()
+        plan_file.source_in(earlier, earlier.tree).read()
     remarks = []
     if not _is_ours(earlier, holder):
         remarks = clear_the_way(records, Path(earlier.root), resuming=earlier.id)
+    files = look_at_files(records.load(earlier.id), request)
     with records.lock():
-        run, now = records.load(earlier.id), time.time()
+        run = records.load(earlier.id)
         if run.running and not _is_ours(run, holder):
             lookup.refuse_if_held(records, Path(run.root))
-        run.tree = run.tree if Path(run.tree).is_dir() else run.root
+        run.tree, run.uncommitted.backups = files.tree, files.backups
         run.settings = replace(run.settings, **{"once": False, **request.named})
         was_running, run.holder = run.running, holder
-        remarks += fit(run, request) + sync_on_resume(records, run, request)
-        reopen(run, set(request.named), now)
-        run.tell("start", "\n".join([opening(run, resumed=True), *remarks]))
+        remarks += fit(run, request) + sync_on_resume(records, run, request, files)
+        reopen(run, set(request.named), time.time())
+        banner = opening(run, describe_gates(run, remaining(run)), resumed=True)
+        run.events.append(events.notice("start", "\n".join([banner, *remarks])))
         if not was_running:
             create_run_dir(records, run)
-        records.save(run)
+        save(records, run)
     return run

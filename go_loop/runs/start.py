@@ -1,5 +1,6 @@
 """Beginning a run. Bad input is refused before anything is stored."""
 
+from go_loop.engine import events
 from go_loop.engine.banner import opening
 from go_loop.engine.contract import breaches, is_another_plan
 from go_loop.engine.errors import NothingToDo, Refusal
@@ -7,14 +8,17 @@ from go_loop.engine.order import remaining
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.run import Holder, Run
 from go_loop.engine.summaries import unlanded
-from go_loop.engine.text import counted
+from go_loop.engine.text import counted, first_line
+from go_loop.gates.registry import describe_gates
 from go_loop.plans.request import Request
 from go_loop.runs import plan_file
 from go_loop.runs.backups import keep_copies
 from go_loop.runs.draft import draft
 from go_loop.runs.lookup import runs_here
 from go_loop.runs.takeover import clear_the_way, create_run_dir
+from go_loop.runs.transaction import save
 from go_loop.store.records import Records
+from go_loop.system.branch import switch_to
 from go_loop.system.listing import protected_files
 from go_loop.system.snapshot import snapshot
 from go_loop.system.uncommitted import left_by_agent
@@ -24,16 +28,14 @@ from go_loop.workspaces.places import ensure
 def start(records: Records, request: Request, holder: Holder) -> Run:
     root = records.place.root
     run, remarks = draft(records, request, holder)
-    if run.plan.mode == "prd" and not records.place.git_dir:
+    if run.plan.has_stories and not records.place.git_dir:
         raise Refusal("A PRD needs git, since each story ends in a commit. Run `git init` first.")
     remarks += clear_the_way(records, root)
     if run.plan.branch and remaining(run) and not run.settings.no_branch:
-        from go_loop.system.branch import switch_to
-
         remarks.append(switch_to(root, run.plan.branch, bookkeeping(run)))
-    if run.plan.mode == "goal":
+    if run.plan.criteria:
         remarks += _follow_on(records, run)
-    if run.plan.mode == "prd":  # flags may have been set back, and a branch has its own PRD
+    if run.plan.has_stories:  # flags may have been set back, and a branch has its own PRD
         run, _ = draft(records, request, holder)
         if not remaining(run):
             which = f"story {run.settings.story} is" if run.settings.story else "every story is"
@@ -51,8 +53,9 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
     with records.lock():
         create_run_dir(records, run)  # first, so that a start that loses a race copies nothing
         remarks += keep_copies(records, run, state, by_agent=())
-        run.tell("start", "\n".join([opening(run, resumed=False), *remarks]))
-        records.save(run)
+        banner = opening(run, describe_gates(run, remaining(run)), resumed=False)
+        run.events.append(events.notice("start", "\n".join([banner, *remarks])))
+        save(records, run)
     return run
 
 
@@ -62,17 +65,22 @@ def _follow_on(records: Records, run: Run) -> list[str]:
     if not last or last.status == "complete" or is_another_plan(last, run.plan):
         return []
     open_steps = [last.steps[step.id] for step in last.having("active")]
-    for progress in (each for each in open_steps if not each.tree):
+    for progress in (each for each in open_steps if not each.worktree.path):
         left_over = left_by_agent(last, progress)
-        run.half_done = {p: c for p, c in left_over.items() if p not in bookkeeping(run)}
-    objections = [text.partition("\n")[0] for progress in open_steps for text in progress.feedback]
+        run.uncommitted.half_done = {
+            p: c for p, c in left_over.items() if p not in bookkeeping(run)
+        }
+    objections = [first_line(text) for progress in open_steps for text in progress.feedback]
     left = breaches(last, run.plan, {step.id for step in run.having("skipped")}) + objections
-    left += ["the success criteria have changed"] * (last.plan.criteria != run.plan.criteria)
-    left += [f"advice on case {case}" for s in remaining(last) for case in last.steps[s.id].advice]
+    if last.plan.criteria != run.plan.criteria:
+        left.append("the success criteria have changed")
+    left += [
+        f"advice on case {case}" for s in remaining(last) for case in last.steps[s.id].snag.advice
+    ]
     flagged = {step.id for step in run.having("inherited")}
     unchecked = [step.id for step in last.having("active") if step.id in flagged]
     left += [f"story {id} still open; it is now marked as done, unchecked" for id in unchecked]
-    left += unlanded(last) + [f"the flag of {id} was set back" for id in last.set_back]
+    left += unlanded(last) + [f"the flag of {id} was set back" for id in last.ending.set_back]
     if not left:
         return []
     return [

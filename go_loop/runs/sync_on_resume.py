@@ -2,46 +2,69 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from go_loop.engine import contract
 from go_loop.engine.errors import Refusal
 from go_loop.engine.paths import bookkeeping
-from go_loop.engine.run import OPEN, Run, tagged
-from go_loop.engine.text import some
-from go_loop.plans.registry import source_of
+from go_loop.engine.run import Backup, Run
+from go_loop.engine.statuses import OPEN
+from go_loop.engine.text import some, tagged
+from go_loop.gates.project_tests import choose_suite
 from go_loop.plans.request import Request
 from go_loop.runs import plan_file
 from go_loop.runs.backups import keep_copies, note_losses
-from go_loop.runs.suite import choose_suite
 from go_loop.store.records import Records
 from go_loop.system.listing import protected_files
 from go_loop.system.snapshot import Snapshot, fingerprint, snapshot
 from go_loop.system.uncommitted import left_by_agent
 
 
-def sync_on_resume(records: Records, run: Run, request: Request) -> list[str]:
-    tree, verify = Path(run.tree), run.plan.verify
+class Files(NamedTuple):
+    """What git says about a run's files. It is asked before the lock is taken."""
+
+    tree: str
+    in_tree: Snapshot
+    in_root: Snapshot
+    fingerprint: str
+    protected: dict[str, str]
+    backups: list[Backup]
+
+
+def look_at_files(run: Run, request: Request) -> Files:
+    tree = Path(run.tree if Path(run.tree).is_dir() else run.root)
     state = snapshot(tree)
-    remarks = [] if run.plan.mode == "generic" else _reread(records, run, request)
-    in_root = state if run.tree == run.root else snapshot(Path(run.root))
-    remarks += _keep_copies(records, run, in_root)
+    in_root = state if str(tree) == run.root else snapshot(Path(run.root))
+    if not run.ending.tidied:  # After a crash, nothing else shows what was lost.
+        note_losses(run)
+    protected = protected_files(tree, request.named.get("protect", run.settings.protect))
+    digest = fingerprint(tree, state, bookkeeping(run))
+    return Files(str(tree), state, in_root, digest, protected, run.uncommitted.backups)
+
+
+def sync_on_resume(records: Records, run: Run, request: Request, files: Files) -> list[str]:
+    verify, ending = run.plan.verify, run.ending
+    remarks = [] if run.plan.needs_promise else _reread(records, run, request)
+    as_left = {
+        path for path, was in ending.left_dirty.items() if files.in_root.dirty.get(path) == was
+    }
+    remarks += keep_copies(records, run, files.in_root, by_agent=as_left)
     for progress in (run.steps[step.id] for step in run.having("active")):
-        if progress.tree:
+        if progress.worktree.path:
             continue
-        if run.tidied:
-            agents = left_by_agent(run, progress)
-            progress.theirs |= {p: c for p, c in state.dirty.items() if p not in agents}
-        if run.intact or request.reload or "protect" in request.named:
-            progress.protected = protected_files(tree, run.settings.protect)
+        if ending.tidied:
+            agents, dirty = left_by_agent(run, progress), files.in_tree.dirty
+            progress.start.already_dirty |= {path: dirty[path] for path in dirty.keys() - agents}
+        if ending.intact or request.reload or "protect" in request.named:
+            progress.start.protected = files.protected
     new_suite = {"verify", "no_tests"} & set(request.named) or run.plan.verify != verify
-    if new_suite or (request.reload and run.plan.mode == "goal"):
-        choose_suite(run, "verify" in request.named)
-    # Mid-step the old baseline stands, or stopping and resuming would launder a weakened test.
-    moved_on = run.tidied and fingerprint(tree, state, bookkeeping(run)) != run.left_fingerprint
-    if new_suite or (moved_on and not run.having("active")):
+    if new_suite or (request.reload and run.plan.criteria):
+        run.suite = choose_suite(run, "verify" in request.named)
+    # In the middle of a step the old baseline stands, or a pause could hide a weakened test.
+    files_changed = ending.tidied and files.fingerprint != ending.left_fingerprint
+    if new_suite or (files_changed and not run.having("active")):
         records.baseline(run.id).unlink(missing_ok=True)
-    elif moved_on and records.baseline(run.id).exists():
+    elif files_changed and records.baseline(run.id).exists():
         remarks.append(
             "Files changed in the middle of a step. The tests are still compared with its start, "
             "so one that you removed needs the agent's waiver."
@@ -49,21 +72,14 @@ def sync_on_resume(records: Records, run: Run, request: Request) -> list[str]:
     return remarks
 
 
-def _keep_copies(records: Records, run: Run, state: Snapshot) -> list[str]:
-    if not run.tidied:  # after a crash, nothing shows who changed what
-        note_losses(run)
-    as_left = {path for path, was in run.left_dirty.items() if state.dirty.get(path) == was}
-    return keep_copies(records, run, state, by_agent=as_left)
-
-
 def _reread(records: Records, run: Run, request: Request) -> list[str]:
     reload = request.reload
     try:
-        target = source_of(run.plan, plan_file.path_in(run, run.tree)).read()
+        target = plan_file.source_in(run, run.tree).read()
     except Refusal as refusal:
         return [str(refusal)]
     changes = contract.differences(run, target.plan, target.skipped)
-    if not reload and not run.intact:
+    if not reload and not run.ending.intact:
         advice = "It stays as it began; --reload adopts the file."
         return (
             [f"The file differs from the contract: {some(changes, 5)}. {advice}"] if changes else []
@@ -71,17 +87,17 @@ def _reread(records: Records, run: Run, request: Request) -> list[str]:
     _adopt_budget(run, target.plan.budget, request)
     plan = replace(target.plan, path=run.plan.path)
     was = {step_id: progress.status for step_id, progress in run.steps.items()}
-    contract.adopt(run, plan, target.done, target.skipped, trust_flags=run.tidied)
+    contract.adopt(run, plan, target.done, target.skipped, trust_marks=run.ending.tidied)
     for step_id, progress in run.steps.items():
         if was.get(step_id, progress.status) != progress.status:
             changes.append(f"story {tagged(step_id)} was {was[step_id]} and is {progress.status}")
     if unproven := [step.id for step in run.having(*OPEN) if step.id in target.done]:
         changes.append(f"the flag of {some(unproven)} will be checked (`go-loop accept` trusts it)")
-    if run.plan.mode == "prd":
+    if run.plan.has_stories:
         plan_file.keep_original(records, run)
         run.log_inherited()
     if not changes:
-        return ["The file does not differ from the contract."] * reload
+        return ["The file does not differ from the contract."] if reload else []
     return ["Adopted from the file:", *(f"  {change}" for change in changes[:50])]
 
 

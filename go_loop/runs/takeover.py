@@ -27,7 +27,7 @@ def clear_the_way(records: Records, root: Path, resuming: str = "") -> list[str]
     lookup.refuse_if_held(records, root)
     remarks = []
     for run in lookup.all_runs(records):
-        if run.root == str(root) and not run.running and not run.tidied:
+        if run.root == str(root) and not run.running and not run.ending.tidied:
             retire(records, run)
             if run.id != resuming:
                 tidy(records, run.id, last_try=True)

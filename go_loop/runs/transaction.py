@@ -1,73 +1,73 @@
-"""Changing a live run: lock, re-read, take in the person's edits, change, save."""
+"""Changing a run: lock, re-read, take in the person's edits, change, save."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from go_loop.engine.budget import seconds_left, time_is_spent
 from go_loop.engine.errors import Interrupted, Refusal
+from go_loop.engine.messages import for_agent
+from go_loop.engine.order import current
 from go_loop.engine.run import Run
+from go_loop.engine.statuses import RunStatus
 from go_loop.engine.transitions import end
+from go_loop.gates.registry import describe_gates
 from go_loop.store import state_file
-from go_loop.store.encoding import read_text
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records
 
 
 @contextmanager
 def edit(records: Records, run_id: str) -> Iterator[Run]:
-    """Never wait on a check or an agent in here: a cancel needs the lock."""
+    """Never wait on a check, git or an agent in here: a cancel needs the lock."""
     with records.lock():
         run = records.load(run_id)
-        was_running = run.running
-        if was_running:
-            _absorb(records, run)
+        if run.running:
+            _take_in_edits(records, run)
         yield run
-        ended = was_running and not run.running
         try:
-            records.save(run)
-        finally:  # even on a full disk, an ended run lets go of the person
-            if ended:
+            save(records, run)
+        finally:  # Even on a full disk, an ended run must stop calling the hooks.
+            if not run.running:
                 state_file.remove(run)
-    if ended:
-        from go_loop.runs.finish import wind_up
-
-        wind_up(records, run)
 
 
 @contextmanager
-def edit_as_holder(records: Records, mine: Run) -> Iterator[Run]:
+def edit_as_holder(records: Records, run_as_loaded: Run) -> Iterator[Run]:
     """The same for a driver, which may go on only while the run is live and still its own."""
-    with edit(records, mine.id) as run:
-        held = run.running and run.holder == mine.holder
-        if held:
+    with edit(records, run_as_loaded.id) as run:
+        is_held = run.running and run.holder == run_as_loaded.holder
+        if is_held:
             yield run
-    if not held:
+    if not is_held:
         raise Interrupted
 
 
-def end_run(records: Records, mine: Run, status: str, reason: str) -> Run:
-    with edit(records, mine.id) as run:
-        if run.holder == mine.holder:
+def save(records: Records, run: Run) -> None:
+    """Call with the lock held."""
+    prompt = run.plan.steps[0].description
+    if run.running and run.plan.has_stories:
+        step = current(run)
+        prompt = (
+            for_agent(run, step, describe_gates(run, [step])) if step else "No story is under way."
+        )
+    records.save(run, prompt)
+
+
+def end_run(records: Records, run_as_loaded: Run, status: RunStatus, reason: str) -> Run:
+    with edit(records, run_as_loaded.id) as run:
+        if run.holder == run_as_loaded.holder:
             end(run, status, reason, time.time())
     return run
 
 
-def with_edits(records: Records, run: Run) -> Run:
-    """The run after any edit of its state file. With none, it takes no lock."""
-    if run.running and _view_differs(run):
-        with edit(records, run.id) as run:
-            pass
+def end_if_due(records: Records, run_as_loaded: Run) -> Run:
+    """End the run if its time is spent, or if the person has said so in the state file."""
+    with edit(records, run_as_loaded.id) as run:
+        if run.holder == run_as_loaded.holder and seconds_left(run, time.time()) <= 0:
+            end(run, "out_of_budget", time_is_spent(run), time.time())
     return run
-
-
-def _view_differs(run: Run) -> bool:
-    try:
-        return state_file.path_of(run).read_bytes() != state_file.render(run).encode(
-            errors="replace"
-        )
-    except FileNotFoundError:
-        return True
 
 
 def set_aside(records: Records, path: Path) -> Path:
@@ -79,20 +79,20 @@ def set_aside(records: Records, path: Path) -> Path:
     return kept
 
 
-def _absorb(records: Records, run: Run) -> None:
-    if not _view_differs(run):
-        return None
-    path, now = state_file.path_of(run), time.time()
-    if not path.exists():
-        return end(run, "interrupted", "the state file was removed", run.updated_at)
+def _take_in_edits(records: Records, run: Run) -> None:
     try:
-        edits = state_file.parse(read_text(path))
+        edits = state_file.read_edits(run)
+    except FileNotFoundError:
+        end(run, "interrupted", "the state file was removed", run.updated_at)
     except Refusal as problem:
-        kept = set_aside(records, path)
-        return end(run, "interrupted", f"the state file is damaged: {problem}; kept as {kept}", now)
-    run.limit.iterations = edits.max_iterations
-    if run.plan.mode == "generic":
-        run.plan.steps[0].description = edits.prompt
-    if not edits.active:
-        end(run, "paused", "active: false in the state file", now)
-    return None
+        kept = set_aside(records, state_file.path_of(run))
+        reason = f"the state file is damaged: {problem}; kept as {kept}"
+        end(run, "interrupted", reason, time.time())
+    else:
+        if not edits:
+            return
+        run.budget.limit.iterations = edits.max_iterations
+        if run.plan.needs_promise:
+            run.plan.steps[0].description = edits.prompt
+        if not edits.active:
+            end(run, "paused", "active: false in the state file", time.time())

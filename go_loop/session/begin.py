@@ -3,17 +3,15 @@
 from dataclasses import dataclass
 
 from go_loop.engine.errors import Interrupted
-from go_loop.engine.facts import Turn
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import position
+from go_loop.engine.turn import Turn
 from go_loop.plans.request import Request
-from go_loop.runs.iteration import finish_turn, message_for, next_turn, steps_to_recheck
+from go_loop.runs.iteration import ensure_baseline, message_for, next_turn, steps_to_recheck
 from go_loop.runs.lookup import session_holder
 from go_loop.runs.resume import continued_by, resume
 from go_loop.runs.start import start
-from go_loop.runs.suite import take_baseline
-from go_loop.runs.transaction import end_run
 from go_loop.session.answers import Json
 from go_loop.session.session_run import SessionRun, collector, take_end_notice
 from go_loop.store.place import locate
@@ -43,9 +41,10 @@ def begin(request: Request, payload: Json, earlier: Run | None = None) -> Openin
     try:
         step = _first_turn(session)
     except Interrupted:
+        session.record_why_stopped()
         step = None
     except Exception:
-        end_run(records, run, "interrupted", "it could not be started")
+        session.end("interrupted", "it could not be started")
         raise
     if not step:
         return Opening("\n".join([*lines, session.ending_summary()]))
@@ -56,8 +55,8 @@ def begin(request: Request, payload: Json, earlier: Run | None = None) -> Openin
 
 def _first_turn(session: SessionRun) -> Step | None:
     records, stop = session.records, session.stopper()
-    take_baseline(records, session.run, stop)
+    session.run = ensure_baseline(records, session.run, stop)
     for step in steps_to_recheck(records, session.run):
-        session.run = finish_turn(records, session.run, step, Turn(counted=False), stop)
+        session.judge_turn(step, Turn(counted=False), stop)
     session.run, first = next_turn(records, session.run, stop)
     return first

@@ -1,15 +1,13 @@
 """After a tool call: end the turn if the run has ended, or give feedback."""
 
-import time
 from pathlib import Path
 
-from go_loop.engine import messages
-from go_loop.engine.budget import seconds_left, time_is_spent
+from go_loop.engine import events, messages
 from go_loop.engine.order import under_way
-from go_loop.engine.text import tool_call
+from go_loop.engine.tool_event import tool_used
 from go_loop.runs.commits import commits_for
 from go_loop.runs.plan_file import inspect
-from go_loop.runs.transaction import end_run, with_edits
+from go_loop.runs.transaction import end_if_due
 from go_loop.session import answers
 from go_loop.session.answers import Json
 from go_loop.session.session_run import DISPLACED, SessionRun, run_of_session, take_end_notice
@@ -22,14 +20,11 @@ def after_tool(payload: Json) -> Json:
     if not session:
         return answers.halted(DISPLACED) if take_end_notice(payload) else {}
     records = session.records
-    session.run = with_edits(records, session.run)
-    if session.run.running and seconds_left(session.run, time.time()) <= 0:
-        session.run = end_run(records, session.run, "out_of_budget", time_is_spent(session.run))
+    session.run = end_if_due(records, session.run)
     if not session.run.running or session.obey_the_person():
         return answers.halted(session.ending_summary(agent_went_on=True))
-    records.tell(
-        session.run.id, "tool", tool_call(payload.get("tool_name"), payload.get("tool_input"))
-    )
+    call = tool_used("", payload.get("tool_name"), payload.get("tool_input"))
+    records.announce(session.run.id, call)
     if payload.get("agent_id"):
         return {}
     if "reload" in session.typed():
@@ -37,7 +32,7 @@ def after_tool(payload: Json) -> Json:
     seen, files = session.memory.known.get("stamps", {}), session.watched()
     changed = {role for role, path in files.items() if stamp(Path(path)) != seen.get(path)}
     session.note_all_seen(used_tools=True)
-    session.run.tree = str(session.place().root)
+    session.follow_agent()
     feedback = inspect(records, session.run, session.run.tree)[1] if "prd" in changed else []
     feedback += _on_a_commit(session) if "head" in changed else []
     event = payload.get("hook_event_name", "PostToolUse")
@@ -49,9 +44,10 @@ def _on_a_commit(session: SessionRun) -> list[str]:
     run, step = session.run, under_way(session.run)
     sha, last = snapshot(Path(run.tree)).head, session.memory.known.get("head")
     session.memory.keep(head=sha)
-    if not step or sha in (last, run.steps[step.id].base):
+    if not step or sha in (last, run.steps[step.id].start.base):
         return []
     if sha not in (commit.sha for commit in commits_for(run, step, set(), sha)[0][step.id]):
         return [messages.commit_not_counted(sha[:7], step)]
-    session.records.tell(run.id, "commit", messages.commit_noted(sha[:7], step), step.id)
-    return [messages.commit_noted(sha[:7], step)]
+    event = events.commit_noted(step.id, sha)
+    session.records.announce(run.id, event)
+    return [str(event["text"])]

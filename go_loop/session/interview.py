@@ -10,6 +10,7 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.messages import interview_on
 from go_loop.engine.order import remaining
 from go_loop.engine.summaries import open_cases
+from go_loop.engine.text import joined
 from go_loop.plans.registry import SOURCES
 from go_loop.runs import lookup
 from go_loop.store.records import Records
@@ -30,8 +31,10 @@ def _runs(records: Records) -> Iterator[str]:
         is_latest = target not in seen
         seen.add(target)
         if is_latest and run.status != "complete":
-            left = f"{len(remaining(run))} of {len(run.steps)} stories left, " * (
-                run.plan.mode == "prd"
+            left = (
+                f"{len(remaining(run))} of {len(run.steps)} stories left, "
+                if run.plan.has_stories
+                else ""
             )
             cases = "".join(f"open case {case}, " for case in open_cases(run))
             why = f" ({run.reason})" if run.reason else ""
@@ -56,4 +59,4 @@ def _files(root: Path) -> Iterator[str]:
 
 def _agents() -> Iterator[str]:
     for row in map(roster.agent_status, roster.names()):
-        yield f"agent {roster.in_a_line(row)}" + f" ({row['reason']})" * bool(row["reason"])
+        yield joined(": ", f"agent {roster.in_a_line(row)}", row["reason"])

@@ -5,25 +5,30 @@ import time
 from pathlib import Path
 
 from go_loop.engine.budget import seconds_left
+from go_loop.engine.events import Event
 from go_loop.engine.paths import moved
+from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
+from go_loop.engine.statuses import RunStatus
 from go_loop.engine.summaries import summary
-from go_loop.runs.transaction import end_run
+from go_loop.engine.turn import Turn
+from go_loop.runs.iteration import follow_up
+from go_loop.runs.judge import judge, record
+from go_loop.runs.transaction import edit, end_if_due, end_run
 from go_loop.runs.waiting import watcher
 from go_loop.session import transcript
 from go_loop.session.answers import Json
 from go_loop.session.memory import Memory, places_of
 from go_loop.store import end_notice
-from go_loop.store.events import Event, Listener
 from go_loop.store.files import stamp, timestamp
 from go_loop.store.place import Place, locate, run_id_in
-from go_loop.store.records import Records
+from go_loop.store.records import Listener, Records
 from go_loop.system.stopping import Stop, on_signals, was_signalled
 
-_ENDINGS = {"cancel-go": "cancelled", "go-pause": "paused"}
+_ENDINGS: dict[str, RunStatus] = {"cancel-go": "cancelled", "go-pause": "paused"}
 _COMMANDS = ("go", *_ENDINGS, "go-status", "go-help", "go-advise", "go-agent")
 DISPLACED = "go-loop was stopped here, and has been taken up elsewhere."
-_NOT_SHOWN = ("tool", "ended", "iteration")  # the summary or the position says it
+_NOT_SHOWN = ("tool", "check_started", "ended", "iteration")
 
 
 class SessionRun:
@@ -38,10 +43,16 @@ class SessionRun:
             return here
         return locate(Path(self.run.tree if os.path.isdir(self.run.tree) else self.run.root))
 
+    def follow_agent(self) -> None:
+        """Record the working tree that the agent is in, if it has entered another."""
+        if (tree := str(self.place().root)) != self.run.tree:
+            with edit(self.records, self.run.id) as self.run:
+                self.run.tree = tree
+
     def watched(self) -> dict[str, str]:
         """The files whose change a tool call's hook must look into, by role."""
         files, place = {"state": str(self.records.place.state_file)}, self.place()
-        if self.run.plan.mode == "prd" and place.git_dir:
+        if self.run.plan.has_stories and place.git_dir:
             files["prd"] = moved(self.run, self.run.plan.path, str(place.root))
             # The reflog tells of a commit with no git process.
             files["head"] = str(place.git_dir / "logs/HEAD")
@@ -55,25 +66,32 @@ class SessionRun:
             turn=self.payload.get("prompt_id"),
             cwd=self.payload.get("cwd"),
             used_tools=used_tools,
-            since=timestamp(self.run.clock),
+            since=timestamp(self.run.budget.clock),
             until=int(now + min(seconds_left(self.run, now), 86_400)),
             stamps={path: stamp(Path(path)) for path in self.watched().values()},
         )
 
     def typed(self) -> list[str]:
         """go-loop's commands among what the person has typed during this turn."""
-        waiting = transcript.queued(self.payload.get("transcript_path"), timestamp(self.run.clock))
+        waiting = transcript.queued(
+            self.payload.get("transcript_path"), timestamp(self.run.budget.clock)
+        )
         return [command for text in waiting if (command := command_in(text))]
 
+    def _typed_ending(self) -> RunStatus | None:
+        return next((_ENDINGS[each] for each in self.typed() if each in _ENDINGS), None)
+
+    def _was_broken_off(self) -> bool:
+        return bool(self.is_another_turn()) and not self.payload.get("agent_id")
+
     def obey_the_person(self) -> bool:
-        """End the run if they typed so, or if this turn is not the loop's: it was broken off."""
-        status = next(filter(None, map(_ENDINGS.get, self.typed())), None)
-        if status:
+        """End the run if they typed so or pressed Esc, and say whether it has ended."""
+        if status := self._typed_ending():
             from go_loop.runs.controls import halt
 
             self.run = halt(self.records, self.run, status)
-        elif self.is_another_turn() and not self.payload.get("agent_id"):
-            self.pause_as_interrupted()
+        elif self._was_broken_off():
+            self.end("paused", "you interrupted it")
         return not self.run.running
 
     def is_another_turn(self) -> bool | None:
@@ -81,19 +99,30 @@ class SessionRun:
         turn, this_turn = self.memory.known.get("turn"), self.payload.get("prompt_id")
         return bool(turn != this_turn) if turn and this_turn else None
 
-    def pause_as_interrupted(self) -> None:
-        self.run = end_run(self.records, self.run, "paused", "you interrupted it")
+    def end(self, status: RunStatus, reason: str) -> None:
+        from go_loop.runs.finish import finish
+
+        end_run(self.records, self.run, status, reason)
+        self.run = finish(self.records, self.run.id)
 
     def stopper(self) -> Stop:
-        """Esc and a closed terminal reach a hook as a signal, and pause the run."""
+        """Esc and a closed terminal reach a hook as a signal."""
         signalled = on_signals()
 
         def person_wants_out() -> bool:
-            if signalled():
-                end_run(self.records, self.run, "paused", "the checks were interrupted")
-            return signalled() or self.obey_the_person()
+            return signalled() or bool(self._typed_ending()) or self._was_broken_off()
 
         return watcher(self.records, self.run, person_wants_out)
+
+    def record_why_stopped(self) -> None:
+        """Call after the `stopper` has interrupted something."""
+        stored = end_if_due(self.records, self.run)
+        if stored.running and stored.holder == self.run.holder and not self.obey_the_person():
+            self.end("paused", "the checks were interrupted")
+
+    def judge_turn(self, step: Step, turn: Turn, stop: Stop) -> None:
+        judgement = judge(self.records, self.run, step, turn, stop)
+        self.run = follow_up(self.records, record(self.records, judgement), judgement, stop)
 
     def status_if_asked(self) -> list[str]:
         """Answer a waiting /go-status now, once."""
@@ -103,12 +132,13 @@ class SessionRun:
 
     def ending_summary(self, agent_went_on: bool = False) -> str:
         """How the run ended. Call when the turn ends with it."""
-        from go_loop.runs.finish import tidy
+        from go_loop.runs.finish import finish, tidy
 
         place, run = self.records.place, self.records.load(self.run.id)
         if not run.running and not self.payload.get("agent_id"):
-            if not run.tidied or (agent_went_on and place.end_notice_file.exists()):
+            if run.ending.tidied and agent_went_on and place.end_notice_file.exists():
                 tidy(self.records, run.id)
+            finish(self.records, run.id)
             if was_signalled():  # the host shows nothing of a hook that it has stopped
                 end_notice.leave(run)
             else:

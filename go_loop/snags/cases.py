@@ -9,9 +9,10 @@ from itertools import takewhile
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
-from go_loop.engine.gaps import failure
 from go_loop.engine.plan import Step
-from go_loop.engine.run import DONE, OPEN, Progress, Run
+from go_loop.engine.progress import Progress
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import DONE, OPEN
 from go_loop.store import codec
 from go_loop.store.files import timestamp, write_atomic
 from go_loop.store.records import Records
@@ -58,17 +59,17 @@ def _create(path: Path, record: object) -> bool:
 
 
 def _reason(progress: Progress) -> str:
-    return f"Reason: {progress.reason[:1000]}"
+    return f"Reason: {progress.snag.reason[:1000]}"
 
 
 def _confidential(run: Run, step: Step) -> str:
     progress = run.steps[step.id]
-    failures = [failure(check) for check in progress.checks if not check.passed]
+    failures = [check.failure for check in progress.result.checks if not check.passed]
     feedback = list(dict.fromkeys(progress.feedback + failures))
     parts = [
         _reason(progress),
         "Task: " + "\n".join([step.title, step.description, *step.criteria])[:800],
-        f"Attempts: {progress.attempts}",
+        f"Attempts: {progress.turns.attempts}",
         "Notes on what was tried: " + " ".join(run.notes)[-600:] if run.notes else "",
         "Last feedback: " + "\n".join(feedback)[-1500:] if feedback else "",
     ]
@@ -81,28 +82,28 @@ def _is_same_snag(case: Case, progress: Progress, commit: str) -> bool:
     old, new = (set(re.findall(r"\w{4,}", text.lower())) - {"reason"} for text in (was, now))
     is_alike = was == now or 2 * len(old & new) >= max(1, min(len(old), len(new)))
     is_still_stuck = case.kind == "stuck" and case.commit == commit
-    return case.kind == progress.snag and (is_alike or is_still_stuck)
+    return case.kind == progress.snag.kind and (is_alike or is_still_stuck)
 
 
 def open_case(records: Records, run: Run, step: Step, commit: str) -> tuple[Case, bool]:
     """The case for this snag, and whether it is new. A snag after advice is a new one."""
     progress = run.steps[step.id]
     for case in cases_of(records, run):
-        is_open = case.id in progress.cases and case.id not in progress.advice
+        is_open = case.id in progress.snag.cases and case.id not in progress.snag.advice
         if is_open and _is_same_snag(case, progress, commit):
             return case, False
-    identity = repr((run.id, step.id, commit, progress.snag, len(progress.cases)))
+    identity = repr((run.id, step.id, commit, progress.snag.kind, len(progress.snag.cases)))
     case_id = sha256(identity.encode()).hexdigest()[:10]
     project = (records.place.common_dir or Path(run.root, ".git")).parent.name
-    where = f"story {step.id[:100]}" if run.plan.mode == "prd" else "the run"
-    public = f"{project}: {where} is {progress.snag} (case {case_id})"
+    where = f"story {step.id[:100]}" if run.plan.has_stories else "the run"
+    public = f"{project}: {where} is {progress.snag.kind} (case {case_id})"
     summary = _confidential(run, step)
     case = Case(
-        case_id, run.id, step.id, commit, progress.snag, project, timestamp(), public, summary
+        case_id, run.id, step.id, commit, progress.snag.kind, project, timestamp(), public, summary
     )
     is_new = _create(_file(records, run.id, case_id), case)
-    if case_id not in progress.cases:
-        progress.cases.append(case_id)
+    if case_id not in progress.snag.cases:
+        progress.snag.cases.append(case_id)
     return codec.decode(Case, _file(records, run.id, case_id)), is_new
 
 

@@ -62,7 +62,7 @@ def read_routes() -> tuple[list[Advisor], list[Webhook]]:
     return advisors, webhooks
 
 
-def project(case: Case, event: str, log: Path) -> None:
+def send_webhooks(case: Case, event: str, log: Path) -> None:
     """Send the public summary from a process of its own, so that nothing waits for it."""
     text = case.public if event == "opened" else f"Advice was given for {case.public}"
     escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -1,36 +1,46 @@
 """Dataclasses to versioned JSON files and back."""
 
-from __future__ import annotations
-
 import json
 import sys
+from dataclasses import Field, fields, is_dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 from go_loop.engine.errors import Refusal
+from go_loop.engine.progress import Group
 from go_loop.store.files import FORMAT_VERSION
 
-TYPE_CHECKING = False  # importing typing would cost every hook a third of a Python start
-if TYPE_CHECKING:
-    from typing import Any, TypeVar
+T = TypeVar("T")
 
-    T = TypeVar("T")
+
+@cache
+def stored_fields(kind: Any) -> dict[str, tuple[Field[Any] | None, Field[Any]]]:
+    """Each field by its name in the file, with the group that holds it, if one does."""
+    found: dict[str, tuple[Field[Any] | None, Field[Any]]] = {}
+    for field in fields(kind):
+        if field.type in Group.__subclasses__():
+            found |= {
+                name: (field, inner) for name, (_, inner) in stored_fields(field.type).items()
+            }
+        else:
+            found[field.metadata.get("stored_as", field.name)] = None, field
+    return found
 
 
 def encode(record: object) -> str:
-    return json.dumps({"version": FORMAT_VERSION, **_fields(record)}, default=_fields)
+    return json.dumps({"version": FORMAT_VERSION, **_as_data(record)}, default=_as_data)
 
 
-def _fields(record: Any) -> dict[str, object]:
-    """Without those that are empty by default and still are: most stories have seen no work."""
-    return {
-        name: value
-        for name, field in record.__dataclass_fields__.items()
-        if (value := getattr(record, name)) or not _is_default(value, field)
-    }
-
-
-def _is_default(empty: object, field: Any) -> bool:
-    return empty == field.default or field.default_factory is type(empty)
+def _as_data(record: object) -> dict[str, object]:
+    """Without the fields that are still empty, since most stories have seen no work."""
+    data = {}
+    kind: Any = type(record)
+    for name, (group, field) in stored_fields(kind).items():
+        value = getattr(getattr(record, group.name) if group else record, field.name)
+        if value or not (value == field.default or field.default_factory in (list, dict)):
+            data[name] = value
+    return data
 
 
 def decode(kind: type[T], path: Path) -> T:
@@ -45,12 +55,25 @@ def decode(kind: type[T], path: Path) -> T:
 
 
 def _build(kind: Any, value: Any) -> Any:
-    if fields := getattr(kind, "__dataclass_fields__", None):
-        return kind(**{name: _build(fields[name].type, item) for name, item in value.items()})
+    if is_dataclass(kind):
+        return _build_record(kind, value)
     if isinstance(value, str):
-        return sys.intern(value)  # thousands of stories repeat the same few words
+        return sys.intern(value)  # Thousands of stories repeat the same few words.
     if isinstance(value, list | dict) and kind is not object:
         # In place, so that a large run is never in memory twice.
         for key in value if isinstance(value, dict) else range(len(value)):
             value[key] = _build(kind.__args__[-1], value[key])
     return value
+
+
+def _build_record(kind: Any, data: dict[str, Any]) -> Any:
+    values: dict[str, Any] = {}
+    for name, item in data.items():
+        group, field = stored_fields(kind)[name]
+        if group and callable(group.default_factory):
+            if group.name not in values:
+                values[group.name] = group.default_factory()
+            setattr(values[group.name], field.name, _build(field.type, item))
+        else:
+            values[field.name] = _build(field.type, item)
+    return kind(**values)

@@ -1,17 +1,20 @@
 """The runs of one repository. A run's record is the authority; every other file follows it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
+from go_loop.engine import events
 from go_loop.engine.errors import Refusal
+from go_loop.engine.events import Event
 from go_loop.engine.paths import log_path
 from go_loop.engine.run import Run
-from go_loop.store import codec, events, progress_log, state_file
-from go_loop.store.events import Event, Listener
+from go_loop.store import codec, event_log, progress_log, state_file
 from go_loop.store.files import append_line, locked, timestamp, write_atomic
 from go_loop.store.place import END_NOTICE_FILE, STATE_FILE, Place, locate, run_folder
+
+Listener = Callable[[Event], None]
 
 
 class Records:
@@ -29,7 +32,7 @@ class Records:
 
     def lacks_baseline(self, run: Run) -> bool:
         """A goal gets its own from the look at its criteria before the first round."""
-        needs_one = run.has_tests_to_guard and run.plan.mode != "goal"
+        needs_one = run.has_tests_to_guard and not run.plan.criteria
         return needs_one and not self.baseline(run.id).exists()
 
     def lock(self) -> AbstractContextManager[bool]:
@@ -45,14 +48,14 @@ class Records:
             with suppress(Refusal):
                 yield self.load(record.parent.name)
 
-    def save(self, run: Run) -> None:
-        """Call with the lock held."""
+    def save(self, run: Run, prompt: str = "") -> None:
+        """Call with the lock held. A live run's state file shows the `prompt`."""
         news, run.events = run.events, []
         run.updated_at = time.time()
         run.log_rows = [{"ts": timestamp(), **row} for row in run.log_rows]
         write_atomic(self.record(run.id), codec.encode(run))
         if run.running:
-            self._write_view(run)
+            self._write_state_file(run, prompt)
         if run.log_rows:  # saved first, so that a crash here loses none
             progress_log.append(Path(log_path(run)), run.log_rows)
             run.log_rows = []
@@ -60,8 +63,8 @@ class Records:
         for event in news:
             self.announce(run.id, event)
 
-    def _write_view(self, run: Run) -> None:
-        path, view = state_file.path_of(run), state_file.render(run)
+    def _write_state_file(self, run: Run, prompt: str) -> None:
+        path, view = state_file.path_of(run), state_file.render(run, prompt)
         if not path.is_file() or path.read_bytes() != view.encode(errors="replace"):
             self._hide_from_git(locate(Path(run.root)))
             write_atomic(path, view, durable=False)
@@ -80,8 +83,8 @@ class Records:
             write_atomic(ignore, "".join(f"/{file.name}\n" for file in ours))
 
     def announce(self, run_id: str, event: Event) -> None:
-        events.append(self.folder(run_id), event)
+        event_log.append(self.folder(run_id), event)
         self.listener(event)
 
-    def tell(self, run_id: str, kind: str, text: str, step_id: str = "") -> None:
-        self.announce(run_id, {"kind": kind, "step": step_id, "text": text})
+    def remark(self, run_id: str, text: str, step_id: str = "") -> None:
+        self.announce(run_id, events.remark(text, step_id))

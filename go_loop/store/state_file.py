@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
-from go_loop.engine.messages import for_agent
 from go_loop.engine.order import current
 from go_loop.engine.paths import log_path, relative
 from go_loop.engine.run import Run
@@ -33,7 +32,21 @@ def remove(run: Run) -> None:
         path_of(run).unlink()
 
 
-def render(run: Run) -> str:
+def read_edits(run: Run) -> Edits | None:
+    """None if the file is as we wrote it, which spares a hook the parsing. Raises if it is gone."""
+    data = path_of(run).read_bytes()
+    if run.plan.needs_promise:  # Only a task's prompt can be edited.
+        is_ours = data == render(run, run.plan.target).encode(errors="replace")
+    else:
+        is_ours = data.startswith(render(run, "")[:-1].encode(errors="replace"))
+    if is_ours:
+        return None
+    from go_loop.store.encoding import read_text
+
+    return parse(read_text(path_of(run)))
+
+
+def render(run: Run, prompt: str) -> str:
     plan, step = run.plan, current(run)
     header: dict[str, object] = {
         "version": FORMAT_VERSION,
@@ -42,14 +55,13 @@ def render(run: Run) -> str:
         "mode": plan.mode,
         "active": True,
         "once": run.settings.once,
-        "iteration": run.spent.iterations,
-        "max_iterations": run.limit.iterations,
+        "iteration": run.budget.spent.iterations,
+        "max_iterations": run.budget.limit.iterations,
         "started_at": timestamp(run.started_at),
     }
-    body = plan.steps[0].description
-    if plan.mode == "generic":
+    if plan.needs_promise:
         header["completion_promise"] = run.settings.completion_promise
-    elif plan.mode == "prd":
+    elif plan.has_stories:
         header |= {
             "prd_path": relative(run, plan.path),
             "spec_path": plan.spec and relative(run, plan.spec),
@@ -58,9 +70,8 @@ def render(run: Run) -> str:
             "current_story_id": step and step.id,
             "total_stories": len(plan.steps),
         }
-        body = for_agent(run, step) if step else "No story is under way."
     lines = "".join(f"{key}: {_scalar(value)}\n" for key, value in header.items())
-    return f"---\n{lines}---\n{body}\n"
+    return f"---\n{lines}---\n{prompt}\n"
 
 
 def _scalar(value: object) -> str:

@@ -1,18 +1,19 @@
 """Giving a text to another program, such as an agent, and collecting its reply."""
 
+import math
 import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from go_loop.store.files import write_atomic
 from go_loop.system.processes import supervised
 from go_loop.system.shell import tail
-from go_loop.system.stopping import POLL_SECONDS, Stop
+from go_loop.system.stopping import POLL_SECONDS, Stop, never
 
 MAX_REPLY_BYTES = 1_000_000
 # A child `claude` that inherits these takes itself for a part of the session that started us.
@@ -33,41 +34,60 @@ _OF_THE_SESSION = (
 
 
 @dataclass
+class Job:
+    """One start of such a program."""
+
+    prompt: str
+    folder: Path
+    logs: Path
+    timeout: float
+    stop: Stop
+    model: str = ""
+    usd: float = math.inf
+    env: dict[str, str] = field(default_factory=dict)
+    keep_daemons: bool = False
+    on_tool: Callable[[object, object, int], None] = lambda name, arguments, tokens: None
+
+
+@dataclass
 class Reply:
-    exit_status: int | None  # None if we ended it
+    exit_status: int | None  # None if we ended it.
     output: str
     errors: str
+
+    def failure(self, text: str) -> str:
+        return f"exit status {self.exit_status}: {text.strip()[-500:] or 'no output'}"
 
 
 def run_with_input(
     argv: Sequence[str],
-    folder: Path,
-    env: Mapping[str, str],
-    text: str,
-    logs: Path,
-    timeout: float,
-    stop: Stop,
+    job: Job,
     on_line: Callable[[bytes], None] = lambda _: None,
-    keep_daemons: bool = False,
-    has_finished: Callable[[], bool] = lambda: False,
+    has_finished: Callable[[], bool] = never,
 ) -> Reply:
-    """All three streams are files named after `logs`, so no pipe can fill up or stay open."""
-    given, out, err = (Path(f"{logs}.{part}") for part in ("in", "out", "err"))
-    for path, content in ((given, text), (out, ""), (err, "")):
+    """All three streams are files named after `job.logs`, so no pipe can fill up or stay open."""
+    given, out, err = (Path(f"{job.logs}.{part}") for part in ("in", "out", "err"))
+    for path, content in ((given, job.prompt), (out, ""), (err, "")):
         write_atomic(path, content, 0o600)
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(_OF_THE_SESSION)}
-    deadline, pending = time.monotonic() + timeout, b""
+    deadline, pending = time.monotonic() + job.timeout, b""
     with (
         open(given, "rb") as stdin,
         open(out, "ab") as stdout,
         open(err, "ab") as stderr,
         open(out, "rb") as follower,
         supervised(
-            argv, folder, inherited | dict(env), stdin, stdout, stderr, keep_daemons=keep_daemons
+            argv,
+            job.folder,
+            inherited | job.env,
+            stdin,
+            stdout,
+            stderr,
+            keep_daemons=job.keep_daemons,
         ) as child,
     ):
         status = None
-        while status is None and time.monotonic() < deadline and not stop():
+        while status is None and time.monotonic() < deadline and not job.stop():
             with suppress(subprocess.TimeoutExpired):
                 status = child.wait(POLL_SECONDS)
             *lines, pending = (pending + follower.read()).split(b"\n")

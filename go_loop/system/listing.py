@@ -3,9 +3,14 @@
 from pathlib import Path
 
 from go_loop.store.place import locate
-from go_loop.system import git
 from go_loop.system.globs import matches
 from go_loop.system.snapshot import digest, is_noise, walk
+
+OUTPUT = (
+    *(".coverage*", "coverage", "coverage.*", "htmlcov", "junit*.xml", "test-results"),
+    *("*.log", "*.out", "*.lcov", "*.tsbuildinfo", "*.egg-info", ".*cache", ".hypothesis"),
+    *("target", "build", "dist", ".next", ".tox"),
+)
 
 
 def all_files(tree: Path) -> list[str]:
@@ -18,7 +23,14 @@ def ignored(tree: Path) -> list[str]:
     return _listed(tree, "--others", "--ignored", "--directory") if locate(tree).git_dir else []
 
 
+def ignored_work(tree: Path) -> list[str]:
+    """What git ignores, without the usual output of tests and builds."""
+    return [path for path in ignored(tree) if not matches(path, OUTPUT)]
+
+
 def _listed(tree: Path, *options: str) -> list[str]:
+    from go_loop.system import git
+
     paths = git.paths(tree, "ls-files", "--exclude-standard", *options)
     return [path for path in paths if not is_noise(path, untracked=True)]
 

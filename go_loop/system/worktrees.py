@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
-from go_loop.engine.gaps import failure
 from go_loop.store.files import locked, write_atomic
 from go_loop.store.place import locate
 from go_loop.system import git
@@ -41,4 +40,4 @@ def set_up(folder: Path, commands: list[str], shell: Shell) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for command in commands:
         if not (check := shell.run(command, folder)).passed:
-            raise Refusal(f"--setup did not work: {failure(check)}")
+            raise Refusal(f"--setup did not work: {check.failure}")

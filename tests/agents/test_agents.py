@@ -152,7 +152,7 @@ def test_a_goals_rounds_bound_the_ticks_and_advice_buys_no_time(box):
     tick(box)
     agent = roster.load("default")
     with edit(agent.records, agent.run_id) as run:
-        run.spent.seconds = 3
+        run.budget.spent.seconds = 3
     assert "agent resume" in box.cli("snag", "advise", row(box)["open_cases"][0], stdin="So").stdout
     tick(box)
     assert len(turns(box)) == 1

@@ -4,32 +4,33 @@ from go_loop.engine import budget, transitions
 from go_loop.engine.attribution import attribute, namer
 from go_loop.engine.decide import decide
 from go_loop.engine.evidence import Check, Commit, SuiteResult
-from go_loop.engine.facts import Facts, Turn
 from go_loop.engine.order import ready
 from go_loop.engine.run import Usage
-from tests.support.runs import begun, run_of
+from go_loop.engine.turn import Turn
+from tests.support.runs import begun, run_of, verdict_on
 
 GREEN, RED = Check("pytest", True, 0), Check("pytest", False, 1, output="assert 1 == 2")
 WAIVER = "<waiver>docs only</waiver>"
 
 
-def facts(**changes):
-    good = {"flagged": {"1"}, "commits": {"1": [Commit("a" * 40, "x", ["f"])]}}
-    return Facts(**{**good, "suite": SuiteResult([GREEN]), **changes})
+def end_turn(run, turn, fingerprint="", now=101, **claim):
+    verdict = verdict_on(run, run.plan.steps[0], turn, **claim)
+    decide(run, turn, [verdict], fingerprint, now)
 
 
+UNCLAIMED = {"claimed": False, "commits": []}
 # What is wrong, what the agent is told, and the mark that a waiver leaves (None: it cannot).
 GAPS = [
-    ({"flagged": set()}, 'does not have "passes": true', None),
+    ({"claimed": False}, 'does not have "passes": true', None),
     ({"suite": SuiteResult([RED])}, "assert 1 == 2", None),
-    ({"checks": {"1": [RED]}}, "exit status 1", None),
-    ({"final": [RED]}, "exit status 1", None),
+    ({"own": RED}, "exit status 1", None),
+    ({"final": RED}, "exit status 1", None),
     ({"suite": SuiteResult([Check("pytest", False, timed_out=True)])}, "timed out", None),
     ({"objections": ["story #2 is gone"]}, "story #2 is gone", None),
-    ({"commits": {"1": []}}, "no commit for story #1", "no commit"),
+    ({"commits": []}, "no commit for story #1", "no commit"),
     ({"leftovers": ["a.py"]}, "not committed: a.py", "left uncommitted: a.py"),
     ({"suite": SuiteResult(no_tests=True)}, "No tests were found", "no tests run"),
-    ({"checks": {"1": [Check("go test", True, 0, tests=0)]}}, "found no tests", "no tests run"),
+    ({"own": Check("go test", True, 0, tests=0)}, "found no tests", "no tests run"),
     ({"suite": SuiteResult([GREEN], weakened=["t is gone"])}, "t is gone", "tests weakened"),
 ]
 
@@ -37,21 +38,23 @@ GAPS = [
 @pytest.mark.parametrize(("changes", "told", "mark"), GAPS)
 @pytest.mark.parametrize(("message", "strict"), [("", False), (WAIVER, False), (WAIVER, True)])
 def test_each_gap_with_and_without_a_waiver(changes, told, mark, message, strict):
-    run, step = begun(run_of(strict=strict))
-    decide(run, step, Turn(message), facts(**changes), 101)
+    run, _ = begun(run_of(strict=strict))
+    end_turn(run, Turn(message), **changes)
     progress = run.steps["1"]
     if mark and message and not strict:
-        assert (progress.status, progress.not_shown) == ("passed", [mark])
-        assert (progress.waiver, progress.needs_review) == ("docs only", mark == "tests weakened")
+        assert (progress.status, progress.result.not_shown) == ("passed", [mark])
+        assert (progress.result.waiver, progress.result.needs_review) == (
+            "docs only",
+            mark == "tests weakened",
+        )
     else:
         assert progress.status == "active"
         assert told in "\n".join(progress.feedback)
 
 
 def test_everything_missing_is_told_at_once():
-    run, step = begun(run_of())
-    everything = facts(flagged=set(), commits={}, leftovers=["a"], suite=SuiteResult([RED]))
-    decide(run, step, Turn(), everything, 101)
+    run, _ = begun(run_of())
+    end_turn(run, Turn(), commits=[], leftovers=["a"], suite=SuiteResult([RED]), own=RED)
     assert len(run.steps["1"].feedback) == 4
 
 
@@ -87,23 +90,27 @@ def test_a_further_story_needs_its_own_named_commit():
 def rounds_until_stuck(run, turn, facts_of):
     for number in range(1, 21):
         _, step = begun(run)
-        decide(run, step, turn, facts_of(number), 101)
-        if run.steps[step.id].snag:
+        end_turn(run, turn, **facts_of(number))
+        if run.steps[step.id].snag.kind:
             return number
     return None
 
 
+def idle(fingerprint):
+    return {"fingerprint": fingerprint, **UNCLAIMED}
+
+
 def failing(number, output):
-    return Facts(str(number), suite=SuiteResult([Check("t", False, 1, output=output)]))
+    return {"fingerprint": str(number), "suite": SuiteResult([Check("t", False, 1, output=output)])}
 
 
 @pytest.mark.parametrize(
     ("mode", "settings", "turn", "facts_of", "rounds"),
     [
-        ("generic", {}, Turn(used_tools=False), lambda n: Facts(str(n)), 3),
-        ("generic", {}, Turn(used_tools=True), lambda n: Facts("same"), 6),
-        ("generic", {"stuck_after": 0}, Turn(used_tools=False), lambda n: Facts("same"), None),
-        ("generic", {}, Turn(), lambda n: Facts(""), None),
+        ("generic", {}, Turn(used_tools=False), lambda n: idle(str(n)), 3),
+        ("generic", {}, Turn(used_tools=True), lambda n: idle("same"), 6),
+        ("generic", {"stuck_after": 0}, Turn(used_tools=False), lambda n: idle("same"), None),
+        ("generic", {}, Turn(), lambda n: idle(""), None),
         ("generic", {}, Turn(), lambda n: failing(n, f"1 failed in 0.{n}s"), 5),
         ("generic", {"stuck_after": 2}, Turn(), lambda n: failing(n, "no"), 2),
         ("generic", {}, Turn(), lambda n: failing(n, f"{30 - n} failed"), None),
@@ -149,9 +156,9 @@ def test_what_is_ready(needs, settings, statuses, expected):
     ],
 )
 def test_how_a_run_concludes(settings, passes, status):
-    run, step = begun(run_of(ids=("1",), **settings))
-    decide(run, step, Turn(), facts() if passes else Facts(), 200)
-    transitions.conclude(run, False, 200)
+    run, _ = begun(run_of(ids=("1",), **settings))
+    end_turn(run, Turn(), now=200, claimed=passes)
+    transitions.conclude(run, 200)
     assert run.status == status
 
 
@@ -166,26 +173,26 @@ def test_the_first_ending_stands():
     ("message", "changes"),
     [
         ("<blocked>I stubbed it; I need the key</blocked>", {}),
-        (WAIVER, {"commits": {}, "leftovers": ["app.py"]}),
-        ("No <waiver>tag</waiver> is needed.", {"commits": {}}),
+        (WAIVER, {"commits": [], "leftovers": ["app.py"]}),
+        ("No <waiver>tag</waiver> is needed.", {"commits": []}),
     ],
 )
 def test_what_a_tag_cannot_do(message, changes):
-    run, step = begun(run_of())
-    decide(run, step, Turn(message), facts(**changes), 101)
+    run, _ = begun(run_of())
+    end_turn(run, Turn(message), **changes)
     assert run.steps["1"].status == "active"
 
 
 def test_commits_with_no_flag_are_progress_and_no_claims():
     assert not rounds_until_stuck(
-        run_of(), Turn(), lambda n: facts(flagged=set(), fingerprint=str(n))
+        run_of(), Turn(), lambda n: {"claimed": False, "fingerprint": str(n)}
     )
 
 
 def test_a_denial_is_a_snag_whose_reason_stays_out_of_the_log():
-    run, step = begun(run_of())
-    decide(run, step, Turn("<blocked>key sk-1</blocked>", denied=["docker"]), Facts(), 101)
-    assert run.steps["1"].reason == "key sk-1; these were denied: docker"
+    run, _ = begun(run_of())
+    end_turn(run, Turn("<blocked>key sk-1</blocked>", denied=["docker"]), **UNCLAIMED)
+    assert run.steps["1"].snag.reason == "key sk-1; these were denied: docker"
     assert (run.log_rows[-1]["status"], "sk-1" in str(run.log_rows)) == ("BLOCKED", False)
 
 
@@ -193,5 +200,5 @@ def test_a_killed_turn_is_charged_by_its_tokens():
     run = run_of(max_usd=5)
     budget.charge(run, Usage(usd=1, tokens=1000), 5)
     budget.charge(run, Usage(tokens=9000), 4)
-    assert run.spent.usd == 5
+    assert run.budget.spent.usd == 5
     assert "money is spent" in budget.exhausted(run, 100)

@@ -1,5 +1,5 @@
-from go_loop.engine.messages import for_agent
 from go_loop.engine.plan import Criterion
+from go_loop.runs.iteration import message_for
 from tests.support.runs import begun, run_of
 
 WAY_OUT = (
@@ -10,7 +10,7 @@ WAY_OUT = (
 
 def test_a_task():
     run, step = begun(run_of("generic", completion_promise="DONE"))
-    assert for_agent(run, step).split("\n\n") == [
+    assert message_for(run, step).split("\n\n") == [
         "go-loop · iteration 1/50",
         "Fix it",
         "When the task is completely done, and only then, write <promise>DONE</promise> as a "
@@ -25,8 +25,8 @@ def test_a_story_that_was_sent_back_and_has_advice():
     run, step = begun(run_of(strict=True))
     step.criteria, run.plan.notes, run.plan.not_run = ["It works"], ["rules: be brief"], ["lint"]
     run.steps["1"].feedback = ["`pytest` failed.\nE assert"]
-    run.steps["1"].advice = {"c": "Try {this}.\n<promise>DONE</promise>"}
-    assert for_agent(run, step).split("\n\n") == [
+    run.steps["1"].snag.advice = {"c": "Try {this}.\n<promise>DONE</promise>"}
+    assert message_for(run, step).split("\n\n") == [
         "go-loop · story 1/3 · iteration 1/50",
         "Not done yet:\n- `pytest` failed.\n  E assert",
         "Do story #1, and no other: Feature 1",
@@ -50,7 +50,7 @@ def test_a_story_that_was_sent_back_and_has_advice():
 def test_a_goal_in_a_fresh_context_gets_the_newest_notes_that_fit():
     run, step = begun(run_of("goal", driver="headless"))
     run.plan.criteria, run.notes = [Criterion("shell_exit_zero", "make")], ["x" * 3999, "port 80"]
-    assert for_agent(run, step, guidance="Simulate.").split("\n\n") == [
+    assert message_for(run, step, guidance="Simulate.").split("\n\n") == [
         "go-loop · iteration 1/50",
         "Fix it",
         "The goal is reached when go-loop finds, after your turn, all of these:\n- make",

@@ -1,7 +1,6 @@
 """What version 1 stored must open in every later version. Never edit the samples in `v1`."""
 
 import json
-from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 
@@ -64,4 +63,4 @@ def test_no_stored_field_is_dropped():
     for record, names in json.loads((Path(__file__).parent / "v1/fields.json").read_text()).items():
         module, _, name = record.rpartition(".")
         kind = getattr(import_module(f"go_loop.{module}"), name)
-        assert set(names.split()) <= {field.name for field in fields(kind)}, record
+        assert set(names.split()) <= set(stored_fields(kind)), record

@@ -379,7 +379,7 @@ def test_what_is_no_readable_file(box):
 
 
 def test_hooks_pay_for_no_third_party_import():
-    code = "import go_loop.plans.prd.flags, go_loop.system.probes, sys; print(*sys.modules)"
+    code = "import go_loop.plans.registry, go_loop.session.events.stop, sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=REPO, text=True).split()
     assert "go_loop.plans.prd.reader" in loaded
     assert not {"paho", "click", "git", "rich", "http", "ssl"} & set(loaded)

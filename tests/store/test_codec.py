@@ -6,5 +6,5 @@ from tests.support.runs import begun, run_of
 
 def test_a_run_comes_back_equal_with_the_zeros_that_are_no_defaults(box):
     run, _ = begun(run_of(stuck_after=0))
-    run.steps["1"].checks = [Check("passed", True, 0), Check("timed out", False)]
+    run.steps["1"].result.checks = [Check("passed", True, 0), Check("timed out", False)]
     assert codec.decode(Run, box.write("run.json", codec.encode(run))) == run

@@ -17,15 +17,14 @@ TEXT = st.lists(TRICKY | st.text(st.characters(exclude_characters="\r", codec="u
 
 @given(TEXT.filter(str.strip), TEXT, st.integers(1, 10**6))
 def test_any_prompt_and_promise_survive(prompt, promise, limit):
-    run, step = begun(run_of("generic", completion_promise=promise, max_iterations=limit))
-    step.description = prompt
-    assert parse(render(run)) == Edits(True, limit, prompt)
-    header = frontmatter.loads(render(run)).metadata
+    run, _ = begun(run_of("generic", completion_promise=promise, max_iterations=limit))
+    assert parse(render(run, prompt)) == Edits(True, limit, prompt)
+    header = frontmatter.loads(render(run, prompt)).metadata
     assert (header["completion_promise"], header["iteration"]) == (promise, 1)
 
 
 def test_the_frontmatter_of_a_prd():
-    assert frontmatter.loads(render(begun(run_of())[0])).metadata == {
+    assert frontmatter.loads(render(begun(run_of())[0], "Do it")).metadata == {
         "version": 1,
         "run_id": "r1",
         "session_id": "s",
@@ -49,7 +48,7 @@ def test_it_can_be_edited_while_no_story_is_under_way(status):
     run = run_of()
     for progress in run.steps.values():
         progress.status = status
-    assert not parse(render(run).replace("active: true", "active: false")).active
+    assert not parse(render(run, "Wait").replace("active: true", "active: false")).active
 
 
 def test_as_an_editor_may_save_it():
@@ -65,6 +64,6 @@ def test_damage_is_refused(header):
 
 @given(st.integers(0, 200), st.text(max_size=8))
 def test_fuzz_any_edit_is_read_or_refused(at, text):
-    whole = render(run_of("generic"))
+    whole = render(run_of("generic"), "Fix it")
     with suppress(Refusal):
         assert parse(whole[:at] + text + whole[at + 1 :]).max_iterations > 0

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from go_loop.agents.cases import after_advice, all_cases, find_case
 from go_loop.engine.errors import Refusal
+from go_loop.engine.statuses import RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.plans.request import from_text
 from go_loop.runs import lookup
 from go_loop.runs.advisor import advise
 from go_loop.runs.controls import halt_here
-from go_loop.runs.transaction import end_run
 from go_loop.session import answers
 from go_loop.session.agent_command import run_agent_command
 from go_loop.session.answers import Json
@@ -37,14 +37,14 @@ def handle(payload: Json) -> Json:
         if not (session and session.run.running and gave_way):
             raise
         # The loop's turn ended for this command, and nothing would begin another.
-        end_run(session.records, session.run, "paused", "your command was refused")
+        session.end("paused", "your command was refused")
         return answers.halted(f"go-loop: {refusal}\n{session.ending_summary()}")
 
 
 def _dispatch(payload: Json) -> Json:
     name, text = payload["command_name"].rpartition(":")[2], payload.get("command_args") or ""
     if not payload.get("session_id"):
-        raise Refusal("Claude Code gave no session id, so no loop could be session. Update it.")
+        raise Refusal("Claude Code gave no session id, so no loop could be held. Update it.")
     folder = person_folder(Path(payload["cwd"]))
     records = Records(locate(folder))
     if name == "go" and text.strip() not in ("--help", "-h"):
@@ -56,13 +56,13 @@ def _dispatch(payload: Json) -> Json:
     with suppress(Refusal):  # a damaged record must not stop a cancel
         session = run_of_session(payload)
     if name in ("cancel-go", "go-pause"):
-        status = "cancelled" if name == "cancel-go" else "paused"
+        status: RunStatus = "cancelled" if name == "cancel-go" else "paused"
         # After a turn that waits for a subagent, the host will begin another.
         will_wake = session and session.memory.known.get("turn") == ""
         idle_session = "" if will_wake else payload["session_id"]
         return answers.halted(halt_here(records, status, idle_session))
     if session and session.run.running and session.is_another_turn():
-        session.pause_as_interrupted()
+        session.end("paused", "you interrupted it")
     if name == "go-agent":
         return answers.halted(run_agent_command(text, folder))
     if name == "go-status":

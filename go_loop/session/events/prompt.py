@@ -21,7 +21,7 @@ def handle(payload: Json) -> Json:
     if not broken_off:
         session.memory.keep(turn=this_turn)
         return {}
-    session.pause_as_interrupted()
+    session.end("paused", "you interrupted it")
     return _stopped(session.ending_summary())
 
 

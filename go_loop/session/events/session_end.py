@@ -1,6 +1,6 @@
 """SessionEnd: `/clear` ends the run; after an exit, `claude --resume` may still take it up."""
 
-from go_loop.runs.transaction import edit, end_run
+from go_loop.runs.transaction import edit
 from go_loop.session.answers import Json
 from go_loop.session.session_run import run_of_session, take_end_notice
 
@@ -13,7 +13,7 @@ def handle(payload: Json) -> Json:
     if not session.run.running:
         session.ending_summary()
     elif payload.get("reason") == "clear":
-        end_run(session.records, session.run, "interrupted", "the conversation was cleared")
+        session.end("interrupted", "the conversation was cleared")
     else:
         with edit(session.records, session.run.id) as run:
             run.holder.gone = run.running

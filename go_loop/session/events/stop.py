@@ -1,11 +1,11 @@
 """Stop: the agent's turn has ended. Judge it, then feed the next one or let go."""
 
 from go_loop.engine.errors import Interrupted
-from go_loop.engine.facts import Turn
 from go_loop.engine.order import under_way
 from go_loop.engine.plan import Step
 from go_loop.engine.summaries import position
-from go_loop.runs.iteration import finish_turn, message_for, next_turn
+from go_loop.engine.turn import Turn
+from go_loop.runs.iteration import message_for, next_turn
 from go_loop.session import answers
 from go_loop.session.answers import Json
 from go_loop.session.session_run import DISPLACED, SessionRun, run_of_session, take_end_notice
@@ -16,7 +16,7 @@ def handle(payload: Json) -> Json:
     lines: list[str] = []
     session = run_of_session(payload, lines)
     if not session:
-        return answers.shown(DISPLACED * take_end_notice(payload))
+        return answers.shown(DISPLACED if take_end_notice(payload) else "")
     if not session.run.running or session.obey_the_person():
         return answers.shown(session.ending_summary(agent_went_on=True))
     if _subagent_is_running(payload) or {"reload", "go-advise"} & set(session.typed()):
@@ -26,6 +26,7 @@ def handle(payload: Json) -> Json:
     try:
         step = _go_round(session, judged, session.stopper())
     except Interrupted:
+        session.record_why_stopped()
         step = None
     if not step:
         return _ending(session, judged, lines)
@@ -46,10 +47,10 @@ def _subagent_is_running(payload: Json) -> bool:
 
 def _go_round(session: SessionRun, judged: Step | None, stop: Stop) -> Step | None:
     message = session.payload.get("last_assistant_message") or ""
-    session.run.tree = str(session.place().root)
+    session.follow_agent()
     if judged:
         turn = Turn(str(message), used_tools=session.memory.known.get("used_tools"))
-        session.run = finish_turn(session.records, session.run, judged, turn, stop)
+        session.judge_turn(judged, turn, stop)
     session.run, step = next_turn(session.records, session.run, stop)
     return step
 

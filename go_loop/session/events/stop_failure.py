@@ -3,13 +3,13 @@
 import sys
 import time
 
-from go_loop.engine.budget import outage_wait
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.messages import WAKE_UP
 from go_loop.engine.order import current
-from go_loop.engine.text import duration
-from go_loop.engine.transitions import end
-from go_loop.runs.transaction import edit_as_holder
+from go_loop.engine.transitions import handle_api_error
+from go_loop.engine.turn import ApiError
+from go_loop.runs.finish import finish
+from go_loop.runs.transaction import edit_as_holder, end_if_due
 from go_loop.runs.waiting import watcher
 from go_loop.session.answers import Json
 from go_loop.session.hook import WAKE_STATUS
@@ -18,35 +18,27 @@ from go_loop.session.session_run import run_of_session
 from go_loop.store import end_notice
 from go_loop.system.stopping import wait
 
-_PASSING = ("rate_limit", "overloaded", "server_error", "max_output_tokens", "unknown")
+_TEMPORARY = ("rate_limit", "overloaded", "server_error", "max_output_tokens", "unknown")
 
 
 def handle(payload: Json) -> Json:
-    session, error = run_of_session(payload), str(payload.get("error", "unknown"))
+    session, cause = run_of_session(payload), str(payload.get("error", "unknown"))
     if not session or not session.run.running:
         return {}
     session.memory.keep(turn="")
+    error = ApiError(cause, is_temporary=cause in _TEMPORARY)
+
+    def person_went_on() -> bool:
+        return Memory(session.records.folder(session.run.id)).known.get("turn") != ""
+
     try:
         with edit_as_holder(session.records, session.run) as run:
-            progress = run.steps[(current(run) or run.plan.steps[0]).id]
-            seconds = outage_wait(run, progress, time.time()) if error in _PASSING else None
-            if seconds is None:
-                end(run, "blocked", f"the API failed: {error}", time.time())
-            else:
-                run.tell(
-                    "waiting", f"the API failed ({error}); trying again in {duration(seconds)}"
-                )
-        if seconds is None:
-            raise Interrupted
-
-        def person_went_on() -> bool:
-            return Memory(session.records.folder(run.id)).known.get("turn") != ""
-
+            seconds = handle_api_error(run, current(run) or run.plan.steps[0], error, time.time())
         wait(seconds, watcher(session.records, run, person_went_on))
     except Interrupted:
-        run = session.records.load(session.run.id)
+        run = finish(session.records, end_if_due(session.records, session.run).id)
         if run.holder == session.run.holder and run.status in ("blocked", "out_of_budget"):
-            end_notice.leave(run)  # the host shows nothing of this hook, so the next one says it
+            end_notice.leave(run)  # The host shows nothing of this hook, so the next one says it.
         return {}
     print(WAKE_UP, file=sys.stderr)
     sys.exit(WAKE_STATUS)

@@ -3,11 +3,11 @@
 import time
 from pathlib import Path
 
-from go_loop.engine.text import tool_call
+from go_loop.engine.tool_event import tool_used
 from go_loop.session import transcript
 from go_loop.session.answers import Json
 from go_loop.session.memory import Memory, places_of
-from go_loop.store import events
+from go_loop.store import event_log
 from go_loop.store.files import stamp
 from go_loop.store.place import run_folder, run_id_in
 
@@ -18,8 +18,8 @@ def handle(payload: Json) -> Json:
         memory = Memory(folder)
         if _is_as_last_seen(memory.known, payload):
             memory.keep(used_tools=True)
-            text = tool_call(payload.get("tool_name"), payload.get("tool_input"))
-            events.append(folder, {"kind": "tool", "step": "", "text": text})
+            event = tool_used("", payload.get("tool_name"), payload.get("tool_input"))
+            event_log.append(folder, event)
             return {}
     from go_loop.session.feedback import after_tool
 

@@ -1,22 +1,18 @@
 """A run's `events.jsonl`: what happened, for `tail` and for whoever shows progress."""
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from go_loop.store.files import FORMAT_VERSION, append_line, json_lines, timestamp
 
-Event = dict[str, object]
-Listener = Callable[[Event], None]
 
-
-def append(folder: Path, event: Event) -> None:
+def append(folder: Path, event: dict[str, object]) -> None:
     row = {"version": FORMAT_VERSION, "ts": timestamp(), **event}
     append_line(folder / "events.jsonl", json.dumps(row))
 
 
-def read(folder: Path, offset: int = 0) -> tuple[list[Event], int]:
+def read(folder: Path, offset: int = 0) -> tuple[list[dict[str, object]], int]:
     """The whole events from a byte offset on, and the offset after them."""
     with suppress(FileNotFoundError), open(folder / "events.jsonl", "rb") as file:
         file.seek(offset)

@@ -1,0 +1,47 @@
+"""What every agent program offers, whichever one it is."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from go_loop.backends.permissions import Rules
+from go_loop.engine.run import Run, Usage
+from go_loop.engine.settings import Settings
+from go_loop.engine.turn import ApiError, Turn
+from go_loop.system.child import Job
+
+
+@dataclass
+class Outcome:
+    turn: Turn = field(default_factory=Turn)
+    usage: Usage = field(default_factory=Usage)
+    api_error: ApiError | None = None
+    crash: str = ""  # How the program failed, if it did.
+    overdue: bool = False
+
+    @property
+    def failure(self) -> str:
+        if self.api_error:
+            return self.api_error.cause
+        return "it ran out of time" if self.overdue else self.crash
+
+
+class Backend(Protocol):
+    def check_installed(self) -> None:
+        """Refuse if the program cannot be started."""
+        return
+
+    def check_settings(self, settings: Settings) -> None:
+        """Refuse a setting that it cannot honour."""
+        return
+
+    def describe(self, run: Run, rules: Rules) -> str:
+        """What the agent may do, for the person."""
+
+    def guidance(self, run: Run) -> str:
+        """What the agent should know about the program that it runs in."""
+        return ""
+
+    def take_turn(self, job: Job, run: Run, rules: Rules) -> Outcome: ...
+
+    def ask(self, job: Job) -> Outcome:
+        """Get an answer, with no change to any file."""

@@ -1,0 +1,75 @@
+"""Claude Code, started as `claude -p`."""
+
+import math
+import shutil
+from dataclasses import replace
+
+from go_loop.backends import permissions
+from go_loop.backends.backend import Backend, Outcome
+from go_loop.backends.claude_events import Stream
+from go_loop.backends.permissions import Rules
+from go_loop.engine.errors import Refusal
+from go_loop.engine.run import Run, Usage
+from go_loop.engine.turn import ApiError, Turn
+from go_loop.system.child import Job, run_with_input
+
+
+def claude_program() -> str:
+    if program := shutil.which("claude"):
+        return program
+    raise Refusal("`claude` is not on PATH. Install Claude Code, or give --agent-cmd.")
+
+
+class Claude(Backend):
+    def check_installed(self) -> None:
+        claude_program()
+
+    def describe(self, run: Run, rules: Rules) -> str:
+        text = permissions.in_words(run, rules)
+        if run.plan.has_stories and "/.claude/" in run.plan.path[len(run.root) :]:
+            text += "\nClaude Code will not edit a PRD under .claude/ unattended. Move it out."
+        return text
+
+    def guidance(self, run: Run) -> str:
+        if run.plan.criteria:
+            return (
+                "The checks run as soon as your turn ends, so wait for any build that they need. "
+                "Start a server with run_in_background: it stays up."
+            )
+        return "Background commands end with your turn, so wait for any whose result you need."
+
+    def take_turn(self, job: Job, run: Run, rules: Rules) -> Outcome:
+        flags = ["--dangerously-skip-permissions"]
+        if not run.settings.yolo:
+            flags = ["--permission-mode", run.settings.permission_mode or "acceptEdits"]
+            flags += ["--permission-prompts", "none"]
+            flags += ["--allowedTools", *rules.allow, "--disallowedTools", *rules.deny]
+        outcome, stream = _run(job, ["--add-dir", rules.tree, *flags])
+        denied = [permissions.denial_in_words(*denial, rules) for denial in stream.denials]
+        return replace(outcome, turn=outcome.turn._replace(denied=denied))
+
+    def ask(self, job: Job) -> Outcome:
+        return _run(job, ["--tools", "", "--strict-mcp-config"])[0]
+
+
+def _run(job: Job, flags: list[str]) -> tuple[Outcome, Stream]:
+    argv = [claude_program(), "-p", "--output-format", "stream-json", "--verbose", *flags]
+    if job.model:
+        argv.append(f"--model={job.model}")
+    if job.usd < math.inf:
+        argv.append(f"--max-budget-usd={max(job.usd, 0.0001):.4f}")
+    stream = Stream(job.on_tool)
+    reply = run_with_input(argv, job, stream.read, stream.only_a_shell_is_left)
+    outcome = Outcome(usage=Usage(usd=stream.usd, tokens=stream.tokens))
+    cause = reply.failure(stream.text or reply.errors)
+    if reply.exit_status is None and not stream.result:
+        outcome.overdue = True
+    elif stream.trouble == "fatal":
+        outcome.api_error = ApiError(f"{cause} Log in with `claude`, then resume.", False)
+    elif stream.trouble == "outage":
+        outcome.api_error = ApiError(cause, True, stream.resets_at)
+    elif stream.trouble:
+        outcome.crash = cause
+    else:
+        outcome.turn = Turn(stream.text, stream.used_tools)
+    return outcome, stream

@@ -1,0 +1,74 @@
+"""What happens in a run. Each kind of event has its own fields, from which its text is made."""
+
+from typing import Literal
+
+from go_loop.engine.evidence import Check
+from go_loop.engine.text import duration, tagged
+
+Event = dict[str, object]
+
+
+def _event(kind: str, step: str, text: str, **fields: object) -> Event:
+    return {"kind": kind, "step": step, "text": text, **fields}
+
+
+def notice(kind: Literal["start", "permissions", "baseline"], text: str) -> Event:
+    return _event(kind, "", text)
+
+
+def remark(text: str, step: str = "") -> Event:
+    return _event("remark", step, text)
+
+
+def turn_began(step: str, position: str, title: str) -> Event:
+    return _event("iteration", step, f"{position} · {title}" if title else position, title=title)
+
+
+def commit_noted(step: str, sha: str) -> Event:
+    text = f"go-loop noted commit {sha[:7]} for story {tagged(step)}."
+    return _event("commit", step, text, commit=sha)
+
+
+def check_started(command: str) -> Event:
+    return _event("check_started", "", f"running {command}", command=command)
+
+
+def check_ended(check: Check) -> Event:
+    advice = "; raise --verify-timeout if it needs longer" if check.timed_out else ""
+    text = f"{check.name}: {check.outcome} ({check.seconds:g}s){advice}"
+    return _event("check", "", text, **check.as_data("seconds", "log"))
+
+
+def passed(step: str, verdict: str, commits: list[str]) -> Event:
+    return _event("passed", step, verdict, commits=commits)
+
+
+def rejected(step: str, name: str, reasons: list[str]) -> Event:
+    return _event("rejected", step, f"{name} is not done: {' '.join(reasons)}", reasons=reasons)
+
+
+def snagged(step: str, case: str, summary: str, reason: str) -> Event:
+    return _event("snag", step, f"{summary}: {reason}", case=case, reason=reason)
+
+
+def advised(step: str, case: str, source: str) -> Event:
+    text = f"case {case} has advice from the {source}"
+    return _event("advice", step, text, case=case, source=source)
+
+
+def parked(step: str) -> Event:
+    return _event("parked", step, f"story {tagged(step)} is parked; going on with the rest")
+
+
+def overruled(step: str, status: Literal["skipped", "accepted"]) -> Event:
+    return _event(status, step, f"story {tagged(step)} was {status} by the person")
+
+
+def waiting(seconds: float, cause: str) -> Event:
+    text = f"trying again in {duration(seconds)}, after {cause}"
+    return _event("waiting", "", text, seconds=seconds, cause=cause)
+
+
+def ended(status: str, reason: str) -> Event:
+    text = f"{status}: {reason}" if reason else status
+    return _event("ended", "", text, status=status, reason=reason)

@@ -1,0 +1,99 @@
+"""Where one step stands."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from go_loop.engine.evidence import Check, Commit
+from go_loop.engine.statuses import STEP_TRANSITIONS, StepStatus, transition
+
+
+class Group:
+    """Fields with one owner. They are stored side by side with those of the record around them."""
+
+    __slots__ = ()
+
+
+@dataclass(slots=True)
+class StartingPoint(Group):
+    """The working tree when the step was taken up. Files are given with their digests."""
+
+    base: str = ""  # HEAD
+    already_dirty: dict[str, str] = field(default_factory=dict, metadata={"stored_as": "theirs"})
+    protected: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Worktree(Group):
+    """The step's own worktree, under --jobs."""
+
+    path: str = field(default="", metadata={"stored_as": "tree"})
+    lands_on: str = ""  # The branch that it was made from.
+    prepared_at: float = 0
+
+
+@dataclass(slots=True)
+class Streaks:
+    """How many iterations in a row showed each sign of being stuck."""
+
+    unchanged: int = 0
+    silent: int = 0
+    rejected: int = 0
+    failure: str = ""  # A digest of the last rejection.
+
+
+@dataclass(slots=True)
+class Turns(Group):
+    """The agent's turns at the step."""
+
+    attempts: int = 0
+    seconds: float = 0
+    began: float = field(default=0, metadata={"stored_as": "turn_began"})  # 0 between turns
+    unjudged: bool = False  # A turn began, and its work has not been checked.
+    fingerprint: str = ""  # Of the files after the last turn.
+    streaks: Streaks = field(default_factory=Streaks)
+    outages: int = 0  # In a row.
+    crashes: int = 0  # In a row.
+
+
+@dataclass(slots=True)
+class Result(Group):
+    """What the gates found."""
+
+    commits: list[Commit] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    not_shown: list[str] = field(default_factory=list)
+    waiver: str = ""
+    needs_review: bool = False
+    review: list[str] = field(default_factory=list)  # What the person should look at.
+
+    def as_data(self) -> dict[str, object]:
+        names = ("not_shown", "waiver", "needs_review", "review")
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(slots=True)
+class Snag(Group):
+    """Why the step cannot go on, and the advice that it has had."""
+
+    kind: Literal["", "blocked", "stuck"] = field(default="", metadata={"stored_as": "snag"})
+    reason: str = ""
+    cases: list[str] = field(default_factory=list)
+    advice: dict[str, str] = field(default_factory=dict)  # By the id of the case.
+
+
+@dataclass(slots=True)
+class Progress:
+    status: StepStatus = "pending"
+    feedback: list[str] = field(default_factory=list)  # For the agent's next turn.
+    start: StartingPoint = field(default_factory=StartingPoint)
+    worktree: Worktree = field(default_factory=Worktree)
+    turns: Turns = field(default_factory=Turns)
+    result: Result = field(default_factory=Result)
+    snag: Snag = field(default_factory=Snag)
+
+    @property
+    def status_in_words(self) -> str:
+        return f"{self.status}, needs review" if self.result.needs_review else self.status
+
+    def move_to(self, status: StepStatus) -> None:
+        self.status = transition(STEP_TRANSITIONS, self.status, status)

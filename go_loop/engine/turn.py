@@ -1,0 +1,26 @@
+"""What a driver knows of the agent's turn."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from go_loop.engine import tags
+
+MAX_TAG_CHARACTERS = 2000
+
+
+class Turn(NamedTuple):
+    message: str = ""
+    used_tools: bool | None = None  # None where the driver cannot see tool calls.
+    denied: Sequence[str] = ()  # Each with the flag that would allow it.
+    counted: bool = True  # False when the work on disk is checked with no turn before it.
+
+    def said(self, tag: str) -> str:
+        return " ".join(tags.contents(self.message, tag))[:MAX_TAG_CHARACTERS]
+
+
+class ApiError(NamedTuple):
+    """The model could not be reached, so the turn did not happen or did not finish."""
+
+    cause: str
+    is_temporary: bool
+    resets_at: float = 0  # When a usage limit ends, if the API said so.

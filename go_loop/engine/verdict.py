@@ -1,0 +1,61 @@
+"""What the gates say about a claim."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from go_loop.engine.evidence import Check, Commit
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Run
+from go_loop.engine.turn import Turn
+
+WEAKENED = "tests weakened"
+UNTESTED = "no tests run"
+
+
+class Gap(NamedTuple):
+    """Something that stands between a claim and a pass."""
+
+    text: str  # For the agent.
+    waiver_label: str = ""  # What a waiver would leave unshown. Empty if none can excuse it.
+
+
+class Description(NamedTuple):
+    """What gates say about themselves before any work is done."""
+
+    for_person: Sequence[str] = ()  # Lines of the start's banner.
+    for_agent: Sequence[str] = ()  # What to do before ending the turn.
+    commands: Sequence[str] = ()  # What will be run at each claim.
+
+
+class GateResult(NamedTuple):
+    objections: Sequence[str] = ()  # Broken rules. They count even if nothing was claimed.
+    gaps: Sequence[Gap] = ()
+    checks: Sequence[Check] = ()
+    not_shown: Sequence[str] = ()
+    review: Sequence[str] = ()  # What the person should look at if the step passes.
+
+    def merged(self, other: "GateResult") -> "GateResult":
+        pairs: list[Any] = [[*ours, *theirs] for ours, theirs in zip(self, other, strict=True)]
+        return GateResult(*pairs)
+
+
+class Verdict(NamedTuple):
+    step: Step
+    result: GateResult = GateResult()
+    claimed: bool = False  # The agent said that it is done.
+    checked: bool = False  # The checks ran. They also do for a commit without a claim.
+    commits: Sequence[Commit] = ()
+    finishes_plan: bool = False
+
+
+def missing(run: Run, turn: Turn, result: GateResult) -> list[Gap]:
+    """What no waiver of this turn excuses."""
+    is_waived = bool(result.gaps) and not run.settings.strict and bool(turn.said("waiver"))
+    gaps = [gap for gap in result.gaps if not (is_waived and gap.waiver_label)]
+    return [*map(Gap, result.objections), *gaps]
+
+
+def passes(run: Run, turn: Turn, verdict: Verdict) -> bool:
+    # A goal's criteria say all there is to say, whatever the agent thinks.
+    gave_up = not run.plan.criteria and turn.said("blocked")
+    return verdict.claimed and not gave_up and not missing(run, turn, verdict.result)

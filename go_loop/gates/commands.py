@@ -1,0 +1,69 @@
+"""A story's own `verify` commands pass. So do those of --verify-final, at the last claim."""
+
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Run
+from go_loop.engine.text import tagged
+from go_loop.engine.verdict import UNTESTED, Description, Gap, GateResult
+from go_loop.gates.gate import Claim, Gate
+
+
+class CommandsGate(Gate):
+    def describe(self, run: Run, steps: list[Step]) -> Description:
+        lines = [
+            f"Check for story {tagged(step.id)}: {command} (in {run.folder})"
+            for step in steps
+            for command in step.verify
+        ]
+        return Description(lines, commands=[command for step in steps for command in step.verify])
+
+    def check(self, claim: Claim) -> GateResult:
+        run, tests = claim.run, claim.bench.tests
+        in_suite = tests.suite.commands if tests.suite.folder == run.folder else []
+        commands = [*claim.step.verify, *_of_stories_merged_in(claim)]
+        result = _run_all(claim, [command for command in commands if command not in in_suite])
+        if claim.step.verify and tests.lacks_tests and not any(c.tests for c in result.checks):
+            return result._replace(
+                not_shown=["no tests were seen to run, only the story's own verify"]
+            )
+        return result
+
+
+class FinalCommandsGate(Gate):
+    stage = "last"
+
+    def describe(self, run: Run, steps: list[Step]) -> Description:
+        commands = run.settings.verify_final
+        return Description([f"Final check: {command} (in {run.folder})" for command in commands])
+
+    def check(self, claim: Claim) -> GateResult:
+        return _run_all(claim, claim.run.settings.verify_final if claim.finishes_plan else [])
+
+
+def _run_all(claim: Claim, commands: list[str]) -> GateResult:
+    gaps, checks, review = [], [], []
+    for command in dict.fromkeys(commands):
+        check, flaky = claim.bench.run_command(command)
+        checks.append(check)
+        review += flaky
+        if not check.passed:
+            gaps.append(Gap(check.failure))
+        elif check.tests == 0 and not claim.run.settings.no_tests:
+            text = f"`{command}` found no tests. Add those that it is meant to run."
+            gaps.append(Gap(text, UNTESTED))
+    return GateResult(gaps=gaps, checks=checks, review=review)
+
+
+def _of_stories_merged_in(claim: Claim) -> list[str]:
+    """The commands of stories that landed while a worker did this one, and so never met it."""
+    if not claim.progress.worktree.path:
+        return []
+    from go_loop.system import git
+
+    run, base = claim.run, claim.progress.start.base
+    merged_in = set(git.read(claim.bench.tree, "rev-list", f"{base}..HEAD").split())
+    return [
+        command
+        for other in run.having("passed")
+        if any(commit.sha in merged_in for commit in run.steps[other.id].result.commits)
+        for command in other.verify
+    ]

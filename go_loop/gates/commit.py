@@ -1,0 +1,33 @@
+"""The story has a commit."""
+
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Run
+from go_loop.engine.text import tagged
+from go_loop.engine.verdict import Description, Gap, GateResult
+from go_loop.gates.gate import Claim, Gate
+
+
+class CommitGate(Gate):
+    stage = "turn"
+
+    def describe(self, run: Run, steps: list[Step]) -> Description:
+        if not run.plan.has_stories or not steps:
+            return Description()
+        step = steps[0]
+        text = (
+            "Commit your changes. Unless the repository has its own convention, use the subject: "
+            f"feat({run.plan.name}): story {tagged(step.id)} - {step.title[:60].strip()}"
+        )
+        return Description(for_agent=[text])
+
+    def check(self, claim: Claim) -> GateResult:
+        if claim.commits or not claim.run.plan.has_stories:
+            return GateResult()
+        text = (
+            f"There is no commit for story {tagged(claim.step.id)}: one made during this run that "
+            "changes more than the PRD, the log and files that were uncommitted before, and names "
+            f"no other story (or else has the trailer `Story: {claim.step.id}`)."
+        )
+        # With uncommitted changes about, no waiver can say that the story needed no code.
+        has_changes = claim.bench.leftovers(claim.progress)
+        return GateResult(gaps=[Gap(text, "" if has_changes else "no commit")])

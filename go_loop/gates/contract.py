@@ -1,0 +1,24 @@
+"""The plan is as it began, and the stories that passed are still done."""
+
+from go_loop.engine.text import some, tagged
+from go_loop.engine.verdict import GateResult
+from go_loop.gates.gate import Claim, Gate
+
+
+class ContractGate(Gate):
+    stage = "turn"
+
+    def check(self, claim: Claim) -> GateResult:
+        undone = list(claim.undone)
+        # A plan that cannot be read shows no marks, and a worker's copy may just be older.
+        if not claim.objections and not claim.progress.worktree.path:
+            undone += [s.id for s in claim.run.having("passed") if s.id not in claim.marked]
+        if not undone:
+            return GateResult(claim.objections)
+        text = (
+            "These stories passed earlier, but their flag or their work is gone: "
+            f"{some(list(dict.fromkeys(map(tagged, undone))))}. Bring back what you removed. If it "
+            "was not you, say that you are blocked: the person can settle it with `go-loop accept` "
+            "or `go-loop skip`."
+        )
+        return GateResult([*claim.objections, text])

@@ -1,0 +1,40 @@
+"""What every gate is given, and what it offers."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from go_loop.engine.evidence import Commit
+from go_loop.engine.plan import Step
+from go_loop.engine.progress import Progress
+from go_loop.engine.run import Run
+from go_loop.engine.turn import Turn
+from go_loop.engine.verdict import Description, GateResult
+from go_loop.gates.workbench import Workbench
+
+
+class Claim(NamedTuple):
+    """What the agent's turn left behind, as go-loop found it."""
+
+    run: Run
+    step: Step
+    progress: Progress  # Of the step under way, also when a further story is claimed with it.
+    bench: Workbench
+    turn: Turn = Turn()
+    claimed: bool = False  # The agent says that the step is done.
+    finishes_plan: bool = False
+    commits: Sequence[Commit] = ()
+    marked: Collection[str] = ()  # The stories that the plan's file shows as done.
+    undone: Sequence[str] = ()  # Stories that had passed, and whose commits are gone.
+    objections: Sequence[str] = ()  # From reading the plan's file, or from a merge.
+
+
+class Gate(Protocol):
+    # When it is asked: after every "turn", once there is a "claim" or a commit to check,
+    # or "last", when every gate before it holds.
+    stage: Literal["turn", "claim", "last"] = "claim"
+
+    def describe(self, run: Run, steps: list[Step]) -> Description:
+        return Description()
+
+    def check(self, claim: Claim) -> GateResult:
+        """Changes nothing in the run."""

@@ -1,0 +1,71 @@
+"""Choosing a run's test commands, and running them against the baseline."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from go_loop.engine.evidence import SuiteResult
+from go_loop.engine.paths import moved
+from go_loop.engine.run import Run, Suite
+from go_loop.system.shell import Shell
+from go_loop.testing.baseline import Baseline, load_baseline
+from go_loop.testing.discovery import discover
+from go_loop.testing.suite import run_suite
+from go_loop.testing.verdict import Leniency
+
+_NO_FAIL_FAST = {c: f"{c} --no-fail-fast" for c in ("cargo test", "cargo test --workspace")}
+
+
+class TestRun(NamedTuple):
+    result: SuiteResult
+    suite: Suite  # With any commands that were discovered just now.
+    lacks_tests: bool = True
+    baseline: Baseline | None = None  # For the next step, if this one passes.
+
+
+def choose_suite(run: Run, verify_was_named: bool) -> Suite:
+    plan, verify = run.plan, run.settings.verify
+    test_criteria = [criterion.cmd for criterion in plan.criteria if criterion.kind == "tests_pass"]
+    wants_tests = plan.has_stories or "" in test_criteria
+    if not verify_was_named and not plan.needs_promise:
+        verify = (plan.verify or verify) if wants_tests else []
+    if wants_tests and not verify and not run.settings.no_tests:
+        return _discover_suite(run, Path(run.tree))
+    return Suite([*verify, *filter(None, test_criteria)], run.folder, pinned=True)
+
+
+def _discover_suite(run: Run, tree: Path) -> Suite:
+    start = Path(moved(run, run.folder, str(tree)))
+    commands, folder = discover(start, tree) or ([], start)
+    return Suite(commands, str(Path(run.root, folder.relative_to(tree))))
+
+
+def run_tests(run: Run, tree: Path, shell: Shell, baseline: Path | None) -> TestRun:
+    if not run.has_tests_to_guard:
+        return TestRun(SuiteResult(no_tests=True), run.suite)
+    suite = run.suite if run.suite.pinned else _discover_suite(run, tree)
+    commands, tolerant = suite.commands, run.settings.allow_known_failures
+    if tolerant:  # Otherwise a known failure would keep all later tests from running.
+        commands = [_NO_FAIL_FAST.get(each, each) for each in commands]
+    result, after = run_suite(
+        commands,
+        Path(moved(run, suite.folder, str(tree))),
+        tree,
+        shell,
+        load_baseline(baseline) if baseline and baseline.exists() else None,
+        Leniency(known_failures=tolerant, no_tests=not run.plan.needs_promise),
+        run.has_other_checks,
+    )
+    lacks_tests = result.no_tests
+    if lacks_tests and suite.pinned and commands:
+        # The person chose these commands. A build is then as good as tests, and a task needs none.
+        saw_runner = any(c.tests is not None or "test" in c.name for c in result.checks)
+        lacks_tests = saw_runner and not run.plan.needs_promise
+        if not lacks_tests:
+            result.review.append(
+                "no tests ran" if saw_runner else "no tests ran: the check is no test runner"
+            )
+    ran_tests = result.failing or (not lacks_tests and all(c.passed for c in result.checks))
+    return TestRun(
+        result, replace(suite, pinned=suite.pinned or bool(ran_tests)), lacks_tests, after
+    )

@@ -1,0 +1,50 @@
+"""The one list of gates. Every driver, `verify`, `plan`, the banner and the prompt read it."""
+
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Run
+from go_loop.engine.verdict import Description, GateResult, Verdict, passes
+from go_loop.gates.clean_tree import CleanTreeGate
+from go_loop.gates.commands import CommandsGate, FinalCommandsGate
+from go_loop.gates.commit import CommitGate
+from go_loop.gates.contract import ContractGate
+from go_loop.gates.criteria import CriteriaGate
+from go_loop.gates.gate import Claim, Gate
+from go_loop.gates.mark import MarkGate
+from go_loop.gates.protected_files import ProtectedFilesGate
+from go_loop.gates.suite import SuiteGate
+
+GATES: list[Gate] = [
+    ContractGate(),
+    ProtectedFilesGate(),
+    MarkGate(),
+    SuiteGate(),
+    CriteriaGate(),
+    CommandsGate(),
+    CommitGate(),
+    CleanTreeGate(),  # After the checks, so that what they wrote is known.
+    FinalCommandsGate(),
+]
+
+
+def describe_gates(run: Run, steps: list[Step]) -> Description:
+    parts = [gate.describe(run, steps) for gate in GATES]
+    return Description(
+        for_person=[line for part in parts for line in part.for_person],
+        for_agent=[text for part in parts for text in part.for_agent],
+        commands=list(dict.fromkeys(command for part in parts for command in part.commands)),
+    )
+
+
+def ask_gates(claim: Claim) -> Verdict:
+    checked = claim.claimed or bool(claim.commits)
+    verdict = Verdict(
+        claim.step, GateResult(), claim.claimed, checked, claim.commits, claim.finishes_plan
+    )
+    for gate in GATES:
+        if gate.stage == "last":
+            is_due = passes(claim.run, claim.turn, verdict)
+        else:
+            is_due = checked or gate.stage == "turn"
+        if is_due:
+            verdict = verdict._replace(result=verdict.result.merged(gate.check(claim)))
+    return verdict

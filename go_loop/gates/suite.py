@@ -1,0 +1,30 @@
+"""The project's tests pass, and none of them was weakened."""
+
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Run
+from go_loop.engine.text import some
+from go_loop.engine.verdict import UNTESTED, WEAKENED, Description, Gap, GateResult
+from go_loop.gates.gate import Claim, Gate
+
+
+class SuiteGate(Gate):
+    def describe(self, run: Run, steps: list[Step]) -> Description:
+        suite = run.suite
+        lines = [f"Check: {command} (in {suite.folder})" for command in suite.commands]
+        if not suite.pinned and not suite.commands:
+            lines.append(
+                "No tests yet: go-loop looks for them again at each claim. If there are some, "
+                "give their command with --verify."
+            )
+        return Description(lines, commands=suite.commands)
+
+    def check(self, claim: Claim) -> GateResult:
+        run, tests = claim.run, claim.bench.tests
+        found = tests.result
+        gaps = [Gap(check.failure) for check in found.checks if not check.passed]
+        gaps += [Gap(text, WEAKENED) for text in found.weakened]
+        needs_tests = run.plan.has_stories and not (claim.step.verify or run.settings.no_tests)
+        if needs_tests and tests.lacks_tests and not found.weakened:
+            gaps.append(Gap("No tests were found to run. Add tests for this story.", UNTESTED))
+        not_shown = [f"known failures: {some(found.failing, 5)}"] if found.failing else []
+        return GateResult((), gaps, found.checks, not_shown, found.review)

@@ -1,0 +1,94 @@
+"""The working tree in which gates run their checks. Each check runs once, under one deadline.
+
+Every re-feed makes a workbench, so what only a check needs is imported when one runs.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from go_loop.engine import events
+from go_loop.engine.events import Event
+from go_loop.engine.evidence import Check
+from go_loop.engine.paths import moved
+from go_loop.engine.plan import Criterion
+from go_loop.engine.progress import Progress
+from go_loop.engine.run import Run
+from go_loop.system.snapshot import Snapshot, snapshot
+from go_loop.system.stopping import Stop, never
+from go_loop.system.uncommitted import ProductWatch, leftovers
+
+if TYPE_CHECKING:
+    from go_loop.gates.project_tests import TestRun
+    from go_loop.system.shell import Shell
+
+
+class Workbench:
+    def __init__(
+        self,
+        run: Run,
+        tree: str,
+        logs: Path,
+        stop: Stop = never,
+        baseline: Path | None = None,
+        announce: Callable[[Event], None] = lambda _: None,
+    ) -> None:
+        self.run, self.tree, self.folder = run, Path(tree), Path(moved(run, run.folder, tree))
+        self.logs, self.stop, self.announce = logs, stop, announce
+        self._baseline, self._watch = baseline, ProductWatch(run, self.tree)
+        self._commands: dict[str, tuple[Check, list[str]]] = {}
+        self.before = self._watch.before  # The tree as the agent left it.
+        self._latest: Snapshot | None = self.before
+
+    @cached_property
+    def shell(self) -> "Shell":
+        from go_loop.system.shell import Shell
+
+        return Shell(self.logs, self.run.settings.verify_timeout, self.stop, self._on_start)
+
+    def _on_start(self, command: str) -> None:
+        self._latest = None
+        self.announce(events.check_started(command))
+
+    @cached_property
+    def tests(self) -> "TestRun":
+        from go_loop.gates.project_tests import run_tests
+
+        tests = run_tests(self.run, self.tree, self.shell, self._baseline)
+        for check in tests.result.checks:
+            self.announce(events.check_ended(check))
+        for remark in tests.result.remarks:
+            self.announce(events.remark(remark))
+        return tests
+
+    def run_command(self, command: str) -> tuple[Check, list[str]]:
+        """The result, and a sentence on each test that turned out to be flaky."""
+        from go_loop.testing.suite import observe_with_rerun
+
+        if command not in self._commands:
+            check, _, flaky = observe_with_rerun(
+                command, self.folder, self.tree.resolve(), self.shell, {}, Counter()
+            )
+            self._commands[command] = check, flaky
+            self.announce(events.check_ended(check))
+        return self._commands[command]
+
+    def probe(self, criterion: Criterion) -> Check:
+        from go_loop.system.probes import check_criterion
+
+        check = check_criterion(criterion, self.folder, self.shell)
+        self.announce(events.check_ended(check))
+        return check
+
+    def now(self) -> Snapshot:
+        """The tree as the checks so far have left it."""
+        self._latest = self._latest or snapshot(self.tree)
+        return self._latest
+
+    def produced(self) -> dict[str, str]:
+        return self._watch.produced(self.now())
+
+    def leftovers(self, progress: Progress) -> list[str]:
+        return leftovers(self.run, progress, self.before, self.produced())

@@ -1,0 +1,124 @@
+"""One headless turn, from the prompt to the recorded verdict."""
+
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from go_loop.backends.backend import Outcome
+from go_loop.backends.permissions import rules_for
+from go_loop.backends.registry import backend_for
+from go_loop.engine import transitions
+from go_loop.engine.budget import charge, seconds_left
+from go_loop.engine.errors import Interrupted
+from go_loop.engine.paths import moved, tree_of
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Run, Usage
+from go_loop.engine.text import joined
+from go_loop.engine.tool_event import tool_used
+from go_loop.engine.turn import ApiError, Turn
+from go_loop.headless import landing, worker_trees
+from go_loop.headless.launch import check_commands, profile_of
+from go_loop.runs import plan_file
+from go_loop.runs.iteration import follow_up, message_for
+from go_loop.runs.judge import Judgement, judge, record
+from go_loop.runs.lookup import mark_of
+from go_loop.runs.transaction import edit, edit_as_holder, end_run
+from go_loop.runs.waiting import watcher
+from go_loop.store.records import Records
+from go_loop.system.child import Job
+from go_loop.system.processes import own_mark
+from go_loop.system.stopping import Stop
+
+MOST_CRASHES = 3
+
+
+@dataclass
+class Worker:
+    records: Records
+    told_to_stop: Stop
+    one_claim_at_a_time: threading.Lock = field(default_factory=threading.Lock)
+
+    def take_turn(self, run: Run, step: Step, usd: float) -> float:
+        """Returns the seconds to wait before another turn, after an outage."""
+        stop = watcher(self.records, run, self.told_to_stop, step.id)
+        with suppress(Interrupted):
+            if run.steps[step.id].worktree.path:
+                run = worker_trees.prepare(self.records, run, step, stop)
+            outcome = self._let_agent_work(run, step, usd, stop)
+            self._count_cost(run, step, outcome, usd)
+            if stop():
+                return 0
+            if outcome.api_error:
+                return self._after_api_error(run, step, outcome.api_error, outcome.usage, stop)
+            if outcome.crash or outcome.overdue:
+                what = (
+                    f"failed with {outcome.crash}"
+                    if outcome.crash
+                    else "ran out of time (--iteration-timeout, --max-minutes)"
+                )
+                self.records.remark(run.id, f"the agent {what}; judging the work on disk", step.id)
+            run = self.check_work(run, step, outcome.turn, stop)
+            if step in run.having("active") and run.steps[step.id].turns.crashes >= MOST_CRASHES:
+                reason = f"the agent failed {MOST_CRASHES} times in a row, with {outcome.crash}"
+                end_run(self.records, run, "blocked", reason)
+        return 0
+
+    def _let_agent_work(self, run: Run, step: Step, usd: float, stop: Stop) -> Outcome:
+        backend, profile = backend_for(run.settings), profile_of(self.records, run)
+        tree, model = tree_of(run, step), step.model or run.settings.model
+        job = Job(
+            prompt=message_for(run, step, joined("\n\n", profile.guidance, backend.guidance(run))),
+            folder=Path(moved(run, run.folder, tree)),
+            logs=self.records.folder(run.id) / "turns" / str(run.budget.spent.iterations),
+            timeout=run.settings.iteration_timeout,
+            stop=lambda: stop() or seconds_left(run, time.time()) <= 0,
+            model=model,
+            usd=usd,
+            env=dict.fromkeys([mark_of(run), own_mark(), "GO_LOOP_HEADLESS"], "1")
+            | {"GO_LOOP_STEP": step.id, "GO_LOOP_MODEL": model},
+            keep_daemons=bool(run.plan.criteria),  # A goal's criteria may be about a server.
+            on_tool=lambda *call: self.records.announce(run.id, tool_used(step.id, *call)),
+        )
+        return backend.take_turn(
+            job, run, rules_for(run, tree, profile, check_commands(run, [step]))
+        )
+
+    def _count_cost(self, run: Run, step: Step, outcome: Outcome, allowance: float) -> None:
+        with edit(self.records, run.id) as run:
+            charge(run, outcome.usage, allowance)
+            if progress := run.steps.get(step.id):
+                progress.turns.crashes = progress.turns.crashes + 1 if outcome.crash else 0
+
+    def _after_api_error(
+        self, run: Run, step: Step, error: ApiError, usage: Usage, stop: Stop
+    ) -> float:
+        if error.is_temporary and usage.tokens and run.holder.driver == "agent":
+            self.check_work(run, step, Turn(counted=False), stop)  # A tick that did work counts.
+        with edit_as_holder(self.records, run) as run:
+            transitions.refund_turn(run, step, time.time())
+            return transitions.handle_api_error(run, step, error, time.time())
+
+    def check_work(self, run: Run, step: Step, turn: Turn, stop: Stop) -> Run:
+        with self.one_claim_at_a_time:
+            with edit_as_holder(self.records, run) as run:
+                in_worktree = run.steps[step.id].worktree.path
+            if in_worktree:
+                ignored_files = worker_trees.agents_ignored_files(run, step)
+                judgement = self._judge_and_land(run, step, turn, stop)
+                run = record(self.records, judgement)
+                worker_trees.clear_away(self.records, run, step, ignored_files)
+            else:
+                judgement = judge(self.records, run, step, turn, stop)
+                run = record(self.records, judgement)
+        return follow_up(self.records, run, judgement, stop)
+
+    def _judge_and_land(self, run: Run, step: Step, turn: Turn, stop: Stop) -> Judgement:
+        while True:  # It goes round again if the person commits while the merge is checked.
+            marked, breaches = plan_file.inspect(self.records, run, tree_of(run, step))
+            is_claimed = step.id in marked and not breaches
+            objections = landing.merge_in(run, step, stop) if is_claimed else []
+            judgement = judge(self.records, run, step, turn, stop, objections)
+            if not judgement.passed or landing.land(self.records, run, step, stop):
+                return judgement

@@ -1,0 +1,44 @@
+"""Running the tests before any work is done, to have something to compare with."""
+
+from go_loop.engine import events
+from go_loop.engine.events import Event
+from go_loop.engine.run import Run
+from go_loop.engine.text import some
+from go_loop.gates.project_tests import TestRun
+from go_loop.gates.workbench import Workbench
+from go_loop.runs.transaction import edit_as_holder
+from go_loop.store.records import Records
+from go_loop.system.stopping import Stop
+from go_loop.testing.baseline import Baseline, save_baseline
+from go_loop.testing.verdict import CUT_SHORT
+
+
+def take_baseline(records: Records, run: Run, stop: Stop) -> Run:
+    def announce(event: Event) -> None:
+        if event["kind"] == "check_started":  # One line on the whole of it follows.
+            records.announce(run.id, event)
+
+    bench = Workbench(run, run.tree, records.folder(run.id) / "checks", stop, announce=announce)
+    tests, produced = bench.tests, bench.produced()
+    save_baseline(records.baseline(run.id), tests.baseline or Baseline())
+    with edit_as_holder(records, run) as stored:
+        stored.suite, stored.uncommitted.produced = tests.suite, produced
+        stored.events.append(events.notice("baseline", _in_words(run, tests)))
+    return stored
+
+
+def _in_words(run: Run, tests: TestRun) -> str:
+    result = tests.result
+    red = [f"{check.name} {check.outcome}" for check in result.checks if not check.passed]
+    if not red and not result.failing:
+        return "Baseline taken: " + ("no tests yet." if tests.lacks_tests else "the checks pass.")
+    text = f"Baseline taken: the suite is red at the start ({some(result.failing or red, 10)})."
+    if any(check.timed_out for check in result.checks):
+        return f"{text} Raise --verify-timeout if it needs longer."
+    if not result.failing:
+        return f"{text} It must pass before anything is done."
+    if run.settings.allow_known_failures and result.cut_short:
+        return f"{text} {CUT_SHORT}"
+    if run.settings.allow_known_failures:
+        return f"{text} Exactly these failures are tolerated."
+    return f"{text} The agent must mend that, unless you give --allow-known-failures."

@@ -1,0 +1,110 @@
+"""Finding out what a turn really did, and recording it. The checks run with no lock held."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from go_loop.engine import tags
+from go_loop.engine.decide import decide
+from go_loop.engine.events import Event
+from go_loop.engine.evidence import Commit
+from go_loop.engine.order import remaining
+from go_loop.engine.paths import bookkeeping, tree_of
+from go_loop.engine.plan import Step
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import OPEN, SETTLED
+from go_loop.engine.turn import Turn
+from go_loop.engine.verdict import Verdict, passes
+from go_loop.gates.gate import Claim
+from go_loop.gates.registry import ask_gates
+from go_loop.gates.workbench import Workbench
+from go_loop.runs.commits import commits_for
+from go_loop.runs.transaction import edit_as_holder
+from go_loop.store.records import Records
+from go_loop.system.snapshot import fingerprint
+from go_loop.system.stopping import Stop
+
+if TYPE_CHECKING:
+    from go_loop.gates.project_tests import TestRun
+
+
+class Judgement(NamedTuple):
+    claim: Claim
+    verdicts: list[Verdict]  # On the step under way, then on further stories that passed with it.
+    passed: bool
+    tests: "TestRun | None"
+
+
+def workbench_for(records: Records, run: Run, tree: str, stop: Stop, step_id: str) -> Workbench:
+    def announce(event: Event) -> None:
+        records.announce(run.id, event | {"step": step_id})
+
+    logs = records.folder(run.id) / "checks"
+    return Workbench(run, tree, logs, stop, records.baseline(run.id), announce)
+
+
+def judge(
+    records: Records, run: Run, step: Step, turn: Turn, stop: Stop, objections: Sequence[str] = ()
+) -> Judgement:
+    """Changes nothing in the run. `objections` are any that the driver has found already."""
+    bench = workbench_for(records, run, tree_of(run, step), stop, step.id)
+    left = len(remaining(run))
+    claim = Claim(run, step, run.steps[step.id], bench, turn, finishes_plan=left == 1)
+    commits: dict[str, list[Commit]] = {}
+    if run.plan.has_stories:
+        from go_loop.runs.plan_file import inspect
+
+        marked, breaches = inspect(records, run, tree_of(run, step))
+        commits, undone = commits_for(run, step, marked, bench.before.head)
+        claim = claim._replace(claimed=step.id in marked, commits=commits[step.id], marked=marked)
+        claim = claim._replace(undone=undone, objections=[*objections, *breaches])
+    else:
+        promised = tags.promised(turn.message, run.settings.completion_promise)
+        is_goal = bool(run.plan.criteria)
+        claim = claim._replace(claimed=is_goal or (promised and not turn.said("blocked")))
+    verdicts = [ask_gates(claim)]
+    if passed := passes(run, turn, verdicts[0]):
+        verdicts += _further_stories(claim, commits, left - 1)
+    return Judgement(claim, verdicts, passed, bench.tests if verdicts[0].checked else None)
+
+
+def _further_stories(claim: Claim, commits: dict[str, list[Commit]], left: int) -> list[Verdict]:
+    """Those that the agent also did in this turn, and that pass."""
+    run, passed = claim.run, list[Verdict]()
+    settled = {claim.step.id, *(step.id for step in run.having(*SETTLED))}
+    waiting = [step for step in run.having("pending") if step.id in commits]
+    while step := next((each for each in waiting if settled.issuperset(each.needs)), None):
+        waiting.remove(step)
+        is_last = len(passed) + 1 >= left
+        verdict = ask_gates(
+            claim._replace(step=step, commits=commits[step.id], finishes_plan=is_last)
+        )
+        if passes(run, claim.turn, verdict):
+            passed.append(verdict)
+            settled.add(step.id)
+    return passed
+
+
+def record(records: Records, judgement: Judgement) -> Run:
+    claim, tests = judgement.claim, judgement.tests
+    produced, files = claim.bench.produced(), claim.bench.now()
+    by_checks = [path for path, was in produced.items() if was in ("", files.dirty.get(path))]
+    digest = fingerprint(claim.bench.tree, files, {*bookkeeping(claim.run), *by_checks})
+    with edit_as_holder(records, claim.run) as run:
+        if claim.step.id not in run.steps or run.steps[claim.step.id].status not in OPEN:
+            return run  # The person settled it meanwhile.
+        run.uncommitted.produced |= produced
+        run.suite = tests.suite if tests else run.suite
+        still_open = [v for v in judgement.verdicts if run.steps[v.step.id].status in OPEN]
+        decide(run, claim.turn, still_open, digest, time.time())
+    baseline = records.baseline(run.id)
+    if tests and tests.baseline and (judgement.passed or not baseline.exists()):
+        from go_loop.testing.baseline import save_baseline
+
+        save_baseline(baseline, tests.baseline)
+    if run.settings.workspace:
+        from go_loop.workspaces.notes import add_notes
+
+        add_notes(run.settings.workspace, Path(run.home), tags.contents(claim.turn.message, "note"))
+    return run
