@@ -21,10 +21,10 @@ class CommandsGate(Gate):
         in_suite = tests.suite.commands if tests.suite.folder == run.folder else []
         commands = [*claim.step.verify, *_of_stories_merged_in(claim)]
         result = _run_all(claim, [command for command in commands if command not in in_suite])
-        if claim.step.verify and tests.lacks_tests and not any(c.tests for c in result.checks):
-            return result._replace(
-                not_shown=["no tests were seen to run, only the story's own verify"]
-            )
+        saw_tests = not tests.lacks_tests or any(check.tests for check in result.checks)
+        if claim.step.verify and not (saw_tests or result.gaps or run.settings.no_tests):
+            remark = "no tests were seen to run, only the story's own verify"
+            return result._replace(review=[remark])
         return result
 
 

@@ -13,6 +13,7 @@ from go_loop.engine.text import joined, some
 from go_loop.runs import plan_file
 from go_loop.runs.backups import note_losses
 from go_loop.store import state_file
+from go_loop.store.place import locate
 from go_loop.store.records import Records
 from go_loop.system.git import GitFailed, commit_alone, commits_since, diffstat
 from go_loop.system.listing import protected_files
@@ -43,6 +44,8 @@ def once_review(run: Run, step_id: str) -> list[str]:
         return []
     step, progress = run.step(step_id), run.steps[step_id]
     tree = Path(run.tree)
+    if not locate(tree).git_dir:
+        return [review(run, step, [], "")]
     made = progress.result.commits or commits_since(tree, progress.start.base, run.started_at, ())
     return [review(run, step, made, diffstat(tree, progress.start.base))]
 

@@ -2,7 +2,7 @@
 
 from go_loop.engine.text import printable
 
-TYPE_CHECKING = False  # as in store/codec.py
+TYPE_CHECKING = False  # Importing typing would slow down the hook that follows each tool call.
 if TYPE_CHECKING:
     from typing import Any
 

@@ -20,9 +20,8 @@ def stored_fields(kind: Any) -> dict[str, tuple[Field[Any] | None, Field[Any]]]:
     found: dict[str, tuple[Field[Any] | None, Field[Any]]] = {}
     for field in fields(kind):
         if field.type in Group.__subclasses__():
-            found |= {
-                name: (field, inner) for name, (_, inner) in stored_fields(field.type).items()
-            }
+            group: Any = field.type
+            found |= {name: (field, inner) for name, (_, inner) in stored_fields(group).items()}
         else:
             found[field.metadata.get("stored_as", field.name)] = None, field
     return found

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from go_loop.store import progress_log
+from go_loop.store.codec import stored_fields
 from go_loop.testing.baseline import load_baseline
 from go_loop.workspaces.notes import briefing
 from tests.support.project import LOG

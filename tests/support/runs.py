@@ -22,7 +22,7 @@ def run_of(mode="prd", ids=("1", "2", "3"), needs=None, driver="session", **sett
     path = {"prd": "/p/plans/demo/prd.json", "goal": "/p/goal.toml"}.get(mode, "")
     plan = Plan(mode, "demo", "Demo", steps, path, declares_needs=needs is not None)
     if mode == "goal":
-        plan.criteria = [Criterion("tests_pass", "pytest")]
+        plan.criteria = [Criterion("tests_pass")]
     progress = {step.id: Progress() for step in steps}
     holder = Holder(driver, "s")
     run = Run("r1", plan, Settings(**settings), holder, "/p", "/p", "/p", "/p", progress, 100)
