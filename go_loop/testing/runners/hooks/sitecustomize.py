@@ -151,6 +151,10 @@ def in_this_tree(entry: str) -> str:
 if os.environ.get("GO_LOOP_INSIDE") != HERE:
     sys.meta_path.insert(0, AfterImport())
 sys.path[:] = [in_this_tree(entry) for entry in sys.path if entry != HERE]
+# For a flat layout, setuptools keeps the paths of an editable install in a module.
+for _name in [name for name in sys.modules if name.startswith("__editable__")]:
+    _paths = getattr(sys.modules[_name], "MAPPING", {})
+    _paths.update({package: in_this_tree(path) for package, path in _paths.items()})
 # This file hides the environment's own sitecustomize, which must still run.
 _ours = sys.modules.pop("sitecustomize")
 try:

@@ -1,0 +1,1 @@
+"""Showing that the tests of a story fail without its change."""

@@ -1,0 +1,123 @@
+"""A throwaway checkout in which tests can run on any commit.
+
+It is a clone, not a linked worktree, so it shares no hooks, refs or index with the person's
+repository. It is in the temporary folder because runners search the folders above them.
+"""
+
+import os
+import re
+import shlex
+import shutil
+import tempfile
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.proof.untracked import copy_untracked
+from go_loop.store.place import locate
+from go_loop.system import git
+from go_loop.system.processes import start_time
+from go_loop.system.shell import Shell
+
+
+class Scratch:
+    def __init__(self, tree: Path, root: Path, shell: Shell) -> None:
+        self.tree, self.root, self._shell = tree, root, shell
+        # An install may name any of the repository's working trees. The innermost must win.
+        listing = git.read(tree, "worktree", "list", "--porcelain")
+        trees = {str(tree), *re.findall(r"(?m)^worktree (.+)", listing)}
+        self._trees = sorted(trees, key=len, reverse=True)
+
+    def relocate(self, text: str) -> str:
+        """Turn paths into the person's tree into paths into this one."""
+        trees = "|".join(map(re.escape, self._trees))
+        return re.sub(rf"(?<![\w.])(?:{trees})(?![\w.-])", lambda _: str(self.root), text)
+
+    def run(self, *words: str) -> None:
+        check = self._shell.run(shlex.join(words), self.root)
+        if not check.passed:
+            raise Refusal(f"{words[0]} {check.outcome}: {check.output[-300:]}")
+
+    def check_out(self, commit: str) -> None:
+        self.run("git", "read-tree", "--reset", "-u", commit)
+
+    def restore(self, commit: str, paths: Collection[str]) -> None:
+        """Make these files as they are in the commit, which may mean removing them."""
+        if paths:
+            listing = self.root / ".git/paths"
+            listing.write_bytes(os.fsencode("\0".join(paths)))
+            source = (f"--source={commit}", f"--pathspec-from-file={listing}")
+            self.run("git", "--literal-pathspecs", "restore", "-SW", "--pathspec-file-nul", *source)
+
+    def write(self, path: str, text: str) -> None:
+        file = self.root / path
+        if not file.parent.resolve().is_relative_to(self.root):
+            raise Refusal(f"{path} is behind a link")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)
+        file.write_text(text, "utf-8", "surrogateescape")
+        self.run("git", "--literal-pathspecs", "add", "--force", "--", path)
+
+    def confine(self, command: str, folder: Path) -> str:
+        """The command, set to use this tree's code and to leave the person's files alone."""
+        path = os.environ.get("PATH", os.defpath).split(os.pathsep)
+        programs = [str(self.root / above / "node_modules/.bin") for above in (folder, Path())]
+        settings = {
+            "PATH": os.pathsep.join(dict.fromkeys([*map(self.relocate, path), *path, *programs])),
+            "GO_LOOP_TREES": "\n".join([str(self.root), *self._trees]),  # see sitecustomize.py
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "UV_NO_SYNC": "1",
+            "CARGO_TARGET_DIR": str(self.root / "target"),  # A shared one would keep old code.
+        }
+        if active := os.environ.get("VIRTUAL_ENV"):
+            settings["VIRTUAL_ENV"] = self.relocate(active)
+        words = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
+        words.append('GOFLAGS="$GOFLAGS -count=1"')  # A cached result is no second run.
+        if "poetry run" in command and not active:  # Poetry finds its environment by the folder.
+            original = shlex.quote(str(self.tree / folder))
+            found = f"$(cd {original} && poetry env info --path)"
+            words.append(f'VIRTUAL_ENV="{found}"')
+        return f"export {' '.join(words)}; {self.relocate(command)}"
+
+
+@contextmanager
+def scratch_tree(tree: Path, head: str, shell: Shell) -> Iterator[Scratch]:
+    """A checkout of `head`, with the dependencies and generated files that `tree` has."""
+    remove_stale_scratch_trees(tree)
+    folder = Path(tempfile.mkdtemp(prefix=f"{_prefix(tree)}{os.getpid()}-")).resolve()
+    try:
+        scratch = Scratch(tree, folder / tree.name, shell)
+        scratch.root.mkdir()
+        no_hooks = ("--template=", "--config", f"core.hooksPath={os.devnull}")
+        scratch.run("git", "clone", "-q", "--shared", "--no-checkout", *no_hooks, str(tree), ".")
+        scratch.run("git", "checkout", "-qf", "--detach", head)
+        copy_untracked(tree, scratch.root, scratch.relocate, scratch.run)
+        yield scratch
+    finally:
+        _remove(folder)
+
+
+def remove_stale_scratch_trees(tree: Path) -> None:
+    """Remove this repository's scratch trees whose process has died."""
+    prefix = _prefix(tree)
+    for folder in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
+        owner = folder.name.removeprefix(prefix).partition("-")[0]
+        if owner.isdecimal() and start_time(int(owner)) is None and not folder.is_symlink():
+            _remove(folder)
+
+
+def _prefix(tree: Path) -> str:
+    return f"go-loop-proof-{zlib.crc32(os.fsencode(locate(tree).store)):08x}-"
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    # What is left is in read-only folders.
+    for parent, inner, _ in os.walk(folder):
+        for path in (Path(parent, name) for name in inner):
+            if not path.is_symlink():
+                with suppress(OSError):
+                    path.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,50 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from go_loop.proof.prove import Work, prove
+from go_loop.system.stopping import never
+from tests.support.sandbox import TOOLS
+
+
+class Story:
+    """Commits some files as the base, others as the story, and asks for the proof."""
+
+    def __init__(self, box):
+        self.box, self.base = box, ""
+
+    def commit(self, files):
+        for name, text in files.items():
+            self.box.write(name, text)
+        self.box.commit()
+        return self.box.sh("git rev-parse HEAD")
+
+    def begin(self, files):
+        self.base = self.commit(files)
+
+    def work(self, files, *suite, verify=(), folder="."):
+        head, here = self.commit(files), Path(folder)
+        return Work(
+            self.box.project, self.base, head, {"prd.json"}, [*suite], here, [*verify], here
+        )
+
+    def prove(self, files, *suite, timeout=120, stop=never, **options):
+        proof = prove(self.work(files, *suite, **options), self.box.root / "logs", timeout, stop)
+        assert proof.proven != bool(proof.reason)
+        assert not self.scratch_trees()
+        return proof
+
+    def scratch_trees(self):
+        return list(self.box.root.glob("go-loop-proof-*"))
+
+
+@pytest.fixture
+def story(box, monkeypatch):
+    os.environ["PATH"] += f":{TOOLS / 'node_modules/.bin'}"
+    os.environ.update(GOCACHE=str(TOOLS / "go-cache"), GOPROXY="off", CGO_ENABLED="0")
+    os.environ.update(CARGO_NET_OFFLINE="true", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    os.environ["PYTEST_ADDOPTS"] = "-p no:unraisableexception"  # It collects garbage at exit.
+    monkeypatch.setattr(tempfile, "tempdir", str(box.root))
+    return Story(box)
