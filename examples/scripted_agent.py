@@ -1,4 +1,4 @@
-"""Plays the agent in `go-loop demo`. It is a script, not a model, and once claims too early."""
+"""Plays the agent in `go-loop demo`. It is a script, not a model, and once only writes a TODO."""
 
 import json
 import os
@@ -15,21 +15,27 @@ STORIES = {
     "2": ("punctuation", "Hello, world!", "hello-world", WORDS.format("title")),
     "3": ("accents", "Café crème", "cafe-creme", WORDS.format(PLAIN)),
 }
-HASTY = '"-".join(title.lower().replace(",", "").split())'
 
 
-def main() -> None:
-    story, sent_back = os.environ["GO_LOOP_STEP"], "Not done yet" in sys.stdin.read()
+def do_the_work(story: str) -> None:
     name, title, expected, code = STORIES[story]
-    code = HASTY if story == "2" and not sent_back else code
     imports = "".join(
         f"import {module}\n" for module in ("re", "unicodedata") if f"{module}." in code
     )
     Path("slugs.py").write_text(f"{imports}\n\ndef slug(title):\n    return {code}\n")
-    if not sent_back:
-        with open("test_slugs.py", "a") as tests:
-            tests.write(f"\n    def test_{name}(self):\n")
-            tests.write(f"        self.assertEqual(slug({title!a}), {expected!r})\n")
+    with open("test_slugs.py", "a") as tests:
+        tests.write(f"\n    def test_{name}(self):\n")
+        tests.write(f"        self.assertEqual(slug({title!a}), {expected!r})\n")
+
+
+def main() -> None:
+    story, sent_back = os.environ["GO_LOOP_STEP"], "Not done yet" in sys.stdin.read()
+    name = STORIES[story][0]
+    if story == "2" and not sent_back:
+        with open("slugs.py", "a") as source:
+            source.write("    # TODO: drop punctuation\n")
+    else:
+        do_the_work(story)
     prd = json.loads(PRD.read_bytes())
     prd["stories"][int(story) - 1]["passes"] = True
     PRD.write_bytes(json.dumps(prd, indent=2, ensure_ascii=False).encode() + b"\n")

@@ -14,7 +14,7 @@ from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.text import printable
 from go_loop.engine.transitions import goes_on_after_advice, restart_clock
 from go_loop.headless.runner import Runner
-from go_loop.runs.lookup import holder_for, is_alive, mark_of
+from go_loop.runs.lookup import holder_for, is_alive
 from go_loop.runs.transaction import edit
 from go_loop.store.failures import explain
 from go_loop.store.files import locked
@@ -122,7 +122,7 @@ def _iterate(agent: Agent, stop: Stop) -> None:
             restart_clock(before, time.time())
             before.budget.limit.iterations = min(before.budget.limit.iterations, agent.max_ticks)
     if crashed:
-        end_marked(mark_of(before))
+        end_marked(before.process_mark)
         roster.record(
             agent.name, "tick", tick=before.budget.spent.iterations, outcome="killed", usd=0
         )

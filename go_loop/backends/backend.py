@@ -45,3 +45,6 @@ class Backend(Protocol):
 
     def ask(self, job: Job) -> Outcome:
         """Get an answer, with no change to any file."""
+
+    def review(self, job: Job, schema: dict[str, object]) -> Outcome:
+        """The same, but it may read the files in the job's folder, and answers in JSON."""

@@ -1,5 +1,6 @@
 """Claude Code, started as `claude -p`."""
 
+import json
 import math
 import shutil
 from dataclasses import replace
@@ -51,6 +52,12 @@ class Claude(Backend):
     def ask(self, job: Job) -> Outcome:
         return _run(job, ["--tools", "", "--strict-mcp-config"])[0]
 
+    def review(self, job: Job, schema: dict[str, object]) -> Outcome:
+        flags = ["--json-schema", json.dumps(schema), "--tools", "Read,Grep,Glob"]
+        flags += ["--permission-mode", "dontAsk", "--no-session-persistence", "--strict-mcp-config"]
+        outcome, stream = _run(job, [*flags, "--safe-mode"])  # No hooks, plugins or CLAUDE.md.
+        return replace(outcome, turn=Turn(json.dumps(stream.result.get("structured_output"))))
+
 
 def _run(job: Job, flags: list[str]) -> tuple[Outcome, Stream]:
     argv = [claude_program(), "-p", "--output-format", "stream-json", "--verbose", *flags]
@@ -67,7 +74,8 @@ def _run(job: Job, flags: list[str]) -> tuple[Outcome, Stream]:
     elif stream.trouble == "fatal":
         outcome.api_error = ApiError(f"{cause} Log in with `claude`, then resume.", False)
     elif stream.trouble == "outage":
-        outcome.api_error = ApiError(cause, True, stream.resets_at)
+        had_answer = bool(stream.result.get("api_error_status"))
+        outcome.api_error = ApiError(cause, True, stream.resets_at, had_answer)
     elif stream.trouble:
         outcome.crash = cause
     else:

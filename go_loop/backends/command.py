@@ -27,6 +27,9 @@ class Command(Backend):
     def take_turn(self, job: Job, run: Run, rules: Rules) -> Outcome:
         return self.ask(job)
 
+    def review(self, job: Job, schema: dict[str, object]) -> Outcome:
+        return self.ask(job)
+
     def ask(self, job: Job) -> Outcome:
         reply = run_with_input(["/bin/sh", "-c", self.command], job)
         if reply.exit_status is None:

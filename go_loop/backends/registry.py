@@ -10,3 +10,7 @@ BACKENDS: dict[str, Backend] = {"claude": Claude()}
 
 def backend_for(settings: Settings) -> Backend:
     return Command(settings.agent_cmd) if settings.agent_cmd else BACKENDS["claude"]
+
+
+def reviewer_for(settings: Settings) -> Backend:
+    return Command(settings.review_cmd) if settings.review_cmd else BACKENDS["claude"]

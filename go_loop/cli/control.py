@@ -6,6 +6,7 @@ import click
 
 from go_loop.cli.output import json_option, records_here, show
 from go_loop.engine.report import overview
+from go_loop.engine.summaries import way_on
 from go_loop.engine.text import tagged
 from go_loop.runs import controls, lookup
 
@@ -65,3 +66,19 @@ def accept(story: str, as_json: bool) -> None:
     """
     controls.settle(records_here(), story, "accepted")
     _report(f"Story {tagged(story)} is accepted on your word, and its flag is set.", as_json)
+
+
+@click.command()
+@click.argument("story", metavar="ID")
+@click.argument("reason", metavar="WHY")
+@json_option
+def reopen(story: str, reason: str, as_json: bool) -> None:
+    """Send a finished story back, with your reason.
+
+    \b
+    Example:
+      go-loop reopen US-004 "The token never expires"
+    """
+    run = controls.reopen(records_here(), story, reason)
+    way = "The loop will take it up." if run.running else f"To go on: {way_on(run)}"
+    _report(f"Story {tagged(story)} is open again. {way}", as_json)

@@ -13,7 +13,7 @@ from go_loop.store.failures import explain
 _MODULES = {
     "running": ("run", "resume", "start"),
     "watching": ("status", "statusline", "list", "tail", "report"),
-    "control": ("cancel", "pause", "skip", "accept"),
+    "control": ("cancel", "pause", "skip", "accept", "reopen"),
     "plans": ("plan", "verify"),
     "agents": ("agent",),
     "snags": ("snag",),

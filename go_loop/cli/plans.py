@@ -13,6 +13,7 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Check
 from go_loop.engine.order import current, remaining
 from go_loop.engine.run import Run
+from go_loop.engine.summaries import evidence_in_words
 from go_loop.gates.registry import describe_gates
 from go_loop.plans.options import LOOP_OPTIONS, RUNNER_OPTIONS
 from go_loop.plans.request import from_values
@@ -31,6 +32,12 @@ def _preview(file: str, values: dict[str, Any]) -> Run:
 
 def _as_data(checks: list[Check]) -> list[dict[str, Any]]:
     return [check.as_data("output") for check in checks]
+
+
+def _story_line(story: dict[str, Any]) -> str:
+    history = "commit" if story["verdict"] == "verified" else story["verdict"]
+    commit = (story["commit"] or "")[:7]
+    return f"{story['id']}: {evidence_in_words(story['evidence'])} · {history} {commit}".rstrip()
 
 
 def _in_words(checks: list[Check], tested: bool) -> list[str]:
@@ -74,7 +81,9 @@ def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
     sys.exit(0 if all(each.passed for each in checks) else 1)
 
 
-@click.command(params=_options("verify", "verify_final", "verify_timeout", "no_tests"))
+@click.command(
+    params=_options("verify", "verify_final", "verify_timeout", "no_tests", "require_evidence")
+)
 @click.argument("prd", type=PATH_OR_TEXT)
 @json_option
 def verify(prd: str, as_json: bool, **values: Any) -> None:
@@ -92,14 +101,14 @@ def verify(prd: str, as_json: bool, **values: Any) -> None:
     stories = list(audit.evidence(run))
     checks, tested = preview.try_checks(run, final=not current(run))
     missing = [story["id"] for story in stories if story["verdict"] == "missing"]
-    passed = not missing and all(each.passed for each in checks)
-    lines = [f"{s['id']}: {s['verdict']} {(s['commit'] or '')[:7]}".rstrip() for s in stories]
-    lines += _in_words(checks, tested)
+    unproven = [story["id"] for story in stories if not story["evidence"]]
+    lacks_evidence = run.settings.require_evidence and unproven
+    passed = not missing and not lacks_evidence and all(each.passed for each in checks)
+    lines = [*map(_story_line, stories), *_in_words(checks, tested)]
     if missing:
         lines.append(f"No commit in this history for: {', '.join(missing)}. Is the clone shallow?")
-    lines.append(
-        f"{'OK' if passed else 'FAILED'}: {len(stories)} of {len(run.steps)} marked as done."
-    )
+    count = f"{len(stories)} of {len(run.steps)} marked as done, {len(unproven)} unproven"
+    lines.append(f"{'OK' if passed else 'FAILED'}: {count}.")
     data = {"ok": passed, "stories": stories, "checks": _as_data(checks), "tests_ran": tested}
     show(data, "\n".join(lines), as_json)
     sys.exit(0 if passed else 1)

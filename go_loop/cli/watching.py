@@ -20,7 +20,7 @@ from go_loop.engine import report as reports
 from go_loop.engine.order import current
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import SETTLED
-from go_loop.engine.summaries import open_cases, position, summary
+from go_loop.engine.summaries import open_cases, position, status_in_words, summary
 from go_loop.engine.text import counted, duration, printable
 from go_loop.runs import lookup
 from go_loop.store import event_log
@@ -42,7 +42,7 @@ def _picture(run: Run | None) -> RenderableType:
             (
                 s.id,
                 s.title[:70],
-                p.status_in_words,
+                status_in_words(run, s),
                 p.turns.attempts,
                 duration(p.turns.seconds),
             )

@@ -13,7 +13,10 @@ MOST_FILES = 20  # Of a commit, kept in the record.
 def accept(run: Run, verdict: Verdict, waiver: str) -> None:
     """Any gap that is left in the verdict has been waived."""
     step, found, progress = verdict.step, verdict.result, run.steps[verdict.step.id]
+    told = summaries.review_problems(run)
     waived = list(dict.fromkeys(gap.waiver_label for gap in found.gaps))
+    to_read = [gap.text for gap in found.gaps if gap.waiver_label == WEAKENED]
+    to_read += [each.in_words() for review in found.reviews for each in review.having("unmet")]
     progress.move_to("passed")
     progress.feedback, progress.start = [], StartingPoint(progress.start.base)
     progress.result = Result(
@@ -21,13 +24,16 @@ def accept(run: Run, verdict: Verdict, waiver: str) -> None:
         checks=[replace(check, output="") for check in found.checks],  # Their logs have it.
         not_shown=[*waived, *found.not_shown],
         waiver=waiver if waived else "",
-        needs_review=WEAKENED in waived,
-        review=[*(gap.text for gap in found.gaps if gap.waiver_label == WEAKENED), *found.review],
+        needs_review=bool(to_read),
+        review=[*to_read, *found.review],
+        proof=next(iter(found.proofs), None),
+        criteria_review=next(iter(found.reviews), None),
     )
     if run.settings.no_tests and not found.checks:
         progress.result.not_shown.append(f"{UNTESTED} (--no-tests)")
     text = summaries.verdict(run, step)
     run.events.append(events.passed(step.id, text, [commit.sha for commit in verdict.commits]))
+    run.events += [events.remark(new) for new in summaries.review_problems(run) if new not in told]
     run.log(step.id, "PASSED", text, **_log_fields(progress))
 
 
@@ -43,5 +49,6 @@ def _log_fields(progress: Progress) -> dict[str, object]:
             for check in result.checks
         ],
         "seconds": round(progress.turns.seconds, 1),
+        "evidence": progress.evidence,
         **result.as_data(),
     }

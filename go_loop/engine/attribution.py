@@ -35,6 +35,7 @@ def attribute(
     """The commits of the current story, and of each further story that claims to be done."""
     names = namer(run.plan)
     taken = {commit.sha for progress in run.steps.values() for commit in progress.result.commits}
+    taken.update(sha for p in run.steps.values() if p.reopened for sha in p.reopened.commits)
     in_history = {commit.sha for commit in in_run}
     recent = {commit.sha for commit in in_step if commit.files}
     owned = {step_id: [c for c in run.steps[step_id].result.commits if c.sha in in_history]}

@@ -34,4 +34,4 @@ def check_lines(run: Run, gates: Description) -> list[str]:
     lines = list(gates.for_person)
     if prose := run.plan.not_run + [text for step in remaining(run) for text in step.not_run]:
         lines.append(f"Shown to the agent, not run: {some(list(dict.fromkeys(prose)), 8)}")
-    return lines or ["Checks: none. Add --verify CMD to have the work tested."]
+    return lines or ["Checks: none."]

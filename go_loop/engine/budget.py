@@ -53,7 +53,7 @@ def grant(run: Run, named: set[str], now: float) -> None:
     run.budget.pause_after = spent.iterations + 1 if settings.once else 0
 
 
-def charge(run: Run, turn: Usage, allowance: float) -> None:
+def charge(run: Run, turn: Usage, allowance: float) -> float:
     """A turn that was killed reports tokens but no cost, and must not be free under a limit."""
     spent, usd = run.budget.spent, turn.usd
     if run.budget.limit.usd and turn.tokens and not usd:
@@ -63,3 +63,4 @@ def charge(run: Run, turn: Usage, allowance: float) -> None:
         run.events.append(events.remark(text))
     spent.usd += usd
     spent.tokens += turn.tokens
+    return usd

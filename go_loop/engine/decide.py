@@ -50,6 +50,9 @@ def _send_back(run: Run, turn: Turn, verdict: Verdict) -> list[str]:
         progress.feedback.append("This run is --strict: it accepts no waiver.")
     if found.checks:  # A case shows the last failure.
         progress.result.checks = list(found.checks)
+    if found.reviews:  # The next review starts from this one.
+        progress.result.criteria_review = found.reviews[0]
+        progress.turns.streaks.unmet_reviews += bool(found.reviews[0].having("unmet"))
     if gaps and (verdict.checked or found.objections):
         reasons = [first_line(text) for text in progress.feedback]
         name = f"story {tagged(step.id)}" if run.plan.has_stories else "the work"

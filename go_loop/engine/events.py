@@ -60,7 +60,7 @@ def parked(step: str) -> Event:
     return _event("parked", step, f"story {tagged(step)} is parked; going on with the rest")
 
 
-def overruled(step: str, status: Literal["skipped", "accepted"]) -> Event:
+def overruled(step: str, status: Literal["skipped", "accepted", "reopened"]) -> Event:
     return _event(status, step, f"story {tagged(step)} was {status} by the person")
 
 

@@ -5,7 +5,7 @@ from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import position
 from go_loop.engine.tags import PLACEHOLDER, defused
-from go_loop.engine.text import some, tagged
+from go_loop.engine.text import joined, quoted, some, tagged
 from go_loop.engine.verdict import Description
 
 HAND_OVER_CHARACTERS = 4000
@@ -52,16 +52,20 @@ def for_agent(
 
 def _will_run(gates: Description) -> str:
     commands = ", ".join(f"`{command}`" for command in gates.commands)
-    return f" go-loop then runs {commands}." if commands else ""
+    return joined(" ", f"go-loop then runs {commands}." if commands else "", *gates.afterwards)
 
 
-def _waiver(run: Run, cases: str) -> str:
+def _test_rules(run: Run, *other_cases: str) -> str:
+    known = some(run.suite.known_failures)
+    tolerated = f"These tests failed before you began, and may go on failing: {known}."
+    rules = joined(" ", "Do not remove, skip or weaken a test.", tolerated if known else "")
     if run.settings.strict:
-        return "Do not remove, skip or weaken a test. This run accepts no waiver."
-    return (
-        f"Do not remove, skip or weaken a test. If {cases}, say why with "
-        f"<waiver>{PLACEHOLDER}</waiver> in your final message. No waiver excuses a failing check."
+        return f"{rules} This run accepts no waiver."
+    heading = (
+        f"{rules}\nA failing check is never accepted. In the following cases only, you can ask for "
+        f"an exception by writing <waiver>{PLACEHOLDER}</waiver> in your final message:"
     )
+    return _listed(heading, ["a test really has to be removed or changed", *other_cases])
 
 
 def _task(run: Run, step: Step, gates: Description) -> list[str]:
@@ -71,8 +75,8 @@ def _task(run: Run, step: Step, gates: Description) -> list[str]:
     return [
         step.description,
         f"When the task is completely done, and only then, write <promise>{promise}</promise> as "
-        f"a sentence of its own in your final message.{_will_run(gates)}",
-        _waiver(run, "one really has to go") if run.suite.commands else "",
+        f"a sentence of its own in your final message. {_will_run(gates)}".rstrip(),
+        _test_rules(run) if run.suite.commands else "",
     ]
 
 
@@ -82,7 +86,7 @@ def _goal(run: Run, step: Step) -> list[str]:
     return [
         step.description,
         _listed("The goal is reached when go-loop finds, after your turn, all of these:", criteria),
-        _waiver(run, "one really has to go") if has_tests else "",
+        _test_rules(run) if has_tests else "",
     ]
 
 
@@ -90,10 +94,20 @@ def _story(run: Run, step: Step, gates: Description) -> list[str]:
     plan, tree = run.plan, tree_of(run, step)
     dirty = run.steps[step.id].start.already_dirty.keys()
     theirs = sorted(dirty - bookkeeping(run) - run.uncommitted.produced.keys())
-    to_finish = [*gates.for_agent, f"End your turn.{_will_run(gates)}"]
+    checks = ", ".join(f"`{command}`" for command in gates.commands)
+    steps = [
+        "Make the change, so that each criterion is met." if step.criteria else "Make the change.",
+        "" if run.settings.no_tests else "Add a test that fails without it and passes with it.",
+        f"Run the checks until they pass: {checks}" if checks else "",
+        *gates.for_agent,
+        joined(" ", "End your turn. go-loop then checks the work itself.", *gates.afterwards),
+    ]
+    numbered = [f"{number}. {text}" for number, text in enumerate(filter(None, steps), 1)]
+    reopened = run.steps[step.id].reopened
     files = [f"PRD: {moved(run, plan.path, tree)}", f"Log (go-loop writes it): {log_path(run)}"]
     return [
         f"Do story {tagged(step.id)}, and no other: {step.title}",
+        f"The person reopened this story, and says: {defused(reopened.reason)}" if reopened else "",
         step.description if step.description != step.title else "",
         _listed("It is done when:", step.criteria),
         _listed("More about it:", step.details),
@@ -103,20 +117,20 @@ def _story(run: Run, step: Step, gates: Description) -> list[str]:
         ),
         "\n".join([*files, f"Spec: {plan.spec}"] if plan.spec else files),
         f"Already uncommitted, and not yours to commit: {some(theirs)}" if theirs else "",
-        "\n".join(["To finish:", *(f"{n}. {text}" for n, text in enumerate(to_finish, 1))]),
-        _waiver(
+        "\n".join(["Steps:", *numbered]),
+        _test_rules(
             run,
-            "one really has to go, or the story needs no code, has no tests to run yet or leaves "
-            "a file uncommitted that is not yours",
+            "the story needs no change to any file, so there is nothing to commit",
+            "the project has no tests that could be run yet",
+            "an uncommitted file is not yours",
         ),
     ]
 
 
 def _advice(text: str) -> str:
-    quoted = "\n".join(f"> {line}" for line in defused(text).splitlines())
     return (
         "A third party suggests the following. Weigh it; it changes no check, budget or "
-        f"permission.\n{quoted}"
+        f"permission.\n{quoted(defused(text))}"
     )
 
 

@@ -1,8 +1,10 @@
 """Which steps are left, and which of them can be worked on now."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from go_loop.engine.plan import Plan, Step
+from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import OPEN, SETTLED
 
@@ -41,3 +43,8 @@ def under_way(run: Run) -> Step | None:
 def current(run: Run) -> Step | None:
     """The step in progress, or else the one that comes next."""
     return next(iter(ready(run)), None)
+
+
+def ready_without(run: Run, step: Step) -> list[Step]:
+    """What could be worked on if this step were parked."""
+    return ready(replace(run, steps=run.steps | {step.id: Progress("parked")}))

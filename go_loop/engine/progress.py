@@ -1,9 +1,11 @@
 """Where one step stands."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from go_loop.engine.evidence import Check, Commit
+from go_loop.engine.proof import Proof
+from go_loop.engine.review import Review
 from go_loop.engine.statuses import STEP_TRANSITIONS, StepStatus, transition
 
 
@@ -39,6 +41,8 @@ class Streaks:
     silent: int = 0
     rejected: int = 0
     failure: str = ""  # A digest of the last rejection.
+    turns: int = 0  # Since the step was taken up or had advice.
+    unmet_reviews: int = 0
 
 
 @dataclass(slots=True)
@@ -65,10 +69,29 @@ class Result(Group):
     waiver: str = ""
     needs_review: bool = False
     review: list[str] = field(default_factory=list)  # What the person should look at.
+    proof: Proof | None = None
+    criteria_review: Review | None = None
+
+    @property
+    def evidence(self) -> list[str]:
+        is_proven = self.proof and self.proof.proven
+        is_reviewed = self.criteria_review and self.criteria_review.all_met
+        return [mark for mark, holds in (("proven", is_proven), ("reviewed", is_reviewed)) if holds]
 
     def as_data(self) -> dict[str, object]:
         names = ("not_shown", "waiver", "needs_review", "review")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in names} | {
+            "proof": self.proof and asdict(self.proof),
+            "criteria_review": self.criteria_review and asdict(self.criteria_review),
+        }
+
+
+@dataclass(slots=True)
+class Reopened:
+    """The person has said that the story is not done after all."""
+
+    reason: str
+    commits: list[str] = field(default_factory=list)  # Its earlier ones, which no longer count.
 
 
 @dataclass(slots=True)
@@ -90,10 +113,11 @@ class Progress:
     turns: Turns = field(default_factory=Turns)
     result: Result = field(default_factory=Result)
     snag: Snag = field(default_factory=Snag)
+    reopened: Reopened | None = None
 
     @property
-    def status_in_words(self) -> str:
-        return f"{self.status}, needs review" if self.result.needs_review else self.status
+    def evidence(self) -> list[str]:
+        return self.result.evidence if self.status == "passed" else []
 
     def move_to(self, status: StepStatus) -> None:
         self.status = transition(STEP_TRANSITIONS, self.status, status)

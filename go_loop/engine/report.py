@@ -8,8 +8,15 @@ from go_loop.engine.order import current, remaining
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE
-from go_loop.engine.summaries import headline, losses, name_of, open_cases
-from go_loop.engine.text import duration
+from go_loop.engine.summaries import (
+    headline,
+    losses,
+    name_of,
+    open_cases,
+    review_problems,
+    status_in_words,
+)
+from go_loop.engine.text import duration, joined
 
 
 def _plain(text: str) -> str:
@@ -19,7 +26,7 @@ def _plain(text: str) -> str:
 
 
 def to_check_by_hand(run: Run) -> list[str]:
-    found = losses(run)
+    found = losses(run) + review_problems(run)
     for step in run.plan.steps:
         progress, name = run.steps[step.id], name_of(run, step)
         if progress.result.not_shown:
@@ -27,6 +34,9 @@ def to_check_by_hand(run: Run) -> list[str]:
             mark = " needs review" if progress.result.needs_review else ""
             found.append(f"{name}{mark}: {'; '.join(progress.result.not_shown)}.{waiver}")
         found += [f"{name}: {item}" for item in progress.result.review]
+        if run.plan.has_stories and progress.status == "passed" and not progress.evidence:
+            proof = progress.result.proof
+            found.append(joined(" ", f"{name} is unproven.", proof.reason if proof else ""))
         if progress.status == "accepted":
             found.append(f"{name}: accepted on the person's word, not checked.")
         elif progress.status == "passed" and not (
@@ -50,7 +60,7 @@ def _row(run: Run, step: Step) -> str:
     cells = (
         step.id,
         step.title,
-        progress.status_in_words,
+        status_in_words(run, step),
         " ".join(commit.sha[:7] for commit in progress.result.commits),
         "; ".join(f"{check.name}: {check.outcome}" for check in progress.result.checks),
         str(progress.turns.attempts),
@@ -76,6 +86,7 @@ def overview(run: Run, now: float) -> dict[str, Any]:
         "max_iterations": run.budget.limit.iterations,
         "seconds": round(elapsed(run, now), 1),
         "usd": round(run.budget.spent.usd, 6),
+        "review_usd": round(run.budget.review_usd, 6),
         "tokens": run.budget.spent.tokens,
         "total": len(run.steps),
         "done": len(run.having(*DONE)),
@@ -100,5 +111,6 @@ def _story(run: Run, step: Step) -> dict[str, Any]:
         "seconds": round(progress.turns.seconds, 1),
         "commits": [commit.sha for commit in progress.result.commits],
         "checks": [check.as_data("seconds") for check in progress.result.checks],
+        "evidence": progress.evidence,
         **progress.result.as_data(),
     }

@@ -37,6 +37,7 @@ class Budget(Group):
     limit: Usage = field(default_factory=Usage)
     clock: float = 0  # When the present stretch of work began, or 0 while nothing runs.
     pause_after: int = 0  # The iteration that --once stops after.
+    review_usd: float = 0  # The part of the money spent that went on reviews.
     retry_at: float = 0  # When the wait after an outage ends.
 
 
@@ -45,6 +46,7 @@ class Suite:
     commands: list[str] = field(default_factory=list)
     folder: str = ""
     pinned: bool = False  # Until then it is discovered anew at each claim.
+    known_failures: list[str] = field(default_factory=list)  # Those that are tolerated.
 
 
 @dataclass
@@ -116,6 +118,11 @@ class Run:
     @property
     def has_tests_to_guard(self) -> bool:
         return not self.suite.pinned or bool(self.suite.commands) or self.has_other_checks
+
+    @property
+    def process_mark(self) -> str:
+        """The environment variable that the run's agents and their children carry."""
+        return "GO_LOOP_RUN_" + self.id.replace("-", "_")
 
     def move_to(self, status: RunStatus, reason: str = "") -> None:
         self.status, self.reason = transition(RUN_TRANSITIONS, self.status, status), reason

@@ -26,6 +26,13 @@ class Settings:
     story: str = ""
     workspace: str = ""
     retry_wait: float = 10
+    tests: bool = False
+    no_proof: bool = False
+    review: str = "auto"
+    review_model: str = ""
+    review_cmd: str = ""
+    require_evidence: bool = False
+    max_attempts: int = 10
 
     # Only where go-loop starts the agent itself.
     max_usd: float = 0
@@ -39,3 +46,8 @@ class Settings:
     jobs: int = 1
     independent: bool = False
     setup: list[str] = field(default_factory=list)
+
+    @property
+    def has_reviewer(self) -> bool:
+        """Someone who brings their own agent has not agreed to calls to any other model."""
+        return self.review != "never" and bool(self.review_cmd or not self.agent_cmd)

@@ -15,7 +15,7 @@ SETTLED: tuple[StepStatus, ...] = (*DONE, "skipped")
 
 RUN_TRANSITIONS: dict[RunStatus, set[RunStatus]] = {
     "running": set(get_args(RunStatus)),
-    "complete": set(),
+    "complete": {"paused"},  # When the person reopens a story.
     "paused": {"running", "cancelled"},
     "blocked": {"running"},
     "stuck": {"running"},

@@ -3,7 +3,10 @@
 import re
 import zlib
 
+from go_loop.engine.order import ready_without
+from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
+from go_loop.engine.review import MOST_SEND_BACKS
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 
@@ -26,6 +29,7 @@ def observe(
     streaks.unchanged = streaks.unchanged + 1 if same_files else 0
     streaks.silent = streaks.silent + 1 if turn.used_tools is False else 0
     progress.turns.fingerprint = fingerprint
+    streaks.turns += 1
     if rejection:
         text = re.sub(_NOISE, "", "\n".join(rejection))
         text = text if run.plan.criteria else re.sub(_FIGURES, "", text)
@@ -36,6 +40,8 @@ def observe(
 
 def why_stuck(run: Run, progress: Progress) -> str:
     limit, streaks, is_goal = run.settings.stuck_after, progress.turns.streaks, run.plan.criteria
+    if streaks.unmet_reviews > MOST_SEND_BACKS:
+        return f"the reviewer has sent it back {MOST_SEND_BACKS} times, and still objects"
     if not limit:
         return ""
     if streaks.silent >= SILENT_LIMIT:
@@ -48,3 +54,10 @@ def why_stuck(run: Run, progress: Progress) -> str:
     if streaks.unchanged >= limit and not (is_goal and streaks.rejected < limit):
         return f"{streaks.unchanged} iterations in a row with unchanged files{_UNSEEN}"
     return ""
+
+
+def holds_up_others(run: Run, step: Step) -> bool:
+    """Whether the story has had its --max-attempts, and parking it would let another begin."""
+    if run.steps[step.id].turns.streaks.turns < run.settings.max_attempts:
+        return False
+    return any(run.steps[other.id].status == "pending" for other in ready_without(run, step))

@@ -1,5 +1,7 @@
 """How a run stands or ended, as plain text for the person."""
 
+from collections import Counter
+
 from go_loop.engine.budget import elapsed
 from go_loop.engine.evidence import Commit
 from go_loop.engine.order import current
@@ -25,17 +27,47 @@ def name_of(run: Run, step: Step) -> str:
     return f"goal {step.id}" if run.plan.criteria else "the task"
 
 
+def evidence_in_words(evidence: list[str]) -> str:
+    return " and ".join(evidence) or "unproven"
+
+
+def status_in_words(run: Run, step: Step) -> str:
+    progress = run.steps[step.id]
+    is_judged = run.plan.has_stories and progress.status in ("passed", "accepted")
+    evidence = evidence_in_words(progress.evidence) if is_judged or progress.evidence else ""
+    flagged = "needs review" if progress.result.needs_review else ""
+    return joined(", ", progress.status, evidence, flagged)
+
+
+def unproven(run: Run) -> list[Step]:
+    steps = run.having("passed", "accepted") if run.plan.has_stories else []
+    return [step for step in steps if not run.steps[step.id].evidence]
+
+
+def review_problems(run: Run) -> list[str]:
+    """Each reason for which a review could not be had, once."""
+    reviews = (progress.result.criteria_review for progress in run.steps.values())
+    return list(dict.fromkeys(f"No review: {r.problem}" for r in reviews if r and r.problem))
+
+
 def verdict(run: Run, step: Step) -> str:
     """One line on a settled step, with whatever was not shown."""
     result = run.steps[step.id].result
-    outcome = f"{name_of(run, step)} {run.steps[step.id].status}"
+    outcome = f"{name_of(run, step)} {status_in_words(run, step)}"
     if result.commits:
         outcome += f" ({result.commits[-1].sha[:7]})"
-    if run.plan.needs_promise and not result.checks:
-        outcome += " on the agent's promise; no check was set (--verify)"
-    flagged = "needs review" if result.needs_review else ""
+    if run.plan.needs_promise and not (result.checks or result.evidence):
+        outcome += " on the agent's promise; no check was set (--tests, --verify)"
+    why_unproven = result.proof.reason if result.proof and not result.evidence else ""
     waiver = f"waiver: {result.waiver}" if result.waiver else ""
-    return joined(" · ", outcome, flagged, *result.not_shown, waiver, *result.review)
+    return joined(" · ", outcome, *result.not_shown, waiver, *result.review, why_unproven)
+
+
+def _evidence_counts(run: Run) -> list[str]:
+    counts = Counter(mark for progress in run.steps.values() for mark in progress.evidence)
+    counts["unproven"], counts["done before"] = len(unproven(run)), len(run.having("inherited"))
+    marks = ("proven", "reviewed", "unproven", "done before")
+    return [f"{counts[mark]} {mark}" for mark in marks if counts[mark]]
 
 
 def headline(run: Run, now: float) -> str:
@@ -45,9 +77,10 @@ def headline(run: Run, now: float) -> str:
         if skipped := run.having("skipped"):
             stories += f", {len(skipped)} skipped"
         commits = sum(len(progress.result.commits) for progress in run.steps.values())
-        parts += [stories, counted(commits, "commit")]
+        parts += [stories, *_evidence_counts(run), counted(commits, "commit")]
     parts += [counted(spent.iterations, "iteration"), duration(elapsed(run, now))]
-    return joined(" · ", *parts, f"${spent.usd:.2f}" if spent.usd else "")
+    on_reviews = f"(${run.budget.review_usd:.2f} on reviews)" if run.budget.review_usd else ""
+    return joined(" · ", *parts, joined(" ", f"${spent.usd:.2f}" if spent.usd else "", on_reviews))
 
 
 def summary(run: Run, now: float) -> str:
@@ -68,7 +101,7 @@ def summary(run: Run, now: float) -> str:
         if progress.status == "parked":
             lines.append(f"  {name_of(run, step)} is parked: {progress.snag.reason}")
     lines += [f"  {line}" for line in unlanded(run)]
-    lines += losses(run)
+    lines += losses(run) + review_problems(run)
     if run.ending.set_back:
         lines.append(
             f"Set back the unearned done flag of: {some(run.ending.set_back)} (not committed)."

@@ -1,6 +1,7 @@
 """Small values as text for a person."""
 
-_CONTROL_CODES = dict.fromkeys({*range(32), *range(127, 160)} - {9, 10})
+_DIRECTION_CODES = {*range(0x202A, 0x202F), *range(0x2066, 0x206A)}
+_CONTROL_CODES = dict.fromkeys({*range(32), *range(127, 160), *_DIRECTION_CODES} - {9, 10})
 
 
 def duration(seconds: float) -> str:
@@ -47,3 +48,12 @@ def first_lines(lines: list[str], most: int = 20) -> list[str]:
     """Without repeats, and with a count in place of the rest."""
     lines = list(dict.fromkeys(lines))
     return lines if len(lines) <= most else [*lines[:most], f"… and {len(lines) - most} more."]
+
+
+def quoted(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.splitlines())
+
+
+def one_line(text: str) -> str:
+    """Someone else's text, which can then neither begin a line nor reorder the rest of one."""
+    return printable(" ".join(text.split()))

@@ -6,8 +6,9 @@ from go_loop.engine import budget, events
 from go_loop.engine.evidence import Commit
 from go_loop.engine.order import ready, remaining
 from go_loop.engine.plan import Step
-from go_loop.engine.progress import Progress, Streaks
+from go_loop.engine.progress import Progress, Reopened, Snag, Streaks, Turns
 from go_loop.engine.run import Run
+from go_loop.engine.settings import Settings
 from go_loop.engine.statuses import RunStatus
 from go_loop.engine.text import tagged
 from go_loop.engine.turn import ApiError
@@ -94,18 +95,25 @@ def refund_turn(run: Run, step: Step, now: float) -> None:
         end_turn(progress, now)
 
 
+def seconds_to_wait(settings: Settings, error: ApiError, in_a_row: int, now: float) -> float:
+    """Zero means that waiting will not help."""
+    if not error.is_temporary or in_a_row > MOST_OUTAGES:
+        return 0
+    if error.resets_at > now:
+        return error.resets_at - now + 1
+    first = settings.retry_wait
+    return min(first * 2.0 ** (in_a_row - 1), max(first, LONGEST_BACK_OFF))
+
+
 def handle_api_error(run: Run, step: Step, error: ApiError, now: float) -> float:
     """End the run, or say how many seconds to wait before trying again."""
-    turns, first = run.steps[step.id].turns, run.settings.retry_wait
+    turns = run.steps[step.id].turns
     turns.outages += 1
-    if not error.is_temporary or turns.outages > MOST_OUTAGES:
+    if seconds := seconds_to_wait(run.settings, error, turns.outages, now):
+        run.budget.retry_at = now + seconds
+        run.events.append(events.waiting(seconds, error.cause))
+    else:
         end(run, "blocked", f"the API failed: {error.cause}", now)
-        return 0
-    seconds = min(first * 2.0 ** (turns.outages - 1), max(first, LONGEST_BACK_OFF))
-    if error.resets_at > now:
-        seconds = error.resets_at - now + 1
-    run.budget.retry_at = now + seconds
-    run.events.append(events.waiting(seconds, error.cause))
     return seconds
 
 
@@ -142,3 +150,20 @@ def overrule(run: Run, step: Step, status: Literal["skipped", "accepted"], now: 
     progress.snag.kind, progress.snag.reason = "", "on the person's word"
     run.events.append(events.overruled(step.id, status))
     run.log(step.id, status.upper(), f"{status} by the person, not checked")
+
+
+def reopen_story(run: Run, step: Step, reason: str) -> None:
+    """The opposite of accepting it."""
+    old = run.steps[step.id]
+    commits = [commit.sha for commit in old.result.commits]
+    old.move_to("pending")
+    run.steps[step.id] = Progress(
+        turns=Turns(old.turns.attempts, old.turns.seconds),
+        snag=Snag(cases=old.snag.cases, advice=old.snag.advice),
+        reopened=Reopened(reason, commits + (old.reopened.commits if old.reopened else [])),
+    )
+    run.final_passed = False
+    if run.status == "complete":
+        run.move_to("paused", f"story {tagged(step.id)} was reopened")
+    run.events.append(events.overruled(step.id, "reopened"))
+    run.log(step.id, "REOPENED", reason)

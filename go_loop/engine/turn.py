@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from go_loop.engine import tags
+from go_loop.engine.text import one_line
 
 MAX_TAG_CHARACTERS = 2000
 
@@ -15,7 +16,7 @@ class Turn(NamedTuple):
     counted: bool = True  # False when the work on disk is checked with no turn before it.
 
     def said(self, tag: str) -> str:
-        return " ".join(tags.contents(self.message, tag))[:MAX_TAG_CHARACTERS]
+        return one_line(" ".join(tags.contents(self.message, tag)))[:MAX_TAG_CHARACTERS]
 
 
 class ApiError(NamedTuple):
@@ -24,3 +25,4 @@ class ApiError(NamedTuple):
     cause: str
     is_temporary: bool
     resets_at: float = 0  # When a usage limit ends, if the API said so.
+    had_answer: bool = True  # False if the API could not even be connected to.

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from go_loop.engine.evidence import Check, Commit
 from go_loop.engine.plan import Step
+from go_loop.engine.proof import Proof
+from go_loop.engine.review import Review
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 
@@ -25,6 +27,7 @@ class Description(NamedTuple):
     for_person: Sequence[str] = ()  # Lines of the start's banner.
     for_agent: Sequence[str] = ()  # What to do before ending the turn.
     commands: Sequence[str] = ()  # What will be run at each claim.
+    afterwards: Sequence[str] = ()  # What else go-loop will do, in sentences for the agent.
 
 
 class GateResult(NamedTuple):
@@ -33,6 +36,12 @@ class GateResult(NamedTuple):
     checks: Sequence[Check] = ()
     not_shown: Sequence[str] = ()
     review: Sequence[str] = ()  # What the person should look at if the step passes.
+    proofs: Sequence[Proof] = ()
+    reviews: Sequence[Review] = ()
+
+    @property
+    def is_proven(self) -> bool:
+        return any(proof.proven for proof in self.proofs)
 
     def merged(self, other: "GateResult") -> "GateResult":
         pairs: list[Any] = [[*ours, *theirs] for ours, theirs in zip(self, other, strict=True)]

@@ -24,9 +24,10 @@ class CommitGate(Gate):
         if claim.commits or not claim.run.plan.has_stories:
             return GateResult()
         text = (
-            f"There is no commit for story {tagged(claim.step.id)}: one made during this run that "
-            "changes more than the PRD, the log and files that were uncommitted before, and names "
-            f"no other story (or else has the trailer `Story: {claim.step.id}`)."
+            f"There is no commit for story {tagged(claim.step.id)}. Commit your work on it.\n"
+            "A commit counts if you made it in this run, and it changes something besides the "
+            "plan, the log and files that were uncommitted before you began. If its message names "
+            f"another story, add the trailer `Story: {claim.step.id}`."
         )
         # With uncommitted changes about, no waiver can say that the story needed no code.
         has_changes = claim.bench.leftovers(claim.progress)

@@ -26,6 +26,7 @@ class Claim(NamedTuple):
     marked: Collection[str] = ()  # The stories that the plan's file shows as done.
     undone: Sequence[str] = ()  # Stories that had passed, and whose commits are gone.
     objections: Sequence[str] = ()  # From reading the plan's file, or from a merge.
+    so_far: GateResult = GateResult()  # What the gates before this one have found.
 
 
 class Gate(Protocol):

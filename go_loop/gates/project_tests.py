@@ -26,15 +26,15 @@ class TestRun(NamedTuple):
 def choose_suite(run: Run, verify_was_named: bool) -> Suite:
     plan, verify = run.plan, run.settings.verify
     test_criteria = [criterion.cmd for criterion in plan.criteria if criterion.kind == "tests_pass"]
-    wants_tests = plan.has_stories or "" in test_criteria
+    wants_tests = plan.has_stories or run.settings.tests or "" in test_criteria
     if not verify_was_named and not plan.needs_promise:
         verify = (plan.verify or verify) if wants_tests else []
     if wants_tests and not verify and not run.settings.no_tests:
-        return _discover_suite(run, Path(run.tree))
+        return discover_suite(run, Path(run.tree))
     return Suite([*verify, *filter(None, test_criteria)], run.folder, pinned=True)
 
 
-def _discover_suite(run: Run, tree: Path) -> Suite:
+def discover_suite(run: Run, tree: Path) -> Suite:
     start = Path(moved(run, run.folder, str(tree)))
     commands, folder = discover(start, tree) or ([], start)
     return Suite(commands, str(Path(run.root, folder.relative_to(tree))))
@@ -43,16 +43,17 @@ def _discover_suite(run: Run, tree: Path) -> Suite:
 def run_tests(run: Run, tree: Path, shell: Shell, baseline: Path | None) -> TestRun:
     if not run.has_tests_to_guard:
         return TestRun(SuiteResult(no_tests=True), run.suite)
-    suite = run.suite if run.suite.pinned else _discover_suite(run, tree)
+    suite = run.suite if run.suite.pinned else discover_suite(run, tree)
     commands, tolerant = suite.commands, run.settings.allow_known_failures
     if tolerant:  # Otherwise a known failure would keep all later tests from running.
         commands = [_NO_FAIL_FAST.get(each, each) for each in commands]
+    before = load_baseline(baseline) if baseline and baseline.exists() else None
     result, after = run_suite(
         commands,
         Path(moved(run, suite.folder, str(tree))),
         tree,
         shell,
-        load_baseline(baseline) if baseline and baseline.exists() else None,
+        before,
         Leniency(known_failures=tolerant, no_tests=not run.plan.needs_promise),
         run.has_other_checks,
     )
@@ -65,7 +66,9 @@ def run_tests(run: Run, tree: Path, shell: Shell, baseline: Path | None) -> Test
             result.review.append(
                 "no tests ran" if saw_runner else "no tests ran: the check is no test runner"
             )
-    ran_tests = result.failing or (not lacks_tests and all(c.passed for c in result.checks))
-    return TestRun(
-        result, replace(suite, pinned=suite.pinned or bool(ran_tests)), lacks_tests, after
-    )
+    is_green = all(check.passed for check in result.checks)
+    if result.failing or (is_green and not lacks_tests):
+        suite = replace(suite, pinned=True)
+    if tolerant and (is_green or not before):
+        suite = replace(suite, known_failures=result.failing)
+    return TestRun(result, suite, lacks_tests, after)

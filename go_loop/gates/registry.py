@@ -8,21 +8,27 @@ from go_loop.gates.commands import CommandsGate, FinalCommandsGate
 from go_loop.gates.commit import CommitGate
 from go_loop.gates.contract import ContractGate
 from go_loop.gates.criteria import CriteriaGate
+from go_loop.gates.evidence import EvidenceGate
 from go_loop.gates.gate import Claim, Gate
 from go_loop.gates.mark import MarkGate
+from go_loop.gates.proof import ProofGate
 from go_loop.gates.protected_files import ProtectedFilesGate
+from go_loop.gates.review import ReviewGate
 from go_loop.gates.suite import SuiteGate
 
 GATES: list[Gate] = [
     ContractGate(),
     ProtectedFilesGate(),
-    MarkGate(),
     SuiteGate(),
     CriteriaGate(),
     CommandsGate(),
+    MarkGate(),
     CommitGate(),
     CleanTreeGate(),  # After the checks, so that what they wrote is known.
     FinalCommandsGate(),
+    ProofGate(),
+    ReviewGate(),
+    EvidenceGate(),
 ]
 
 
@@ -32,6 +38,7 @@ def describe_gates(run: Run, steps: list[Step]) -> Description:
         for_person=[line for part in parts for line in part.for_person],
         for_agent=[text for part in parts for text in part.for_agent],
         commands=list(dict.fromkeys(command for part in parts for command in part.commands)),
+        afterwards=[text for part in parts for text in part.afterwards],
     )
 
 
@@ -46,5 +53,6 @@ def ask_gates(claim: Claim) -> Verdict:
         else:
             is_due = checked or gate.stage == "turn"
         if is_due:
-            verdict = verdict._replace(result=verdict.result.merged(gate.check(claim)))
+            result = gate.check(claim._replace(so_far=verdict.result))
+            verdict = verdict._replace(result=verdict.result.merged(result))
     return verdict

@@ -23,8 +23,9 @@ class SuiteGate(Gate):
         found = tests.result
         gaps = [Gap(check.failure) for check in found.checks if not check.passed]
         gaps += [Gap(text, WEAKENED) for text in found.weakened]
-        needs_tests = run.plan.has_stories and not (claim.step.verify or run.settings.no_tests)
+        wants_tests = run.plan.has_stories or run.settings.tests
+        needs_tests = wants_tests and not (claim.step.verify or run.settings.no_tests)
         if needs_tests and tests.lacks_tests and not found.weakened:
-            gaps.append(Gap("No tests were found to run. Add tests for this story.", UNTESTED))
+            gaps.append(Gap("No tests were found to run. Add tests for your change.", UNTESTED))
         not_shown = [f"known failures: {some(found.failing, 5)}"] if found.failing else []
         return GateResult((), gaps, found.checks, not_shown, found.review)

@@ -15,7 +15,7 @@ from go_loop.engine.evidence import Check
 from go_loop.engine.paths import moved
 from go_loop.engine.plan import Criterion
 from go_loop.engine.progress import Progress
-from go_loop.engine.run import Run
+from go_loop.engine.run import Run, Usage
 from go_loop.system.snapshot import Snapshot, snapshot
 from go_loop.system.stopping import Stop, never
 from go_loop.system.uncommitted import ProductWatch, leftovers
@@ -39,6 +39,7 @@ class Workbench:
         self.logs, self.stop, self.announce = logs, stop, announce
         self._baseline, self._watch = baseline, ProductWatch(run, self.tree)
         self._commands: dict[str, tuple[Check, list[str]]] = {}
+        self.review_costs: list[Usage] = []
         self.before = self._watch.before  # The tree as the agent left it.
         self._latest: Snapshot | None = self.before
 

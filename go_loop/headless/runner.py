@@ -18,7 +18,6 @@ from go_loop.headless import landing, worker_trees
 from go_loop.headless.turn import Worker
 from go_loop.runs.finish import finish, tidy
 from go_loop.runs.iteration import ensure_baseline, next_turn, steps_to_recheck
-from go_loop.runs.lookup import mark_of
 from go_loop.runs.transaction import end_if_due, end_run
 from go_loop.runs.waiting import watcher
 from go_loop.store.failures import explain
@@ -125,10 +124,10 @@ class Runner:
         if run.holder != self.run.holder:
             return run
         if run.status == "complete":
-            if pids := [str(process.pid) for process in marked(mark_of(run))]:
+            if pids := [str(process.pid) for process in marked(run.process_mark)]:
                 self.records.remark(run.id, f"Left running: pid {some(pids)}")
         elif not run.running or self.told_to_stop():
-            end_marked(mark_of(run))
+            end_marked(run.process_mark)
         if run.ending.tidied:  # Someone else stopped it, and a landing may have finished since.
             tidy(self.records, run.id)
         return finish(self.records, run.id)

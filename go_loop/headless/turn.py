@@ -23,7 +23,6 @@ from go_loop.headless.launch import check_commands, profile_of
 from go_loop.runs import plan_file
 from go_loop.runs.iteration import follow_up, message_for
 from go_loop.runs.judge import Judgement, judge, record
-from go_loop.runs.lookup import mark_of
 from go_loop.runs.transaction import edit, edit_as_holder, end_run
 from go_loop.runs.waiting import watcher
 from go_loop.store.records import Records
@@ -76,7 +75,7 @@ class Worker:
             stop=lambda: stop() or seconds_left(run, time.time()) <= 0,
             model=model,
             usd=usd,
-            env=dict.fromkeys([mark_of(run), own_mark(), "GO_LOOP_HEADLESS"], "1")
+            env=dict.fromkeys([run.process_mark, own_mark(), "GO_LOOP_HEADLESS"], "1")
             | {"GO_LOOP_STEP": step.id, "GO_LOOP_MODEL": model},
             keep_daemons=bool(run.plan.criteria),  # A goal's criteria may be about a server.
             on_tool=lambda *call: self.records.announce(run.id, tool_used(step.id, *call)),

@@ -34,6 +34,6 @@ def example_project() -> Iterator[tuple[Request, Holder]]:
         git.run(project, "config", "user.email", "demo@example.com")
         git.run(project, "add", "-A")
         git.run(project, "commit", "-q", "-m", "Start the example")
-        options = {"agent_cmd": "python3 ../scripted_agent.py"}
+        options = {"agent_cmd": "python3 ../scripted_agent.py", "require_evidence": True}
         request = from_values("plans/slugs/prd.json", options, project)
         yield request, holder_for("headless", "", os.getpid())

@@ -13,7 +13,16 @@ from go_loop.store.home import user_config
 _OPTIONS = {str(option.name): option for option in (*LOOP_OPTIONS, *RUNNER_OPTIONS)}
 _TABLES = ("agents", "advisor", "webhook")  # read by those who use them
 # A repository that you cloned must not decide what runs with your rights or where data goes.
-_PERSONAL = ("advisor", "webhook", "yolo", "permission_mode", "allow", "agent_cmd", "setup")
+_PERSONAL = (
+    "advisor",
+    "webhook",
+    "yolo",
+    "permission_mode",
+    "allow",
+    "agent_cmd",
+    "review_cmd",
+    "setup",
+)
 
 
 def checked(table: dict[str, Any], where: object) -> dict[str, Any]:

@@ -77,6 +77,20 @@ LOOP_OPTIONS = [
     ),
     _switch("--no-tests", "The project has no tests."),
     _switch("--allow-known-failures", "Tolerate the tests that were failing at the start."),
+    _switch("--tests", "Check a task with the project's own tests."),
+    _switch("--no-proof", "Do not run a story's tests on the old code."),
+    _value(
+        "--review",
+        "WHEN",
+        "auto (stories with no proof; the default), always or never.",
+        click.Choice(["auto", "always", "never"]),
+    ),
+    _value("--review-model", "NAME", "The reviewer's model. Default: the run's."),
+    _value("--review-cmd", "CMD", "Another reviewer: prompt on stdin, JSON on stdout."),
+    _switch("--require-evidence", "Send back a story that is neither proven nor reviewed."),
+    _value(
+        "--max-attempts", "N", "Park a story after N turns if another is ready. Default 10.", COUNT
+    ),
     _switch("--strict", "Accept no waiver."),
     _value("--protect", "GLOB", "Files that may not change. Repeatable.", many=True),
     _value("--ignore-dirty", "GLOB", "Files that may stay uncommitted. Repeatable.", many=True),

@@ -42,7 +42,13 @@ def evidence(run: Run) -> Iterator[dict[str, Any]]:
             verdict = "inherited"
         else:
             verdict = "missing"
-        yield {"id": step.id, "title": step.title, "verdict": verdict, "commit": found}
+        story = {"id": step.id, "title": step.title, "verdict": verdict, "commit": found}
+        yield story | {"evidence": _marks_in(row) if verdict != "missing" else []}
+
+
+def _marks_in(row: dict[str, Any]) -> list[str]:
+    marks = row.get("evidence") if row.get("status") == "PASSED" else None
+    return [mark for mark in ("proven", "reviewed") if isinstance(marks, list) and mark in marks]
 
 
 def _squashed(root: Path, log: Path, rows: dict[str, dict[str, Any]]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import OPEN, RunStatus
 from go_loop.engine.summaries import summary
-from go_loop.engine.transitions import end, overrule
+from go_loop.engine.transitions import end, overrule, reopen_story
 from go_loop.runs import lookup, plan_file
 from go_loop.runs.finish import finish
 from go_loop.runs.transaction import edit, set_aside
@@ -32,7 +32,7 @@ def halt(records: Records, target: Run, status: RunStatus, turn_is_over: bool = 
             run.move_to(status)
             run.events.append(events.ended(status, ""))
     if run.holder.driver != "session":  # First, so that the agent cannot set a mark afterwards.
-        end_marked(lookup.mark_of(run))
+        end_marked(run.process_mark)
     return finish(records, run.id)
 
 
@@ -65,6 +65,21 @@ def settle(records: Records, story: str, status: Literal["skipped", "accepted"])
             if run.having("active") == [step]:  # the tests that it left are the next baseline
                 records.baseline(run.id).unlink(missing_ok=True)
         overrule(run, step, status, time.time())
+    return run
+
+
+def reopen(records: Records, story: str, reason: str) -> Run:
+    """Take back a story that counts as done."""
+    target = lookup.find(records, None)
+    lookup.refuse_own_agent(target, "reopen a story")
+    if not reason.strip():
+        raise Refusal("Say what is wrong with the story, so that the agent can mend it.")
+    with edit(records, target.id) as run:
+        step = lookup.story_in(run, story)
+        if run.steps[step.id].status in OPEN:
+            raise Refusal(f"Story {step.id} is not done, so there is nothing to reopen.")
+        plan_file.source_in(run, run.tree).mark([step], done=False)
+        reopen_story(run, step, reason.strip())
     return run
 
 

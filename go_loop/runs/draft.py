@@ -84,6 +84,10 @@ def _refuse_misfits(run: Run, request: Request) -> None:
         raise Refusal(f"--{flags.pop()} applies only to a PRD.")
     if settings.jobs > 1 and not git.head(Path(run.root)):
         raise Refusal("--jobs needs a commit to branch from. Make a first commit.")
+    if settings.tests and settings.no_tests:
+        raise Refusal("--tests and --no-tests contradict each other. Drop one.")
+    if settings.require_evidence and settings.no_proof and not settings.has_reviewer:
+        raise Refusal("--require-evidence needs a proof or a review. Drop --no-proof.")
     if settings.workspace:
         check_name(settings.workspace)
     if settings.story:

@@ -15,6 +15,7 @@ from go_loop.engine.paths import bookkeeping, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import StartingPoint
 from go_loop.engine.run import Run
+from go_loop.engine.stuck import holds_up_others
 from go_loop.engine.summaries import position
 from go_loop.gates.registry import describe_gates
 from go_loop.runs.judge import Judgement, workbench_for
@@ -106,13 +107,18 @@ def message_for(run: Run, step: Step, guidance: str = "") -> str:
 
 
 def follow_up(records: Records, run: Run, judgement: Judgement, stop: Stop) -> Run:
-    """If the turn that was just recorded hit a snag, deal with that."""
-    progress = run.steps.get(judgement.claim.step.id)
-    if not (run.running and progress and progress.snag.kind):
+    """Deal with a snag in the turn that was just recorded, or with a story's last attempt."""
+    step = judgement.claim.step
+    if not run.running or step.id not in (each.id for each in run.having("active")):
         return run
-    from go_loop.runs.snag import handle_snag
+    has_snag = bool(run.steps[step.id].snag.kind)
+    if not has_snag and not holds_up_others(run, step):
+        return run
+    from go_loop.runs.snag import handle_snag, make_way
 
-    return handle_snag(records, run, judgement.claim, stop)
+    if has_snag:
+        return handle_snag(records, run, judgement.claim, stop)
+    return make_way(records, run, judgement.claim, stop)
 
 
 def steps_to_recheck(records: Records, run: Run) -> list[Step]:

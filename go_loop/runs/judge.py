@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from go_loop.engine import tags
+from go_loop.engine.budget import charge, usd_left
 from go_loop.engine.decide import decide
 from go_loop.engine.events import Event
 from go_loop.engine.evidence import Commit
 from go_loop.engine.order import remaining
 from go_loop.engine.paths import bookkeeping, tree_of
 from go_loop.engine.plan import Step
-from go_loop.engine.run import Run
+from go_loop.engine.run import Run, Usage
 from go_loop.engine.statuses import OPEN, SETTLED
 from go_loop.engine.turn import Turn
 from go_loop.engine.verdict import Verdict, passes
@@ -20,7 +21,7 @@ from go_loop.gates.gate import Claim
 from go_loop.gates.registry import ask_gates
 from go_loop.gates.workbench import Workbench
 from go_loop.runs.commits import commits_for
-from go_loop.runs.transaction import edit_as_holder
+from go_loop.runs.transaction import edit, edit_as_holder
 from go_loop.store.records import Records
 from go_loop.system.snapshot import fingerprint
 from go_loop.system.stopping import Stop
@@ -47,7 +48,7 @@ def workbench_for(records: Records, run: Run, tree: str, stop: Stop, step_id: st
 def judge(
     records: Records, run: Run, step: Step, turn: Turn, stop: Stop, objections: Sequence[str] = ()
 ) -> Judgement:
-    """Changes nothing in the run. `objections` are any that the driver has found already."""
+    """Changes only what the run has spent. The driver may bring `objections` of its own."""
     bench = workbench_for(records, run, tree_of(run, step), stop, step.id)
     left = len(remaining(run))
     claim = Claim(run, step, run.steps[step.id], bench, turn, finishes_plan=left == 1)
@@ -63,10 +64,19 @@ def judge(
         promised = tags.promised(turn.message, run.settings.completion_promise)
         is_goal = bool(run.plan.criteria)
         claim = claim._replace(claimed=is_goal or (promised and not turn.said("blocked")))
-    verdicts = [ask_gates(claim)]
-    if passed := passes(run, turn, verdicts[0]):
-        verdicts += _further_stories(claim, commits, left - 1)
+    try:
+        verdicts = [ask_gates(claim)]
+        if passed := passes(run, turn, verdicts[0]):
+            verdicts += _further_stories(claim, commits, left - 1)
+    finally:
+        _pay_for_reviews(records, run, bench.review_costs)
     return Judgement(claim, verdicts, passed, bench.tests if verdicts[0].checked else None)
+
+
+def _pay_for_reviews(records: Records, run: Run, costs: list[Usage]) -> None:
+    for usage in (each for each in costs if each.usd or each.tokens):
+        with edit(records, run.id) as stored:
+            stored.budget.review_usd += charge(stored, usage, max(0, usd_left(stored)))
 
 
 def _further_stories(claim: Claim, commits: dict[str, list[Commit]], left: int) -> list[Verdict]:

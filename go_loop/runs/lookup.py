@@ -102,15 +102,10 @@ def story_in(run: Run, name: str) -> Step:
     return (exact or near)[0]
 
 
-def mark_of(run: Run) -> str:
-    """The environment variable that the run's agents and their children carry."""
-    return "GO_LOOP_RUN_" + run.id.replace("-", "_")
-
-
 def refuse_own_agent(run: Run, action: str) -> None:
     """A guard against accidents, not against an agent that means to get round it."""
     session = os.environ.get("CLAUDE_CODE_SESSION_ID")
-    if mark_of(run) in os.environ or (session and session == run.holder.name):
+    if run.process_mark in os.environ or (session and session == run.holder.name):
         raise Refusal(f"Only the person may {action}, from a terminal of their own.")
 
 

@@ -1,12 +1,10 @@
 """What follows a snag: open a case, ask the advisor, then park the story or end the run."""
 
 import time
-from dataclasses import replace
 
 from go_loop.engine import events, transitions
 from go_loop.engine.errors import Refusal
-from go_loop.engine.order import ready
-from go_loop.engine.progress import Progress
+from go_loop.engine.order import ready_without
 from go_loop.engine.run import Run
 from go_loop.engine.text import tagged
 from go_loop.gates.contract import ContractGate
@@ -20,6 +18,17 @@ from go_loop.snags.routing import send_webhooks
 from go_loop.store.records import Records
 from go_loop.system.notify import notify
 from go_loop.system.stopping import Stop
+
+
+def make_way(records: Records, run: Run, claim: Claim, stop: Stop) -> Run:
+    """Park a story that has had its attempts. If it cannot be parked, it keeps its turns."""
+    if not _can_park(records, run, claim):
+        return run
+    with edit_as_holder(records, run) as run:
+        snag, limit = run.steps[claim.step.id].snag, run.settings.max_attempts
+        snag.kind, snag.reason = "stuck", f"it is not done after {limit} attempts (--max-attempts)"
+        run.log(claim.step.id, "BLOCKED", snag.reason)
+    return handle_snag(records, run, claim, stop)
 
 
 def handle_snag(records: Records, run: Run, claim: Claim, stop: Stop) -> Run:
@@ -58,7 +67,7 @@ def _can_park(records: Records, run: Run, claim: Claim) -> bool:
     step = claim.step
     if claim.progress.worktree.path:
         return True  # Its work stays in its own worktree.
-    if not ready(replace(run, steps=run.steps | {step.id: Progress("parked")})):
+    if not ready_without(run, step):
         return False
     found = ContractGate().check(claim).merged(ProtectedFilesGate().check(claim))
     obstacle = ""

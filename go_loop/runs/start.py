@@ -1,14 +1,18 @@
 """Beginning a run. Bad input is refused before anything is stored."""
 
+from pathlib import Path
+
 from go_loop.engine import events
 from go_loop.engine.banner import opening
 from go_loop.engine.contract import breaches, is_another_plan
 from go_loop.engine.errors import NothingToDo, Refusal
 from go_loop.engine.order import remaining
-from go_loop.engine.paths import bookkeeping
+from go_loop.engine.paths import bookkeeping, log_path
+from go_loop.engine.progress import Reopened
 from go_loop.engine.run import Holder, Run
 from go_loop.engine.summaries import unlanded
-from go_loop.engine.text import counted, first_line
+from go_loop.engine.text import counted, first_line, some
+from go_loop.gates.project_tests import discover_suite
 from go_loop.gates.registry import describe_gates
 from go_loop.plans.request import Request
 from go_loop.runs import plan_file
@@ -17,6 +21,7 @@ from go_loop.runs.draft import draft
 from go_loop.runs.lookup import runs_here
 from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.runs.transaction import save
+from go_loop.store import progress_log
 from go_loop.store.records import Records
 from go_loop.system.branch import switch_to
 from go_loop.system.listing import protected_files
@@ -44,6 +49,11 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         remarks += _follow_on(records, run)
         plan_file.keep_original(records, run)
         run.log_inherited()
+        _recall_reopened(run)
+    if run.plan.needs_promise and not run.has_tests_to_guard:
+        found = some([f"`{command}`" for command in discover_suite(run, root).commands])
+        found = found or "the project's tests (there are none yet)"
+        remarks.append(f"Add --tests to run {found} on each claim, or --verify CMD for another.")
     for glob in run.settings.protect:
         remarks.append(f"Protected: {glob} ({counted(len(protected_files(root, [glob])), 'file')})")
     if run.settings.workspace:
@@ -57,6 +67,13 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         run.events.append(events.notice("start", "\n".join([banner, *remarks])))
         save(records, run)
     return run
+
+
+def _recall_reopened(run: Run) -> None:
+    for row in progress_log.rows(Path(log_path(run))):
+        progress, status = run.steps.get(str(row["story_id"])), row.get("status")
+        if progress and status in ("REOPENED", "PASSED", "ACCEPTED"):
+            progress.reopened = Reopened(str(row.get("notes"))) if status == "REOPENED" else None
 
 
 def _follow_on(records: Records, run: Run) -> list[str]:

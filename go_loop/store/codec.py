@@ -5,6 +5,7 @@ import sys
 from dataclasses import Field, fields, is_dataclass
 from functools import cache
 from pathlib import Path
+from types import UnionType
 from typing import Any, TypeVar
 
 from go_loop.engine.errors import Refusal
@@ -54,6 +55,8 @@ def decode(kind: type[T], path: Path) -> T:
 
 
 def _build(kind: Any, value: Any) -> Any:
+    if isinstance(kind, UnionType) and value is not None:
+        kind = kind.__args__[0]
     if is_dataclass(kind):
         return _build_record(kind, value)
     if isinstance(value, str):

@@ -3,7 +3,7 @@
 import os
 import shlex
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from git import Git, GitCommandError
@@ -74,8 +74,18 @@ def is_ancestor(tree: Path, commit: str, of: str) -> bool:
     return ask(tree, "merge-base", "--is-ancestor", "--end-of-options", commit, of) is not None
 
 
-def _base_or_empty_tree(tree: Path, base: str) -> str:
+def base_or_empty_tree(tree: Path, base: str) -> str:
     return base or read(tree, "hash-object", "-t", "tree", "/dev/null")
+
+
+def span_of(tree: Path, commits: Sequence[Commit]) -> tuple[str, str]:
+    """What came before the first of these commits, and the last of them."""
+    parent = ask(tree, "rev-parse", "--verify", "-q", f"{commits[0].sha}^")
+    return base_or_empty_tree(tree, parent or ""), commits[-1].sha
+
+
+def changed_files(tree: Path, old: str, new: str) -> set[str]:
+    return set(paths(tree, "diff-tree", "-r", "--name-only", "--no-renames", old, new, "--"))
 
 
 def commits_since(
@@ -89,8 +99,8 @@ def commits_since(
         return []
     span = ["--cherry-pick", "--right-only", f"{base}...HEAD"] if base else ["HEAD"]
     names = ["--name-only", "--no-renames", "--no-relative", "-z"]
-    start = _base_or_empty_tree(tree, base)
-    changed = set(read(tree, "diff", *names, start, "HEAD", "--").split("\0")) - {"", *leave_out}
+    start = base_or_empty_tree(tree, base)
+    changed = changed_files(tree, start, "HEAD") - set(leave_out)
     log = read(
         tree,
         *("-c", "log.showRoot=true", "log", "--reverse", "--no-merges", "--no-show-signature"),
@@ -133,7 +143,7 @@ def touches(tree: Path, sha: str, files: list[str]) -> bool:
 
 
 def diffstat(tree: Path, base: str) -> str:
-    return run(tree, "diff", "--stat=100,60,20", _base_or_empty_tree(tree, base), "--")
+    return run(tree, "diff", "--stat=100,60,20", base_or_empty_tree(tree, base), "--")
 
 
 def commit_alone(tree: Path, path: Path, message: str, stop: Stop) -> None:

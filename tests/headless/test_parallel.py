@@ -3,13 +3,21 @@ import json
 import pytest
 
 from tests.support import project
-from tests.support.project import PRD, agent, do, flags, independent, logged, turns
+from tests.support.project import (
+    PRD,
+    agent,
+    do,
+    flags,
+    independent,
+    logged,
+    once_landed,
+    say_blocked,
+    together,
+    turns,
+    wait_until,
+    when_told,
+)
 from tests.support.sandbox import is_running, wait_for
-
-
-def together(count):
-    """Holds each agent until that many have begun."""
-    return f"until [ $(wc -l <~/turns) -ge {count} ]; do sleep 0.05; done; "
 
 
 def run(box, script, *options):
@@ -52,14 +60,14 @@ def test_with_no_dependencies_declared_order_holds(box):
 
 def test_a_conflict_goes_back_to_its_agent(box):
     project.make(box)
-    script = 'case $prompt in *"files conflict"*) echo both;; *) echo $n;; esac >shared; '
+    script = when_told("files conflict", "echo both >shared", otherwise="echo $n >shared")
     assert run(box, together(2) + script + do("$n"), "--independent").returncode == 0
     assert (len(turns(box)), box.read("shared")) == (3, "both\n")
 
 
 def test_a_failure_that_only_the_merge_shows_never_lands(box):
     project.make(box, independent(2), verify="! ls f1.txt f2.txt || ls peace")
-    script = f'case $prompt in *failed*) ls "{box.project}" >~/seen; touch peace;; esac; '
+    script = when_told("failed", f'ls "{box.project}" >~/seen; touch peace')
     assert run(box, together(2) + script + do("$n")).returncode == 0
     assert (box.home / "seen").read_text().count(".txt") == 1
 
@@ -78,7 +86,7 @@ def test_cancel_keeps_unlanded_work_and_resume_lands_it(box):
 
 def test_budgets_and_snags_hold_across_workers(box):
     project.make(box, independent(5))
-    script = f'[ $n = 1 ] && touch half && echo "<blocked>no key</blocked>" || {{ {do("$n")}; }}'
+    script = f"if [ $n = 1 ]; then touch half; {say_blocked('no key')}; else {do('$n')}; fi"
     assert run(box, script, "--max-iterations", "4").returncode == 3
     assert (len(turns(box)), flags(box)) == (4, [False, True, True, True, False])
     assert box.cli("resume").returncode == 2
@@ -132,8 +140,7 @@ def test_one_crash_of_each_worker_is_not_three_in_a_row(box):
 
 
 def test_an_advisor_holds_up_no_other_worker(box):
-    landed = f'until [ -e "{box.project}/f2.txt" ]; do sleep 0.1; done'
-    box.configure(f"[[advisor]]\ncommand = '{landed}; echo hint'")
+    box.configure(f"[[advisor]]\ncommand = '{once_landed(box, 2)} echo hint'")
     project.make(box, independent(2))
     block = 'echo "<blocked>how?</blocked>"; exit'
     script = f"case $n$prompt in 1*hint*) ;; 1*) {block};; *) sleep 1;; esac; "
@@ -186,8 +193,8 @@ def test_a_story_may_remove_old_conflict_markers(box):
 def test_a_story_must_pass_the_verify_of_those_that_landed_meanwhile(box):
     clash = {"verify": "! ls f1.txt f2.txt || ls peace"}
     project.make(box, independent(2, s1=clash))
-    wait = f'[ $n = 1 ] || until [ -e "{box.project}/f1.txt" ]; do sleep 0.05; done; '
-    script = together(2) + wait + "case $prompt in *failed*) touch peace;; esac; "
+    wait = "[ $n = 1 ] || " + once_landed(box, 1)
+    script = together(2) + wait + when_told("failed", "touch peace")
     assert (run(box, script + do("$n")).returncode, sorted(turns(box))) == (0, list("122"))
 
 
@@ -207,10 +214,10 @@ def test_a_story_can_still_pass_after_a_crash_in_our_merge(box, ignored, hook_na
     box.write(".gitignore", ignored)
     project.make(box, independent(2))
     hang = '[ -e "$(git rev-parse --git-dir)/MERGE_HEAD" ] || exit 0; echo $$ >~/pid; '
-    hang += "until [ -e ~/release ]; do sleep 0.05; done; exit 1"
+    hang += wait_until("[ -e ~/release ]") + "exit 1"
     hook = box.write(f".git/hooks/{hook_name}", f"#!/bin/sh\n{hang}")
     hook.chmod(0o755)
-    early = f'until [ -e "{box.project}/f1.txt" ]; do sleep 0.05; done; flag 2'
+    early = once_landed(box, 1) + "flag 2"
     script = f"{together(2)} if [ $n = 1 ]; then {do(1)}; else {early}; fi"
     runner = box.spawn("run", PRD, "--jobs", "2", *agent(box, script))
     pid = box.pid_in("pid")

@@ -75,6 +75,7 @@ class Model(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.requests = [], []
+        self.verdicts, self.reviews = [], []  # The same, for a reviewer.
         self.otherwise = say("The script has run out.")
         self.without_tools = say("ok")  # titles, summaries, advisors
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -85,7 +86,10 @@ class Model(ThreadingHTTPServer):
 
     def reply_to(self, request):
         reply = self.without_tools
-        if request.body.get("tools"):
+        if any(tool["name"] == "StructuredOutput" for tool in request.body.get("tools", [])):
+            self.reviews.append(request)
+            reply = self.verdicts.pop(0) if self.verdicts else say("No verdict.")
+        elif request.body.get("tools"):
             self.requests.append(request)
             reply = self.script.pop(0) if self.script else self.otherwise
         return reply(request) if callable(reply) else reply

@@ -72,3 +72,66 @@ def rows(box):
 
 def logged(box):
     return [f"{row['story_id']} {row['status']}" for row in rows(box)]
+
+
+def make_tested(box, plan=1):
+    """A project whose check is a real suite, for which `do_tested` is provable work."""
+    box.write("test_base.py", unit_test("1 + 1", 2))
+    box.write("app.py", "")
+    box.write(".gitignore", "__pycache__\n")
+    make(box, plan, verify="python3 -B -m unittest")
+
+
+def unit_test(expression, expected):
+    return (
+        "import unittest\nimport app\nclass T(unittest.TestCase):\n"
+        f"    def test_it(self):\n        self.assertEqual({expression}, {expected})\n"
+    )
+
+
+def add_test(story, expression, expected):
+    return f'printf "{unit_test(expression, expected)}" >test_{story}.py'.replace("\n", "\\n")
+
+
+def claim(story):
+    return f"flag {story} && {commit(f'feat: story #{story}')}"
+
+
+def do_tested(story):
+    test = add_test(story, f"app.N{story}", story)
+    return f"echo N{story} = {story} >>app.py && {test} && {claim(story)}"
+
+
+def only_a_comment(story):
+    return f"echo '# TODO' >>app.py && {claim(story)}"
+
+
+def when_told(words, then, otherwise=":"):
+    """An agent's move that depends on its prompt."""
+    return f'case $prompt in *"{words}"*) {then};; *) {otherwise};; esac; '
+
+
+def wait_until(condition):
+    return f"until {condition}; do sleep 0.05; done; "
+
+
+def once_landed(box, story):
+    return wait_until(f'[ -e "{box.project}/f{story}.txt" ]')
+
+
+def together(count):
+    """Holds each agent until that many have begun."""
+    return wait_until(f"[ $(wc -l <~/turns) -ge {count} ]")
+
+
+def say_blocked(reason):
+    return f'echo "<blocked>{reason}</blocked>"'
+
+
+def verdict(*criteria):
+    """`verdict(("met", "app.py:1"))` is a reviewer's answer on one criterion."""
+    rows = [
+        {"n": n, "verdict": word, "evidence": place, "reason": f"reason {n}"}
+        for n, (word, place) in enumerate(criteria, 1)
+    ]
+    return {"criteria": rows}

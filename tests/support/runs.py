@@ -25,7 +25,18 @@ def run_of(mode="prd", ids=("1", "2", "3"), needs=None, driver="session", **sett
         plan.criteria = [Criterion("tests_pass")]
     progress = {step.id: Progress() for step in steps}
     holder = Holder(driver, "s")
-    run = Run("r1", plan, Settings(**settings), holder, "/p", "/p", "/p", "/p", progress, 100)
+    run = Run(
+        "r1",
+        plan,
+        Settings(**{"review": "never"} | settings),
+        holder,
+        "/p",
+        "/p",
+        "/p",
+        "/p",
+        progress,
+        100,
+    )
     run.suite = Suite(["pytest"], "/p", pinned=True)
     budget.grant(run, set(), 100)
     run.budget.clock = 100
@@ -53,6 +64,7 @@ class Bench:
 def verdict_on(run, step, turn, suite=GREEN_SUITE, own=None, final=None, leftovers=(), **claim):
     """What the gates say of a claim that is sound, but for the arguments."""
     step.verify, run.settings.verify_final = ["own"] if own else [], ["final"] if final else []
+    run.settings.no_proof = True
     bench = Bench(suite, {"own": own, "final": final}, list(leftovers))
     sound = {"claimed": True, "finishes_plan": True, "commits": [Commit("a" * 40, "x", ["f"])]}
     return ask_gates(Claim(run, step, run.steps[step.id], bench, turn, **sound | claim))

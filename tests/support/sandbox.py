@@ -83,6 +83,7 @@ class Sandbox:
         self.program("pytest", f'#!/bin/sh\nexec "{Path(sys.executable).parent}/pytest" "$@"\n')
         self.program("crontab", _CRONTAB)
         self.program("launchctl", "#!/bin/sh\n")
+        self.configure("")
         (self.home / ".gitconfig").write_text(
             "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
         )
@@ -145,10 +146,11 @@ class Sandbox:
         run = latest(Records(locate(self.project)))
         return details(run, time.time()) if run else {"status": None}
 
-    def configure(self, text):
+    def configure(self, text, review="never"):
+        """Reviews are off unless a test is about them, since each starts another `claude`."""
         path = self.home / ".config/go-loop/config.toml"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        path.write_text(f'review = "{review}"\n{text}')
 
     def pid_in(self, name):
         """Waits for a process to write its id to this file in the home folder."""
