@@ -18,7 +18,7 @@ def reviewer(box, *answers):
     (box.home / "answers").write_text("\n".join(lines) + "\n")
     box.program(
         "reviewer",
-        "#!/bin/sh\ncat >~/asked; echo >>~/reviews; head -n $(wc -l <~/reviews) ~/answers | tail -1",
+        "#!/bin/sh\ncd; cat >asked; echo >>reviews; head -n $(wc -l <reviews) answers | tail -1",
     )
     return ["--review", "auto", "--review-cmd", "reviewer"]
 
@@ -55,7 +55,7 @@ def test_a_citation_must_be_a_place_in_the_commit_or_its_diff(box):
     box.write("kept.txt", "a\n")
     project.make(box, stories(1, s1={"steps": [f"criterion {place}" for place in places]}))
     box.write("mine.txt", "uncommitted\n")
-    work = f"echo ok >f1.txt; rm gone.txt; flag 1; git add f1.txt; git commit -qam 'story #1'"
+    work = "echo ok >f1.txt; rm gone.txt; flag 1; git add f1.txt; git commit -qam 'story #1'"
     box.cli("run", PRD, *agent(box, work), *reviewer(box, verdict(*(("met", p) for p in places))))
     [story] = box.status()["stories"]
     found = [finding["verdict"] for finding in story["criteria_review"]["findings"]]
