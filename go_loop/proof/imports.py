@@ -18,7 +18,7 @@ _ONLY_THAT_IT_EXISTS = re.compile(
     r"|\([\w.]+\)\.toBe(?:Defined|Truthy)|\b(?:assert|ok|assertTrue|assertIsNotNone)\([\w.]+\)"
 )
 _ASSERTION = re.compile(r"assert|expect|should|raises|\bt\.(?:Err|Fa|is|deep|eq)|require\.")
-_FAILED_AT_A_USE = re.compile(r"\[build failed\]|error\[E0(?!432)|AttributeError")
+_FAILED_AT_A_USE = re.compile(r"\[build failed\]|error\[E0(?!432)|TS2(?:339|55)|AttributeError")
 # Words that reach none of the project's code.
 _INERT = re.compile(
     r"\d\w*|assert\w*|expect|to[A-Z]\w*|ok|\w*[eE]qual|self|t|[Tt]rue|[Ff]alse|None|nil|not|is|in"

@@ -33,6 +33,7 @@ ONLY_IMPORTS = "The story's tests fail on the old code only at an import, and te
 _IMPORT_ERROR = re.compile(
     r"ImportError|ModuleNotFoundError|Cannot find (?:module|package)|does not provide an export"
     r"|Named export '|Failed to (?:load url|resolve)|\[(?:build|setup) failed\]|error\[E0"
+    r"|error TS2"
 )
 _READS_A_FILE = re.compile(r"(?:! )?(?:test|\[|[ef]?grep|rg|cat|ls|diff|cmp|jq) ")
 
@@ -113,13 +114,14 @@ class Trial:
         narrowed = narrow(whole, self.scratch.root / folder, files)
         for command in filter(None, (narrowed, whole)):
             new = self._on_new_code(command, folder)
-            is_narrow = command == narrowed
             # A runner that names no tests can still be credited if it ran no others.
-            ran = self._own(new.tests("passed")) if new.outcomes else is_narrow and new.check.tests
+            ran = (
+                self._own(new.tests("passed"))
+                if new.outcomes
+                else command == narrowed and new.check.tests
+            )
             if new.passed and ran:
-                return self._compare(
-                    command, folder, new, partial(self._judge_tests, new, is_narrow)
-                )
+                return self._compare(command, folder, new, partial(self._judge_tests, new))
         if not new.passed:
             return Proof(reason=f"`{whole}` does not pass in a scratch copy of the story's commit.")
         return Proof(reason=f"`{whole}` does not show that it ran any of the story's tests.")
@@ -128,15 +130,15 @@ class Trial:
         """If the story changed only fixtures or snapshots, any test may depend on them."""
         return [test for test in tests if test.file in self.split.tests or not self.split.tests]
 
-    def _judge_tests(self, new: Result, is_narrow: bool, old: Result) -> Proof:
+    def _judge_tests(self, new: Result, old: Result) -> Proof:
         files, log = list(self.split.tests or self.split.support), read_log(old.check)
         if old.passed:
             return Proof(reason="The story's tests pass on the old code too.")
-        if old.check.timed_out and is_narrow:
+        if old.check.timed_out:
             return Proof(True, how="hang", tests=files)
         passing = {test.label for test in self._own(new.tests("passed"))}
         failed = sorted(test.label for test in old.tests("failed") if test.label in passing)
-        if not new.outcomes and old.check.tests:
+        if not new.outcomes and re.search(r"\b[1-9]\d* fail", log):
             failed = files
         cannot_import = _IMPORT_ERROR.search(log)
         if failed and not (cannot_import and "Assert" not in log):

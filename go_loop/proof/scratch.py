@@ -7,8 +7,9 @@ repository. It is in the temporary folder because runners search the folders abo
 import os
 import re
 import shlex
-import shutil
+import subprocess
 import tempfile
+import time
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,9 @@ from go_loop.store.place import locate
 from go_loop.system import git
 from go_loop.system.processes import start_time
 from go_loop.system.shell import Shell
+from go_loop.system.stopping import POLL_SECONDS, Stop
+
+REMOVAL_SECONDS = 60  # After this, the removal goes on without us.
 
 
 class Scratch:
@@ -87,7 +91,7 @@ def scratch_tree(tree: Path, head: str, shell: Shell) -> Iterator[Scratch]:
     """A checkout of `head`, with the dependencies and generated files that `tree` has."""
     remove_stale_scratch_trees(tree)
     folder = Path(tempfile.mkdtemp(prefix=f"{_prefix(tree)}{os.getpid()}-")).resolve()
-    try:
+    with _removed_afterwards(folder, shell.stop):
         scratch = Scratch(tree, folder / tree.name, shell)
         scratch.root.mkdir()
         no_hooks = ("--template=", "--config", f"core.hooksPath={os.devnull}")
@@ -95,29 +99,44 @@ def scratch_tree(tree: Path, head: str, shell: Shell) -> Iterator[Scratch]:
         scratch.run("git", "checkout", "-qf", "--detach", head)
         copy_untracked(tree, scratch.root, scratch.relocate, scratch.run)
         yield scratch
-    finally:
-        _remove(folder)
 
 
 def remove_stale_scratch_trees(tree: Path) -> None:
-    """Remove this repository's scratch trees whose process has died."""
+    """Remove this repository's scratch trees whose process has died, as in a power cut."""
     prefix = _prefix(tree)
     for folder in Path(tempfile.gettempdir()).glob(f"{prefix}*"):
         owner = folder.name.removeprefix(prefix).partition("-")[0]
-        if owner.isdecimal() and start_time(int(owner)) is None and not folder.is_symlink():
-            _remove(folder)
+        is_ours = os.access(folder, os.W_OK) and not folder.is_symlink()
+        if is_ours and owner.isdecimal() and start_time(int(owner)) is None:
+            _start_remover(folder, subprocess.DEVNULL)
 
 
 def _prefix(tree: Path) -> str:
     return f"go-loop-proof-{zlib.crc32(os.fsencode(locate(tree).store)):08x}-"
 
 
-def _remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    # What is left is in read-only folders.
-    for parent, inner, _ in os.walk(folder):
-        for path in (Path(parent, name) for name in inner):
-            if not path.is_symlink():
-                with suppress(OSError):
-                    path.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)
+@contextmanager
+def _removed_afterwards(folder: Path, stop: Stop) -> Iterator[None]:
+    """The remover's pipe closes if we are killed, too. A cancel does not wait for it."""
+    remover = _start_remover(folder, subprocess.PIPE)
+    try:
+        yield
+    finally:
+        assert remover.stdin
+        remover.stdin.close()
+        deadline = time.monotonic() + REMOVAL_SECONDS
+        while remover.poll() is None and time.monotonic() < deadline and not stop():
+            with suppress(subprocess.TimeoutExpired):
+                remover.wait(POLL_SECONDS)
+
+
+def _start_remover(folder: Path, stdin: int) -> "subprocess.Popen[bytes]":
+    """It begins when its input ends. The second try is for read-only folders and late writers."""
+    script = 'read -r _; rm -rf "$1" || { sleep 2; chmod -R u+rwx "$1"; rm -rf "$1"; }'
+    return subprocess.Popen(
+        ["/bin/sh", "-c", script, "sh", folder],
+        stdin=stdin,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

@@ -12,7 +12,7 @@ CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|sh)$")
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:test_[^/]*|tests?)\.py$|_test\.(?:py|go)$|(?:^|/)tests/[^/]*\.rs$"
     r"|(?:^|[/._-])(?:tests?|spec)\.(?:[cm]?[jt]sx?|rs)$|(?:^|/)test-[^/]*\.[cm]?js$"
-    r"|(?:^|/)(?:test|__tests__)/[^/]*\.[cm]?[jt]sx?$"
+    r"|(?:^|/)(?:tests?|__tests__)/(?!_*(?:helper|support|fixture|util|setup|mock)).*\.[cm]?[jt]sx?$"
 )
 _TEST_SUPPORT = re.compile(
     r"(?:^|/)(?:tests?|spec|testdata|testutils?|fixtures|__(?:tests|mocks|snapshots)__)/"
@@ -26,7 +26,7 @@ _SETTINGS = re.compile(
 )
 _STRING = r""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
 _HASH_COMMENTS = re.compile(rf"({_STRING})|(?<!\S)#.*")
-_SLASH_COMMENTS = re.compile(rf"({_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)")
+_SLASH_COMMENTS = re.compile(rf"({_STRING}|`[^`]*`?)|//.*|/\*(?s:.*?)(?:\*/|\Z)")
 # As rustfmt lays it out: the module ends at the first brace in the first column.
 _RUST_TESTS = re.compile(
     r"^#\[cfg\(test\)\]\s*(?:#\[.*\n)?(?:pub )?mod \w+ \{(?:.*\}\s*\Z|(?s:.*?)(?:^\}|\Z))", re.M

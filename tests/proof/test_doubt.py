@@ -7,6 +7,7 @@ from go_loop.proof import prove
 from go_loop.proof.imports import exercises_new_code
 from go_loop.proof.narrow import narrow
 from go_loop.proof.split import Edit, Split
+from tests.support.sandbox import wait_for
 
 SUITE = "python -m unittest"
 OLD = {"calc.py": "def one(): return 1\n", "prd.json": "false"}
@@ -98,7 +99,7 @@ def test_a_fault_is_a_reason_and_a_cancel_is_raised(box, story):
     story.begin(OLD)
     with pytest.raises(Interrupted):
         story.prove(NEW, verify=["touch ~/began; sleep 600"], stop=(box.home / "began").exists)
-    assert not story.scratch_trees()
+    wait_for(lambda: not story.scratch_trees())
 
 
 @pytest.mark.parametrize(

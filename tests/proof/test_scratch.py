@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from go_loop.proof.scratch import remove_stale_scratch_trees
-from tests.support.sandbox import REPO
+from tests.support.sandbox import REPO, wait_for
 
 TEST = """import unittest, calc, dependency
 class T(unittest.TestCase):
@@ -100,8 +100,11 @@ with scratch_tree(Path.cwd(), "HEAD", Shell(Path.home(), 60)):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], env=env, **pipes) as child:
         assert child.stdout.readline() == b"ready\n"
+        (in_use,) = story.scratch_trees()
+        after_power_cut = in_use.with_name(in_use.name.replace(f"-{child.pid}-", "-99999999-"))
+        after_power_cut.mkdir()
         remove_stale_scratch_trees(box.project)
+        wait_for(lambda: not after_power_cut.exists())
+        assert (in_use / "my project/one").exists()
         child.kill()
-    assert story.scratch_trees()
-    remove_stale_scratch_trees(box.project)
-    assert not story.scratch_trees()
+    wait_for(lambda: not story.scratch_trees())
