@@ -159,7 +159,8 @@ class Trial:
                 reason=f"`{command}` does not pass in a scratch copy of the story's commit."
             )
         judge = partial(self._judge_verify, command)
-        return self._compare(command, folder, new, judge, self._scripts_of(command))
+        new_tests = {test.file for test in new.outcomes} & self.split.added
+        return self._compare(command, folder, new, judge, new_tests | self._scripts_of(command))
 
     def _scripts_of(self, command: str) -> set[str]:
         """The story's files that the command runs as its check. Their absence proves nothing."""
@@ -193,10 +194,7 @@ class Trial:
         also_kept: Collection[str] = (),
     ) -> Proof:
         """The order is new, old, old, new, so a test that fails on every other run cannot pass."""
-        self.scratch.check_out(self.work.base)
-        self.scratch.restore(self.work.head, {*self.split.kept, *also_kept})
-        for path, text in self.split.spliced.items():
-            self.scratch.write(path, text)
+        self.scratch.take_back(self.work.base, {*self.split.kept, *also_kept}, self.split.spliced)
         patience = HANG_FACTOR * new.check.seconds + HANG_SECONDS
         proof = judge(self._run(command, folder, patience))
         if not proof.proven:

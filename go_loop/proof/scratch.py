@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 import time
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -45,17 +45,23 @@ class Scratch:
             raise Refusal(f"{words[0]} {check.outcome}: {check.output[-300:]}")
 
     def check_out(self, commit: str) -> None:
-        self.run("git", "read-tree", "--reset", "-u", commit)
+        self.run("git", "checkout", "-qf", "--detach", commit)
 
-    def restore(self, commit: str, paths: Collection[str]) -> None:
-        """Make these files as they are in the commit, which may mean removing them."""
-        if paths:
+    def take_back(self, base: str, kept: Collection[str], texts: Mapping[str, str]) -> None:
+        """Go back to `base`, except for the `kept` files and those that get one of the `texts`."""
+        self.run("git", "read-tree", "--reset", "-u", base)
+        if kept:
             listing = self.root / ".git/paths"
-            listing.write_bytes(os.fsencode("\0".join(paths)))
-            source = (f"--source={commit}", f"--pathspec-from-file={listing}")
-            self.run("git", "--literal-pathspecs", "restore", "-SW", "--pathspec-file-nul", *source)
+            listing.write_bytes(os.fsencode("\0".join(kept)))
+            source = ("--source=HEAD", f"--pathspec-from-file={listing}", "--pathspec-file-nul")
+            self.run("git", "--literal-pathspecs", "restore", "-SW", *source)
+        for path, text in texts.items():
+            self._write(path, text)
+        # A check for uncommitted changes must not fail on the old code alone.
+        author = ("-c", "user.name=go-loop", "-c", "user.email=go-loop@localhost")
+        self.run("git", *author, "commit", "--amend", "--no-edit", "--allow-empty", "--no-gpg-sign")
 
-    def write(self, path: str, text: str) -> None:
+    def _write(self, path: str, text: str) -> None:
         file = self.root / path
         if not file.parent.resolve().is_relative_to(self.root):
             raise Refusal(f"{path} is behind a link")
@@ -96,7 +102,7 @@ def scratch_tree(tree: Path, head: str, shell: Shell) -> Iterator[Scratch]:
         scratch.root.mkdir()
         no_hooks = ("--template=", "--config", f"core.hooksPath={os.devnull}")
         scratch.run("git", "clone", "-q", "--shared", "--no-checkout", *no_hooks, str(tree), ".")
-        scratch.run("git", "checkout", "-qf", "--detach", head)
+        scratch.check_out(head)
         copy_untracked(tree, scratch.root, scratch.relocate, scratch.run)
         yield scratch
 

@@ -83,6 +83,12 @@ def test_a_hang_counts_but_our_own_deadline_does_not(story, monkeypatch):
         (NEW | unit("pass"), f"{SUITE} test_calc", "passes on the old code too"),
         (NEW | {"smoke.sh": "true"}, "sh smoke.sh", "passes on the old code too"),
         (NEW | {"Makefile": "smoke:\n\ttrue"}, "make smoke", "passes on the old code too"),
+        (NEW, 'test -z "$(git status -s)"', "passes on the old code too"),
+        (
+            NEW | {"qa/a.py": unit("pass")["test_calc.py"]},
+            f"{SUITE} discover qa '*'",
+            "old code too",
+        ),
         (NEW | IMPORT_ONLY, f"{SUITE} test_calc", "only at an import"),
     ],
 )
