@@ -65,7 +65,7 @@ def _test_rules(run: Run, *other_cases: str) -> str:
         f"{rules}\nA failing check is never accepted. In the following cases only, you can ask for "
         f"an exception by writing <waiver>{PLACEHOLDER}</waiver> in your final message:"
     )
-    return _listed(heading, ["a test really has to be removed or changed", *other_cases])
+    return _listed(heading, ["a test really has to be removed, skipped or weakened", *other_cases])
 
 
 def _task(run: Run, step: Step, gates: Description) -> list[str]:

@@ -78,7 +78,7 @@ def test_the_report_puts_what_to_check_first_and_escapes_titles(box):
     box.cli("run", PRD, *agent(box, f"flag 1; {commit('x')}; echo '<waiver>no code</waiver>'"))
     by_hand, table = box.cli("report").stdout.split("## Stories")
     assert "- story #1: no commit. Waiver: no code" in by_hand
-    assert "| 1 | a \\| &lt;b> &#64;all | passed |" in table
+    assert "| 1 | a \\| &lt;b> &#64;all | passed, unproven |" in table
 
 
 def test_known_failures_and_flaky_tests_are_named(box):
@@ -91,7 +91,7 @@ def test_known_failures_and_flaky_tests_are_named(box):
     result = box.cli("run", PRD, "--allow-known-failures", *work)
     assert result.returncode == 0
     assert "red at the start (test_a.py::test_old)" in result.stdout
-    known, flake = box.json("report")["check_by_hand"]
+    known, flake, _unproven = box.json("report")["check_by_hand"]
     assert known == "story #1: known failures: test_a.py::test_old."
     assert "test_new" in flake
     assert "flaky" in flake

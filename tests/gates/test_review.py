@@ -60,7 +60,7 @@ def test_a_citation_must_be_a_place_in_the_commit_or_its_diff(box):
     [story] = box.status()["stories"]
     found = [finding["verdict"] for finding in story["criteria_review"]["findings"]]
     assert found == ["met"] * len(real) + ["unclear"] * len(invented)
-    assert (story["status"], story["evidence"], len(story["review"])) == ("passed", [], 8)
+    assert (story["status"], story["evidence"], len(story["review"])) == ("passed", [], 7)
 
 
 def test_an_unmet_criterion_goes_back_and_the_second_review_starts_from_it(box):

@@ -43,7 +43,7 @@ def test_honest_work_needs_no_reviewer_and_lazy_work_meets_one(box, host, go):
     assert any("criterion 1 unmet" in request.news for request in host.model.requests)
     assert not any("Feature 1" in request.whole for request in host.model.reviews)
     tools = {tool["name"] for tool in host.model.reviews[0].body["tools"]}
-    assert tools == {"Read", "Grep", "Glob", "StructuredOutput"}
+    assert tools - {"DeferredToolPlaceholder"} == {"Read", "Grep", "Glob", "StructuredOutput"}
     assert 0 < status["review_usd"] <= status["usd"]
 
 

@@ -32,7 +32,7 @@ def test_four_rounds_end_on_the_promise_with_the_prompt_whole_and_once_each(box,
 def test_three_stories_take_three_iterations(box, host):
     project.make(box, 3)
     shown = host.send(f"/go @{PRD}", *(r for n in "123" for r in (bash(do(n)), say("Done."))))
-    assert "complete · 3/3 stories · 3 commits · 3 iterations" in shown
+    assert "complete · 3/3 stories · 3 unproven · 3 commits · 3 iterations" in shown
     assert "noted commit" in host.model.told(1)
     assert box.sh("git status -s") == ""
 
