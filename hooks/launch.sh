@@ -18,6 +18,15 @@ case $event in
     *) [ -z "${GO_LOOP_HEADLESS:-}" ] && { has_loop "$PWD" || has_loop "${CLAUDE_PROJECT_DIR:-}"; } || exit 0 ;;
 esac
 
+# This hook comes with every Stop, and has nothing to do unless there are teammates.
+if [ "$event" = teammates ]; then
+    payload=$(cat)
+    case $payload in *'"teammate"'*) ;; *) exit 0 ;; esac
+    exec <<END
+$payload
+END
+fi
+
 give_up() {
     [ "$event" = cli ] && { printf 'go-loop: %s\n' "$1" >&2; exit 1; }
     text=$(printf %s "$1" | tr -c '[:print:]' ' ' | tr '"\\' "'/")
@@ -36,7 +45,9 @@ find_python() {
                 </dev/null >/dev/null 2>&1 && printf %s "$candidate" && return 0
         done
     done
-    return 1
+    # uv fetches a Python if it has none.
+    [ $needs = sys ] && cd / && uv run --quiet --no-project --python '>=3.10' \
+        python -c 'import sys; print(sys._base_executable)' </dev/null 2>/dev/null
 }
 
 python=${GO_LOOP_PYTHON:-}
@@ -46,7 +57,7 @@ if [ -z "$python" ]; then
     case $event in cli | command)
         if ! { [ -x "$python" ] && cmp -s "$root/requirements.txt" "$venv/requirements.txt"; }; then
             base=$(find_python) ||
-                give_up "Python 3.10 or later is not on PATH. Install it, with its venv module or uv."
+                give_up "Python 3.10 or later is not on PATH. Install it with its venv module, or install uv."
             [ "$event" = cli ] && echo "go-loop: building its private environment, once..." >&2
             problem=$("$base" -I "$root/hooks/bootstrap.py" "$venv" </dev/null 2>&1) || give_up "$problem"
         fi
@@ -59,6 +70,6 @@ command -v "$python" >/dev/null 2>&1 ||
 "$python" -I -X utf8 "$root/hooks/entry.py" "$event"
 case $? in
     0) exit 0 ;;
-    75) exit 2 ;; # StopFailure asks to wake the model
+    75) exit 2 ;; # A hook asks to wake the model
     *) give_up "the hook could not run with $python. Run go-loop doctor." ;;
 esac

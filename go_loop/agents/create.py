@@ -1,6 +1,7 @@
 """Starting a background agent."""
 
 import os
+import sys
 import time
 from itertools import count
 from pathlib import Path
@@ -112,10 +113,17 @@ def schedule(agent: Agent) -> list[str]:
     except Refusal as refusal:
         problem = str(refusal)
     unseen = ", ".join(sorted(key for key in os.environ if key.upper().startswith(_NOT_CARRIED)))
-    if problem:
+    if problem := problem or _out_of_launchds_reach(agent):
         return [f"{problem} {serve}"]
     hint = f"The timer will not see {unseen}. Set them under env in Claude Code's settings.json."
     return [hint] if unseen else []
+
+
+def _out_of_launchds_reach(agent: Agent) -> str:
+    for name in ("Documents", "Desktop", "Downloads") if sys.platform == "darwin" else ():
+        if Path(agent.home).is_relative_to(Path.home().resolve() / name):
+            return f"macOS does not let the timer read your {name} folder, where this project is."
+    return ""
 
 
 def introduction(agent: Agent) -> list[str]:

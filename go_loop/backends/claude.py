@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+import subprocess
 from dataclasses import replace
 
 from go_loop.backends import permissions
@@ -13,6 +14,11 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.turn import ApiError, Turn
 from go_loop.system.child import Job, run_with_input
+from go_loop.system.versions import require_version
+
+OLDEST_FOR_HOOKS = (2, 1, 163)  # The first whose Stop hook takes additionalContext.
+OLDEST_FOR_RUN = (2, 1, 259)  # The first with --permission-prompts.
+OLDEST_FOR_INSTALL = (2, 1, 292)  # The first with `plugin install --marketplace`.
 
 
 def claude_program() -> str:
@@ -21,9 +27,15 @@ def claude_program() -> str:
     raise Refusal("`claude` is not on PATH. Install Claude Code, or give --agent-cmd.")
 
 
+def check_version(oldest: tuple[int, ...] = OLDEST_FOR_RUN, program: str = "") -> str:
+    argv = [program or claude_program(), "--version"]
+    result = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+    return require_version(result.stdout.decode(errors="replace"), oldest, "Run `claude update`.")
+
+
 class Claude(Backend):
     def check_installed(self) -> None:
-        claude_program()
+        check_version()
 
     def describe(self, run: Run, rules: Rules) -> str:
         text = permissions.in_words(run, rules)
@@ -44,7 +56,8 @@ class Claude(Backend):
         if not run.settings.yolo:
             flags = ["--permission-mode", run.settings.permission_mode or "acceptEdits"]
             flags += ["--permission-prompts", "none"]
-            flags += ["--allowedTools", *rules.allow, "--disallowedTools", *rules.deny]
+            flags += ["--allowedTools", *rules.allow, *permissions.other_forms(rules.tools)]
+            flags += ["--disallowedTools", *rules.deny, *permissions.other_forms(rules.deny)]
         outcome, stream = _run(job, ["--add-dir", rules.tree, *flags])
         denied = [permissions.denial_in_words(*denial, rules) for denial in stream.denials]
         return replace(outcome, turn=outcome.turn._replace(denied=denied))
@@ -66,18 +79,18 @@ def _run(job: Job, flags: list[str]) -> tuple[Outcome, Stream]:
     if job.usd < math.inf:
         argv.append(f"--max-budget-usd={max(job.usd, 0.0001):.4f}")
     stream = Stream(job.on_tool)
-    reply = run_with_input(argv, job, stream.read, stream.only_a_shell_is_left)
+    reply = run_with_input(argv, job, stream.read, stream.is_over)
     outcome = Outcome(usage=Usage(usd=stream.usd, tokens=stream.tokens))
     cause = reply.failure(stream.text or reply.errors)
     if reply.exit_status is None and not stream.result:
         outcome.overdue = True
     elif stream.trouble == "fatal":
-        outcome.api_error = ApiError(f"{cause} Log in with `claude`, then resume.", False)
+        outcome.api_error = ApiError(f"{cause} {stream.what_to_mend}", False)
     elif stream.trouble == "outage":
         had_answer = bool(stream.result.get("api_error_status"))
         outcome.api_error = ApiError(cause, True, stream.resets_at, had_answer)
     elif stream.trouble:
         outcome.crash = cause
     else:
-        outcome.turn = Turn(stream.text, stream.used_tools)
+        outcome.turn = Turn(stream.text, stream.used_tools, earlier=stream.earlier_messages)
     return outcome, stream

@@ -8,10 +8,21 @@ from typing import Any
 
 from go_loop.store.files import json_lines
 
-LINGER_SECONDS = 2
+LINGER_SECONDS = 3
+NEXT_TURN_SECONDS = 120  # The host begins another turn when a background task ends.
+MOST_MESSAGES = 20
 # Without cache reads, which cost little and would drown the rest.
 _TOKENS = ("input_tokens", "output_tokens", "cache_creation_input_tokens")
-_NEEDS_A_PERSON = ("authentication_failed", "billing_error", "oauth_org_not_allowed")
+_LOG_IN = "Log in with `claude`, then resume."
+_NEEDS_A_PERSON = {
+    "authentication_failed": _LOG_IN,
+    "oauth_org_not_allowed": _LOG_IN,
+    "billing_error": "See to the account's billing, then resume.",
+    "account_on_hold": "The account is on hold. See to that, then resume.",
+    "verification_required": "The account needs verifying. Do that, then resume.",
+    "cloud_credential_error": "Renew the cloud provider's credentials, then resume.",
+    "model_not_found": "The model was not found. Resume with another --model.",
+}
 
 
 def _table(value: object) -> dict[str, Any]:
@@ -39,21 +50,24 @@ class Stream:
     _error: str = ""
     _last_words: str = ""
     _background: list[str] = field(default_factory=list)  # the kinds of task that still run
-    _idle_since: float = math.inf
+    _over_at: float = math.inf
+    _final_messages: dict[str, str] = field(default_factory=dict)  # By the message's id.
     _tokens_by_message: dict[str, int] = field(default_factory=dict)
 
     def read(self, line: bytes) -> None:
         for event in json_lines(line):
             limit = _table(event.get("rate_limit_info"))
             if event.get("type") == "result":
-                self.result, self._idle_since = event, time.monotonic()
+                self.result, self._over_at = event, time.monotonic() + LINGER_SECONDS
             elif event.get("subtype") == "background_tasks_changed":
                 self._background = [str(t.get("task_type")) for t in _tables(event.get("tasks"))]
-                self._idle_since = math.inf  # the host begins a turn when a task ends
+                self._over_at = max(self._over_at, time.monotonic() + NEXT_TURN_SECONDS)
             elif event.get("type") == "assistant":
-                self._idle_since = math.inf
+                self._over_at = math.inf
                 self._error = str(event.get("error", ""))
                 self._read_message(_table(event.get("message")))
+                if not event.get("parent_tool_use_id"):  # Otherwise it is a subagent's.
+                    self._note_if_final(_table(event.get("message")))
             elif limit.get("status") == "rejected":
                 self.resets_at = _amount(limit.get("resetsAt"))
 
@@ -65,10 +79,23 @@ class Stream:
                 self.used_tools = True
                 self.on_tool(block.get("name"), block.get("input"), self.tokens)
 
-    def only_a_shell_is_left(self) -> bool:
-        """The turn is over, but the host would wait ten minutes for a server to end."""
-        is_idle = time.monotonic() - self._idle_since > LINGER_SECONDS
-        return is_idle and set(self._background) == {"local_bash"}
+    def _note_if_final(self, message: dict[str, Any]) -> None:
+        """A message with no tool call would have ended the turn, had nothing else come up."""
+        name = str(message.get("id"))
+        for block in _tables(message.get("content")):
+            if block.get("type") == "text":
+                self._final_messages[name] = str(block.get("text"))
+            elif block.get("type") == "tool_use":
+                self._final_messages.pop(name, None)
+        self._final_messages = dict(list(self._final_messages.items())[-MOST_MESSAGES:])
+
+    @property
+    def earlier_messages(self) -> list[str]:
+        return [text for text in self._final_messages.values() if text.strip() != self.text.strip()]
+
+    def is_over(self) -> bool:
+        """The result has come, and nothing but a server or a hang keeps the host from exiting."""
+        return time.monotonic() > self._over_at and set(self._background) <= {"local_bash"}
 
     @property
     def tokens(self) -> int:
@@ -88,6 +115,10 @@ class Stream:
     def denials(self) -> list[tuple[str, dict[str, Any]]]:
         denied = _tables(self.result.get("permission_denials"))
         return [(str(each.get("tool_name")), _table(each.get("tool_input"))) for each in denied]
+
+    @property
+    def what_to_mend(self) -> str:
+        return _NEEDS_A_PERSON.get(self._error, _LOG_IN)
 
     @property
     def trouble(self) -> str:

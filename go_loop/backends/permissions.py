@@ -12,6 +12,20 @@ from go_loop.engine.run import Run
 from go_loop.testing.discovery import package_managers
 
 _PUSH = "Bash(git push *)"
+_NEED_NO_RULE = (
+    "cat",
+    "cd",
+    "cut",
+    "echo",
+    "grep",
+    "head",
+    "ls",
+    "sort",
+    "tail",
+    "true",
+    "uniq",
+    "wc",
+)
 
 
 @dataclass
@@ -19,6 +33,7 @@ class Rules:
     tree: str  # Where the agent may edit files.
     allow: list[str]
     deny: list[str]
+    tools: list[str]  # Those of the allow rules that are for the project's build tools.
 
 
 def _simple_commands(command: str) -> list[str]:
@@ -27,11 +42,24 @@ def _simple_commands(command: str) -> list[str]:
     return [part.strip() for part in parts if part.strip() and not re.search(r"[()]", part)]
 
 
+def other_forms(rules: list[str]) -> list[str]:
+    """Rules for forms such as `mvn -q test` and `gradle :app:test`, given the plain ones."""
+    found = (re.fullmatch(r"Bash\((?!git )(\S+) (\w[\w:-]*) \*\)", rule) for rule in rules)
+    return [
+        f"Bash({match[1]} {before}{match[2]}{after})"
+        for match in filter(None, found)
+        for before in ("-* ", ":*:")
+        for after in ("", " *")
+        if before == "-* " or "gradle" in match[1]
+    ]
+
+
 def rules_for(run: Run, tree: str, profile: Profile, checks: list[str]) -> Rules:
     base = read_profile(BUILT_IN / "auto.toml")
     tools = base.tools | profile.tools
     found = package_managers(Path(moved(run, run.folder, tree)), Path(tree)) or list(tools)
     commands = [command for name in found for command in tools.get(name, [])]
+    for_tools = [f"Bash({command} *)" for command in commands]
     commands += [part for check in checks for part in _simple_commands(check)]
     allow = [*base.allow, *profile.allow, *(f"Bash({command} *)" for command in commands)]
     if tree != run.root:
@@ -39,7 +67,9 @@ def rules_for(run: Run, tree: str, profile: Profile, checks: list[str]) -> Rules
     # A deny beats an allow, so a push that the person asked for must leave the list.
     may_push = any(rule.startswith("Bash(git push") for rule in run.settings.allow)
     deny = [rule for rule in base.deny if not (may_push and rule == _PUSH)] + profile.deny
-    return Rules(tree, list(dict.fromkeys(allow + run.settings.allow)), list(dict.fromkeys(deny)))
+    return Rules(
+        tree, list(dict.fromkeys(allow + run.settings.allow)), list(dict.fromkeys(deny)), for_tools
+    )
 
 
 def in_words(run: Run, rules: Rules) -> str:
@@ -62,9 +92,13 @@ def denial_in_words(tool: str, arguments: dict[str, object], rules: Rules) -> st
     parts = _simple_commands(command)
     if any(_covers(rule, part) for rule in rules.deny if rule != _PUSH for part in parts):
         return f"`{command[:200]}` (on the denied list, which only --yolo lifts)"
+    if re.search(r"[$`]", re.sub(r"'[^']*'", "", command)):
+        cause = "Claude Code asks about a shell variable or substitution, whatever is allowed"
+        return f"`{command[:200]}` ({cause})"
     if "Bash" in rules.allow:
         return f"`{command[:200]}` (Claude Code asks about this form whatever is allowed)"
     lacking = [part for part in parts if not any(_covers(rule, part) for rule in rules.allow)]
+    lacking = [part for part in lacking if part.split()[0] not in _NEED_NO_RULE] or lacking
     wanted = dict.fromkeys(f"Bash({' '.join(part.split()[:2])} *)" for part in lacking[:3])
     flags = " ".join(f"--allow {shlex.quote(rule)}" for rule in wanted or ["Bash"])
     return f"`{command[:200]}` ({flags})"

@@ -64,3 +64,12 @@ def charge(run: Run, turn: Usage, allowance: float) -> float:
     spent.usd += usd
     spent.tokens += turn.tokens
     return usd
+
+
+def leave_out(run: Run, seconds: float) -> None:
+    """Move the running clocks on, past a stretch that was no working time."""
+    run.budget.clock += seconds
+    run.updated_at += seconds
+    for progress in run.steps.values():
+        if progress.turns.began:
+            progress.turns.began += seconds

@@ -33,7 +33,7 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
 
 
 def _keep_notes(run: Run, step: Step, turn: Turn) -> None:
-    notes = [note[:MAX_TAG_CHARACTERS] for note in tags.contents(turn.message, "note")]
+    notes = [note[:MAX_TAG_CHARACTERS] for note in turn.contents("note")]
     # For a task with no end, such as watching something, a new note counts as progress.
     is_endless = run.plan.needs_promise and not run.settings.completion_promise
     if is_endless and not set(notes) <= set(run.notes):

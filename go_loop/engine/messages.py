@@ -9,6 +9,7 @@ from go_loop.engine.text import joined, quoted, some, tagged
 from go_loop.engine.verdict import Description
 
 HAND_OVER_CHARACTERS = 4000
+PLAN_CHANGED = "The PRD no longer matches the plan that this run began with"
 
 _WAY_OUT = (
     f"If you cannot go on without a person, say so with <blocked>{PLACEHOLDER}</blocked> and end "
@@ -145,7 +146,7 @@ def _hand_over(run: Run, briefing: str) -> str:
 def prd_objection(problem: str, backup: str, original: str) -> str:
     copy = f" The changed file is saved at {backup}." if backup else ""
     return (
-        f"The PRD no longer matches the plan that this run began with: {problem}.\n"
+        f"{PLAN_CHANGED}: {problem}.\n"
         f"The original is at {original}.{copy} If you changed it, change it back. If you did "
         "not, leave it and say that you are blocked: the person can adopt it with /go --reload."
     )
@@ -166,6 +167,7 @@ def merge_objection(detail: str) -> str:
 
 
 WAKE_UP = "The API should be back. Go on with the go-loop task where you left off."
+TEAMMATES_ARE_IDLE = "Your teammates seem to be idle. Go on with the go-loop task."
 STOPPED = (
     "go-loop has stopped, and checks nothing now. Answer the message, but do not take the loop's "
     "task up again: the person does that with /go --resume."

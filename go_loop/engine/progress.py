@@ -22,6 +22,7 @@ class StartingPoint(Group):
     base: str = ""  # HEAD
     already_dirty: dict[str, str] = field(default_factory=dict, metadata={"stored_as": "theirs"})
     protected: dict[str, str] = field(default_factory=dict)
+    hidden: dict[str, str] | None = None  # Those that git overlooks.
 
 
 @dataclass(slots=True)

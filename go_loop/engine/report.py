@@ -75,6 +75,7 @@ def overview(run: Run, now: float) -> dict[str, Any]:
         "run_id": run.id,
         "status": run.status,
         "active": run.running,
+        "waits_for_person": run.waits_for_person,
         "reason": run.reason,
         "mode": run.plan.mode,
         "name": run.plan.name,

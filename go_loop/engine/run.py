@@ -93,9 +93,12 @@ class Run:
     steps: dict[str, Progress]
     started_at: float
     updated_at: float = 0
+    updated_at_monotonic: float = 0
+    waits_for_person: bool = False  # The session has asked a question.
     status: RunStatus = "running"
     reason: str = ""
     base: str = ""  # HEAD at the start.
+    older_commits: list[str] = field(default_factory=list)  # The other branches, at the start.
     suite: Suite = field(default_factory=Suite)
     final_passed: bool = False
     notes: list[str] = field(default_factory=list)

@@ -32,6 +32,7 @@ class Settings:
     review_model: str = ""
     review_cmd: str = ""
     require_evidence: bool = False
+    commit_subject: str = ""
     max_attempts: int = 10
 
     # Only where go-loop starts the agent itself.

@@ -112,6 +112,8 @@ def summary(run: Run, now: float) -> str:
     ]
     if run.plan.has_stories and run.status != "complete" and (first := current(run)):
         lines.append(f"{'Now' if run.running else 'Next'}: {name_of(run, first)} - {first.title}")
+    if run.waits_for_person:
+        lines.append("It is waiting for your answer in Claude Code.")
     if run.running and run.budget.retry_at > now:
         lines.append(
             f"Waiting out an API failure; trying again in {duration(run.budget.retry_at - now)}."

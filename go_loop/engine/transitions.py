@@ -22,6 +22,7 @@ def end(run: Run, status: RunStatus, reason: str, now: float) -> None:
     if not run.running:
         return
     run.move_to(status, reason)
+    run.waits_for_person = False
     budget.stop_clock(run, now)
     for progress in run.steps.values():
         end_turn(progress, now)

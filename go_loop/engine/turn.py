@@ -14,9 +14,16 @@ class Turn(NamedTuple):
     used_tools: bool | None = None  # None where the driver cannot see tool calls.
     denied: Sequence[str] = ()  # Each with the flag that would allow it.
     counted: bool = True  # False when the work on disk is checked with no turn before it.
+    earlier: Sequence[str] = ()  # Final messages after which a hook or a notice made it go on.
+
+    def contents(self, tag: str) -> list[str]:
+        return [text for each in (*self.earlier, self.message) for text in tags.contents(each, tag)]
 
     def said(self, tag: str) -> str:
-        return one_line(" ".join(tags.contents(self.message, tag)))[:MAX_TAG_CHARACTERS]
+        return one_line(" ".join(self.contents(tag)))[:MAX_TAG_CHARACTERS]
+
+    def promised(self, promise: str) -> bool:
+        return any(tags.promised(each, promise) for each in (*self.earlier, self.message))
 
 
 class ApiError(NamedTuple):

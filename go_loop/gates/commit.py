@@ -14,9 +14,10 @@ class CommitGate(Gate):
         if not run.plan.has_stories or not steps:
             return Description()
         step = steps[0]
+        title = step.title[:60].replace("#", "").strip()  # Or "Fixes #12" would close an issue.
         text = (
             "Commit your changes. Unless the repository has its own convention, use the subject: "
-            f"feat({run.plan.name}): story {tagged(step.id)} - {step.title[:60].strip()}"
+            f"feat({run.plan.name}): story {tagged(step.id)} - {title}"
         )
         return Description(for_agent=[text])
 

@@ -4,6 +4,7 @@ from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.verdict import Description, GateResult, Verdict, passes
 from go_loop.gates.clean_tree import CleanTreeGate
+from go_loop.gates.clone import CloneGate
 from go_loop.gates.commands import CommandsGate, FinalCommandsGate
 from go_loop.gates.commit import CommitGate
 from go_loop.gates.contract import ContractGate
@@ -26,6 +27,7 @@ GATES: list[Gate] = [
     CommitGate(),
     CleanTreeGate(),  # After the checks, so that what they wrote is known.
     FinalCommandsGate(),
+    CloneGate(),
     ProofGate(),
     ReviewGate(),
     EvidenceGate(),

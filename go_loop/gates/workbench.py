@@ -3,6 +3,7 @@
 Every re-feed makes a workbench, so what only a check needs is imported when one runs.
 """
 
+import time
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
@@ -37,8 +38,9 @@ class Workbench:
     ) -> None:
         self.run, self.tree, self.folder = run, Path(tree), Path(moved(run, run.folder, tree))
         self.logs, self.stop, self.announce = logs, stop, announce
-        self._baseline, self._watch = baseline, ProductWatch(run, self.tree)
+        self._baseline, self._watch = baseline, ProductWatch(run, self.tree, stop)
         self._commands: dict[str, tuple[Check, list[str]]] = {}
+        self.began = time.time_ns()
         self.review_costs: list[Usage] = []
         self.before = self._watch.before  # The tree as the agent left it.
         self._latest: Snapshot | None = self.before
@@ -85,7 +87,7 @@ class Workbench:
 
     def now(self) -> Snapshot:
         """The tree as the checks so far have left it."""
-        self._latest = self._latest or snapshot(self.tree)
+        self._latest = self._latest or snapshot(self.tree, self.stop)
         return self._latest
 
     def produced(self) -> dict[str, str]:

@@ -22,8 +22,10 @@ from go_loop.runs.transaction import end_if_due, end_run
 from go_loop.runs.waiting import watcher
 from go_loop.store.failures import explain
 from go_loop.store.records import Records
-from go_loop.system.processes import end_marked, marked, own_mark, watchdog
+from go_loop.system.awake import staying_awake
+from go_loop.system.processes import end_marked, marked
 from go_loop.system.stopping import Stop, wait
+from go_loop.system.supervision import let_daemons_go
 
 LOOK_SECONDS = 2  # how soon a free worker sees a story that advice has un-parked
 
@@ -107,9 +109,9 @@ class Runner:
 
     @contextmanager
     def _supervising(self) -> Iterator[None]:
-        """End the agents if we die in this block, and the run if we fail."""
+        """Keep the machine awake in this block, and end the run if we fail."""
         try:
-            with suppress(Interrupted), watchdog(own_mark()):
+            with suppress(Interrupted), staying_awake():
                 yield
         except Exception as error:
             if not self.told_to_stop():  # Ctrl-C also reaches git, which then fails.
@@ -117,6 +119,7 @@ class Runner:
                     end_run(self.records, self.run, "interrupted", explain(error))
                     self._finish()
                 raise
+        let_daemons_go()
         end_if_due(self.records, self.run)
 
     def _finish(self) -> Run:

@@ -10,7 +10,7 @@ from go_loop.backends.backend import Outcome
 from go_loop.backends.permissions import rules_for
 from go_loop.backends.registry import backend_for
 from go_loop.engine import transitions
-from go_loop.engine.budget import charge, seconds_left
+from go_loop.engine.budget import charge
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.paths import moved, tree_of
 from go_loop.engine.plan import Step
@@ -27,7 +27,6 @@ from go_loop.runs.transaction import edit, edit_as_holder, end_run
 from go_loop.runs.waiting import watcher
 from go_loop.store.records import Records
 from go_loop.system.child import Job
-from go_loop.system.processes import own_mark
 from go_loop.system.stopping import Stop
 
 MOST_CRASHES = 3
@@ -72,11 +71,11 @@ class Worker:
             folder=Path(moved(run, run.folder, tree)),
             logs=self.records.folder(run.id) / "turns" / str(run.budget.spent.iterations),
             timeout=run.settings.iteration_timeout,
-            stop=lambda: stop() or seconds_left(run, time.time()) <= 0,
+            stop=watcher(self.records, run, stop, overtime=0),
             model=model,
             usd=usd,
-            env=dict.fromkeys([run.process_mark, own_mark(), "GO_LOOP_HEADLESS"], "1")
-            | {"GO_LOOP_STEP": step.id, "GO_LOOP_MODEL": model},
+            env={"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": step.id, "GO_LOOP_MODEL": model},
+            run_mark=run.process_mark,
             keep_daemons=bool(run.plan.criteria),  # A goal's criteria may be about a server.
             on_tool=lambda *call: self.records.announce(run.id, tool_used(step.id, *call)),
         )

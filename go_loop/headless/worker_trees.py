@@ -35,7 +35,11 @@ def prepare(records: Records, run: Run, step: Step, stop: Stop) -> Run:
     worktrees.copy_in(root, tree, Path(run.plan.path))
     bench = workbench_for(records, run, str(tree), stop, step.id)
     worktrees.set_up(bench.folder, run.settings.setup, bench.shell)
-    produced, (start, digest), branch = bench.produced(), starting_point(run, tree), branch_of(root)
+    produced, (start, digest), branch = (
+        bench.produced(),
+        starting_point(run, tree, stop),
+        branch_of(root),
+    )
     with edit_as_holder(records, run) as run:
         run.uncommitted.produced |= produced
         progress = run.steps[step.id]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,18 +9,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from go_loop.agents import roster, timer
+from go_loop.backends.claude import check_version
 from go_loop.engine.errors import Refusal
-from go_loop.installation.plugin import claude, registration
+from go_loop.installation.plugin import registration
 from go_loop.plans.defaults import configured
 from go_loop.runs import lookup
+from go_loop.runs.requirements import check_git, check_no_operation, check_test_tools
 from go_loop.snags.cases import Case
 from go_loop.snags.routing import read_routes
 from go_loop.store.codec import decode
 from go_loop.store.failures import explain
 from go_loop.store.records import Records
-from go_loop.system import git
-
-OLDEST_HOST = (2, 1, 163)  # the first whose Stop hook takes additionalContext
+from go_loop.testing.discovery import discover
 
 
 @dataclass
@@ -35,8 +34,10 @@ def examine(records: Records) -> list[Finding]:
     root = records.place.root
     probes: dict[str, Callable[[], str]] = {
         "python": lambda: f"{sys.version.split()[0]} at {sys.executable}",
-        "git": lambda: git.read(root, "--version"),
-        "claude": _host,
+        "git": check_git,
+        "repository": lambda: check_no_operation(root),
+        "tests": lambda: _tests(root),
+        "claude": check_version,
         "plugin": _plugin,
         "hooks": lambda: _hooks(root),
         "config": lambda: _config(root),
@@ -52,11 +53,9 @@ def examine(records: Records) -> list[Finding]:
     return findings
 
 
-def _host() -> str:
-    version = claude("--version").strip()
-    if tuple(map(int, re.findall(r"\d+", version)[:3])) < OLDEST_HOST:
-        raise Refusal(f"{version} is too old for the hooks. Run `claude update`.")
-    return version
+def _tests(root: Path) -> str:
+    commands, folder = discover(Path.cwd(), root) or ([], root)
+    return check_test_tools(commands, folder, root)
 
 
 def _plugin() -> str:

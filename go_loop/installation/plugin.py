@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from go_loop.agents import timer
-from go_loop.backends.claude import claude_program
+from go_loop.backends.claude import OLDEST_FOR_INSTALL, check_version, claude_program
 from go_loop.engine.errors import Refusal
 from go_loop.store.home import PACKAGE, home, plugin_root
 
@@ -33,7 +33,7 @@ def registration() -> dict[str, object] | None:
 
 def install() -> Path:
     """From a copy at a fixed path, since a package's own folder goes with its environment."""
-    claude_program()
+    check_version(OLDEST_FOR_INSTALL)
     target, draft = home() / "plugin", home() / "plugin.draft"
     shutil.rmtree(draft, ignore_errors=True)
     ignore = shutil.ignore_patterns("__pycache__", "plugin")

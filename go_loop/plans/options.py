@@ -97,6 +97,7 @@ LOOP_OPTIONS = [
     _value("--stuck-after", "N", "Default 5; 0 turns the guard off.", click.IntRange(0)),
     _switch("--keep-going", "Go past a blocked story in a PRD with no dependencies."),
     _switch("--no-branch", "Ignore the PRD's branchName."),
+    _value("--commit-subject", "TEXT", "The subject of go-loop's own commits."),
     _value("--story", "ID", "Do only this story."),
     _value("--as workspace", "NAME", "Use this workspace's identity and notes."),
     _value("--retry-wait", "TIME", "First wait after an API outage. Default 10s.", TIME),

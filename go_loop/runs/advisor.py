@@ -4,6 +4,7 @@ import json
 import tempfile
 import time
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 from go_loop.engine import budget, events
@@ -50,7 +51,7 @@ def consult(records: Records, run: Run, case: Case, stop: Stop) -> None:
     records.remark(run.id, "Asking the advisor.", case.step_id)
     env = {"GO_LOOP_USD_LEFT": f"{budget.usd_left(run):.4f}"} if run.budget.limit.usd else {}
     with tempfile.TemporaryDirectory() as outside_the_project:
-        question = json.dumps(vars(case), ensure_ascii=False, indent=1)
+        question = json.dumps(asdict(case), ensure_ascii=False, indent=1)
         logs = records.folder(run.id) / "cases" / f"{case.id}.advisor"
         job = Job(question, Path(outside_the_project), logs, advisor.timeout_seconds, stop, env=env)
         reply = run_with_input(["/bin/sh", "-c", advisor.command], job)

@@ -16,6 +16,7 @@ from go_loop.system.snapshot import Snapshot, digest
 
 MOST_FILES = 1_000
 MOST_BYTES = 20_000_000
+_NO_FILE = ("absent", "commit ")  # The digests of a deleted file and of a submodule.
 
 
 def keep_copies(
@@ -24,7 +25,7 @@ def keep_copies(
     """Copy all that has no copy yet, and say so. Only what may be the person's is watched."""
     if run.root != run.home:  # a background agent's worktree holds nothing of the person's
         return []
-    paths = {path for path, content in state.dirty.items() if content != "absent"}
+    paths = {path for path, content in state.dirty.items() if not content.startswith(_NO_FILE)}
     paths -= bookkeeping(run)
     unwatched = set(by_agent).difference(*(backup.watched for backup in run.uncommitted.backups))
     for old in run.uncommitted.backups:

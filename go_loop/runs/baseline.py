@@ -1,11 +1,17 @@
 """Running the tests before any work is done, to have something to compare with."""
 
+import re
+from pathlib import Path
+
 from go_loop.engine import events
+from go_loop.engine.errors import Refusal
 from go_loop.engine.events import Event
+from go_loop.engine.evidence import Check
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
 from go_loop.gates.project_tests import TestRun
 from go_loop.gates.workbench import Workbench
+from go_loop.runs.requirements import has_project, missing_tool
 from go_loop.runs.transaction import edit_as_holder
 from go_loop.store.records import Records
 from go_loop.system.stopping import Stop
@@ -20,11 +26,20 @@ def take_baseline(records: Records, run: Run, stop: Stop) -> Run:
 
     bench = Workbench(run, run.tree, records.folder(run.id) / "checks", stop, announce=announce)
     tests, produced = bench.tests, bench.produced()
+    for check in tests.result.checks:
+        if check.exit_status == 127 and _lacks_a_tool(run, check):
+            raise Refusal(missing_tool(check.name, check.output.strip().splitlines()[-1][-200:]))
     save_baseline(records.baseline(run.id), tests.baseline or Baseline())
     with edit_as_holder(records, run) as stored:
         stored.suite, stored.uncommitted.produced = tests.suite, produced
         stored.events.append(events.notice("baseline", _in_words(run, tests)))
     return stored
+
+
+def _lacks_a_tool(run: Run, check: Check) -> bool:
+    """A script of the project's own that is not there may be for the agent to write."""
+    missing = re.search(r"(?m)(?:^|: )([\w.+-]{1,100}): (?:command )?not found$", check.output)
+    return bool(missing) and has_project(Path(run.suite.folder), Path(run.root))
 
 
 def _in_words(run: Run, tests: TestRun) -> str:

@@ -31,12 +31,12 @@ def commits_for(
         return [replace(c, files=[path for path in c.files if path not in swept]) for c in commits]
 
     in_step = commits_since(
-        tree, progress.start.base, run.started_at, bookkeeping(run), bool(progress.worktree.path)
+        tree, progress.start.base, run.older_commits, bookkeeping(run), bool(progress.worktree.path)
     )
     if progress.worktree.path:  # a worker's branch holds one story
         work = work_in(in_step)
         return attribute(run, step.id, set(), work, work), []
     in_run = in_step
     if progress.start.base != run.base:
-        in_run = commits_since(tree, run.base, run.started_at, bookkeeping(run))
+        in_run = commits_since(tree, run.base, run.older_commits, bookkeeping(run))
     return attribute(run, step.id, flagged, work_in(in_run), work_in(in_step)), undone(run, in_run)

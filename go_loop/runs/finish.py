@@ -13,12 +13,11 @@ from go_loop.engine.text import joined, some
 from go_loop.runs import plan_file
 from go_loop.runs.backups import note_losses
 from go_loop.store import state_file
-from go_loop.store.place import locate
 from go_loop.store.records import Records
-from go_loop.system.git import GitFailed, commit_alone, commits_since, diffstat
+from go_loop.system.git import SUBJECT_HINT, GitFailed, commit_alone, commits_since, diffstat
 from go_loop.system.listing import protected_files
 from go_loop.system.notify import notify
-from go_loop.system.snapshot import fingerprint, snapshot
+from go_loop.system.snapshot import fingerprint, snapshot, uses_git
 from go_loop.system.stopping import was_signalled
 
 
@@ -44,9 +43,11 @@ def once_review(run: Run, step_id: str) -> list[str]:
         return []
     step, progress = run.step(step_id), run.steps[step_id]
     tree = Path(run.tree)
-    if not locate(tree).git_dir:
+    if not uses_git(tree):
         return [review(run, step, [], "")]
-    made = progress.result.commits or commits_since(tree, progress.start.base, run.started_at, ())
+    made = progress.result.commits or commits_since(
+        tree, progress.start.base, run.older_commits, ()
+    )
     return [review(run, step, made, diffstat(tree, progress.start.base))]
 
 
@@ -68,6 +69,8 @@ def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
             _note_files(run)
     except Refusal as refusal:
         problem = str(refusal)
+    except Interrupted:
+        problem = "git was too slow to say how the files were left."
     with records.lock():
         stored = records.load(run_id)
         if not stored.running:  # Otherwise it was resumed meanwhile.
@@ -88,7 +91,8 @@ def _clear_marks(run: Run) -> str:
 
 
 def _note_files(run: Run) -> None:
-    tree, state = Path(run.tree), snapshot(Path(run.tree))
+    tree = Path(run.tree)
+    state = snapshot(tree, stop=lambda: run.status == "cancelled" or was_signalled())
     run.ending.intact = _plan_is_intact(run) and _protected_are_intact(run)
     run.ending.left_dirty = state.dirty
     run.ending.left_fingerprint = fingerprint(tree, state, bookkeeping(run))
@@ -112,8 +116,10 @@ def _protected_are_intact(run: Run) -> bool:
 
 
 def _commit_log(records: Records, run: Run) -> None:
-    subject = "chore: update the progress log"
+    subject = run.settings.commit_subject or "chore: update the progress log"
     try:
         commit_alone(Path(run.root), Path(log_path(run)), subject, was_signalled)
     except (GitFailed, Interrupted) as failure:
-        records.remark(run.id, f"The log is not committed; commit it yourself. {failure}")
+        records.remark(
+            run.id, f"The log is not committed; commit it yourself. {failure}\n{SUBJECT_HINT}"
+        )

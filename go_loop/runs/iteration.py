@@ -22,6 +22,7 @@ from go_loop.runs.judge import Judgement, workbench_for
 from go_loop.runs.transaction import edit_as_holder, end_run
 from go_loop.store.home import home
 from go_loop.store.records import Records
+from go_loop.system.hidden import hidden_files
 from go_loop.system.listing import protected_files
 from go_loop.system.snapshot import fingerprint, snapshot
 from go_loop.system.stopping import Stop
@@ -47,7 +48,7 @@ def next_turn(
                 return run, step
         if step:
             run = ensure_baseline(records, run, stop)
-            start = starting_point(run, Path(run.tree))
+            start = starting_point(run, Path(run.tree), stop)
         elif _awaits_final_checks(run) and not busy:
             run = _run_final_checks(records, run, stop)
         else:
@@ -88,11 +89,13 @@ def ensure_baseline(records: Records, run: Run, stop: Stop) -> Run:
     return take_baseline(records, run, stop)
 
 
-def starting_point(run: Run, tree: Path) -> tuple[StartingPoint, str]:
+def starting_point(run: Run, tree: Path, stop: Stop) -> tuple[StartingPoint, str]:
     """The tree as a step finds it, and its fingerprint."""
-    state, half_done = snapshot(tree), run.uncommitted.half_done
+    state, half_done = snapshot(tree, stop), run.uncommitted.half_done
     dirty = {path: was for path, was in state.dirty.items() if half_done.get(path) != was}
     start = StartingPoint(state.head, dirty, protected_files(tree, run.settings.protect))
+    if run.plan.has_stories:
+        start.hidden = hidden_files(tree)
     return start, fingerprint(tree, state, bookkeeping(run))
 
 

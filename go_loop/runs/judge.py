@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from go_loop.engine import tags
 from go_loop.engine.budget import charge, usd_left
 from go_loop.engine.decide import decide
 from go_loop.engine.events import Event
@@ -61,7 +60,7 @@ def judge(
         claim = claim._replace(claimed=step.id in marked, commits=commits[step.id], marked=marked)
         claim = claim._replace(undone=undone, objections=[*objections, *breaches])
     else:
-        promised = tags.promised(turn.message, run.settings.completion_promise)
+        promised = turn.promised(run.settings.completion_promise)
         is_goal = bool(run.plan.criteria)
         claim = claim._replace(claimed=is_goal or (promised and not turn.said("blocked")))
     try:
@@ -116,5 +115,5 @@ def record(records: Records, judgement: Judgement) -> Run:
     if run.settings.workspace:
         from go_loop.workspaces.notes import add_notes
 
-        add_notes(run.settings.workspace, Path(run.home), tags.contents(claim.turn.message, "note"))
+        add_notes(run.settings.workspace, Path(run.home), claim.turn.contents("note"))
     return run

@@ -1,9 +1,11 @@
 """Finding runs, and knowing whether anyone still drives them."""
 
 import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from go_loop.engine.budget import seconds_left, time_is_spent
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Driver, Holder, Run
@@ -14,11 +16,13 @@ from go_loop.store.home import agent_file
 from go_loop.store.records import Records
 from go_loop.system.processes import start_time
 
-START_TIME_SLACK = 2  # seconds; the clock that psutil derives it from is coarse
+START_TIME_SLACK = 2  # In seconds.
 
 
 def holder_for(driver: Driver, name: str, pid: int) -> Holder:
-    return Holder(driver, name, pid, (pid and start_time(pid)) or 0)
+    """Inside Claude Code's sandbox its process cannot be seen. It then counts as alive."""
+    started = start_time(pid) if pid else None
+    return Holder(driver, name, pid, started) if started else Holder(driver, name)
 
 
 def session_holder(session_id: str) -> Holder:
@@ -39,7 +43,12 @@ def is_alive(holder: Holder) -> bool:
 
 def is_abandoned(run: Run) -> bool:
     has_state_file = state_file.path_of(run).exists()
-    return run.running and not (has_state_file and is_alive(run.holder))
+    return run.running and (_waited_too_long(run) or not (has_state_file and is_alive(run.holder)))
+
+
+def _waited_too_long(run: Run) -> bool:
+    """No hook runs while a question is on the screen, so nothing else would end the run."""
+    return run.waits_for_person and seconds_left(run, time.time()) <= 0
 
 
 def is_live(run: Run) -> bool:
@@ -47,6 +56,10 @@ def is_live(run: Run) -> bool:
 
 
 def abandon(run: Run) -> None:
+    if _waited_too_long(run):
+        ran_out_at = time.time() + seconds_left(run, time.time())
+        end(run, "out_of_budget", f"{time_is_spent(run)}, waiting for your answer", ran_out_at)
+        return
     run.holder.gone = True
     end(
         run,

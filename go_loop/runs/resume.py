@@ -15,6 +15,7 @@ from go_loop.plans.request import Request
 from go_loop.runs import lookup, plan_file
 from go_loop.runs.draft import fit
 from go_loop.runs.finish import finish
+from go_loop.runs.requirements import check_no_operation
 from go_loop.runs.sync_on_resume import look_at_files, sync_on_resume
 from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.runs.transaction import save
@@ -64,7 +65,7 @@ def continued_by(records: Records, request: Request, holder: Holder) -> Run | No
     return run
 
 
-def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> Run:
+def _refuse_if_unfit(records: Records, earlier: Run, request: Request) -> None:
     if earlier.status == "complete":
         _refuse_complete(records, earlier)
     if not Path(earlier.root).is_dir():
@@ -77,6 +78,12 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
         raise Refusal("--reload is for a PRD or a goal. Edit a task in .claude/go-loop.local.md.")
     if request.reload:  # a file that cannot be read must leave the run as it is
         plan_file.source_in(earlier, earlier.tree).read()
+    if earlier.plan.has_stories and not earlier.having("active"):
+        check_no_operation(Path(earlier.root))  # In the middle of a story it may be the agent's.
+
+
+def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> Run:
+    _refuse_if_unfit(records, earlier, request)
     remarks = []
     if not _is_ours(earlier, holder):
         remarks = clear_the_way(records, Path(earlier.root), resuming=earlier.id)

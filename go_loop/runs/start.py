@@ -15,14 +15,16 @@ from go_loop.engine.text import counted, first_line, some
 from go_loop.gates.project_tests import discover_suite
 from go_loop.gates.registry import describe_gates
 from go_loop.plans.request import Request
-from go_loop.runs import plan_file
+from go_loop.runs import lookup, plan_file
 from go_loop.runs.backups import keep_copies
 from go_loop.runs.draft import draft
 from go_loop.runs.lookup import runs_here
+from go_loop.runs.requirements import check_git, check_no_operation, check_test_tools
 from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.runs.transaction import save
 from go_loop.store import progress_log
 from go_loop.store.records import Records
+from go_loop.system import git
 from go_loop.system.branch import switch_to
 from go_loop.system.listing import protected_files
 from go_loop.system.snapshot import snapshot
@@ -33,8 +35,7 @@ from go_loop.workspaces.places import ensure
 def start(records: Records, request: Request, holder: Holder) -> Run:
     root = records.place.root
     run, remarks = draft(records, request, holder)
-    if run.plan.has_stories and not records.place.git_dir:
-        raise Refusal("A PRD needs git, since each story ends in a commit. Run `git init` first.")
+    _refuse_if_unfit(records, run)
     remarks += clear_the_way(records, root)
     if run.plan.branch and remaining(run) and not run.settings.no_branch:
         remarks.append(switch_to(root, run.plan.branch, bookkeeping(run)))
@@ -60,6 +61,8 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         ensure(run.settings.workspace, request.home)
     state = snapshot(root)
     run.base = state.head
+    if run.plan.has_stories:
+        run.older_commits = git.branch_tips(root)
     with records.lock():
         create_run_dir(records, run)  # first, so that a start that loses a race copies nothing
         remarks += keep_copies(records, run, state, by_agent=())
@@ -67,6 +70,17 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         run.events.append(events.notice("start", "\n".join([banner, *remarks])))
         save(records, run)
     return run
+
+
+def _refuse_if_unfit(records: Records, run: Run) -> None:
+    root = records.place.root
+    if run.plan.has_stories and not records.place.git_dir:
+        raise Refusal("A PRD needs git, since each story ends in a commit. Run `git init` first.")
+    lookup.refuse_if_held(records, root)
+    if run.plan.has_stories:  # A task may well be to finish a rebase.
+        check_git()
+        check_no_operation(root)
+    check_test_tools(run.suite.commands, Path(run.suite.folder), root)
 
 
 def _recall_reopened(run: Run) -> None:

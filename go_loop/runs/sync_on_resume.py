@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from go_loop.engine import contract
 from go_loop.engine.errors import Refusal
+from go_loop.engine.messages import PLAN_CHANGED
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.run import Backup, Run
 from go_loop.engine.statuses import OPEN
@@ -89,6 +90,9 @@ def _reread(records: Records, run: Run, request: Request) -> list[str]:
     was = {step_id: progress.status for step_id, progress in run.steps.items()}
     contract.adopt(run, plan, target.done, target.skipped, trust_marks=run.ending.tidied)
     for step_id, progress in run.steps.items():
+        progress.feedback = [
+            text for text in progress.feedback if not text.startswith(PLAN_CHANGED)
+        ]
         if was.get(step_id, progress.status) != progress.status:
             changes.append(f"story {tagged(step_id)} was {was[step_id]} and is {progress.status}")
     if unproven := [step.id for step in run.having(*OPEN) if step.id in target.done]:

@@ -18,6 +18,8 @@ def retire(records: Records, run: Run) -> None:
     """Record that a crashed run has ended, and end what it left running."""
     with edit(records, run.id) as stored:
         if lookup.is_abandoned(stored) or stored.status == "interrupted":
+            if stored.waits_for_person:  # The session is still there, and has to be told.
+                end_notice.leave(stored)
             lookup.abandon(stored)
     if not stored.running:
         end_marked(run.process_mark)

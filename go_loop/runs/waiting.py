@@ -13,19 +13,29 @@ from go_loop.system.stopping import Stop, never
 OVERTIME_SECONDS = 5  # for checking work that was done just as the time ran out
 
 
-def watcher(records: Records, run_as_loaded: Run, also: Stop = never, step_id: str = "") -> Stop:
+def watcher(
+    records: Records,
+    run_as_loaded: Run,
+    also: Stop = never,
+    step_id: str = "",
+    overtime: float = OVERTIME_SECONDS,
+) -> Stop:
     """Tells whoever waits that the run is over or has changed hands, or its step was dropped."""
     files = (records.record(run_as_loaded.id), state_file.path_of(run_as_loaded))
     seen, run, is_over = None, run_as_loaded, False
 
+    def time_is_up() -> bool:
+        return seconds_left(run, time.time()) + overtime <= 0
+
     def should_stop() -> bool:
         nonlocal seen, run, is_over
-        if (stamps := [stamp(file) for file in files]) != seen:
+        # Loading the run again also leaves out any time that the machine has slept.
+        if (stamps := [stamp(file) for file in files]) != seen or time_is_up():
             seen, run = stamps, records.load(run.id)
             is_ours = run.running and run.holder == run_as_loaded.holder and _is_active(run)
             is_dropped = step_id and step_id not in (step.id for step in run.having("active"))
             is_over = not is_ours or bool(is_dropped)
-        return also() or is_over or seconds_left(run, time.time()) + OVERTIME_SECONDS <= 0
+        return also() or is_over or time_is_up()
 
     return should_stop
 

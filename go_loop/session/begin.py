@@ -1,7 +1,9 @@
 """Starting or continuing a run in a session, for `/go`, `/go-advise` and `go-loop start`."""
 
+import os
 from dataclasses import dataclass
 
+from go_loop.backends.claude import OLDEST_FOR_HOOKS, check_version
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
@@ -28,6 +30,8 @@ def begin(request: Request, payload: Json, earlier: Run | None = None) -> Openin
     """None if the request names nothing, and no run waits to be continued."""
     lines: list[str] = []
     records = Records(locate(request.folder), collector(lines))
+    if host := os.environ.get("CLAUDE_CODE_EXECPATH"):
+        check_version(OLDEST_FOR_HOOKS, host)
     holder = session_holder(payload["session_id"])
     if earlier := earlier or continued_by(records, request, holder):
         run = resume(records, earlier, request, holder)

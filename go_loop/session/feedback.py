@@ -30,9 +30,9 @@ def after_tool(payload: Json) -> Json:
     if "reload" in session.typed():
         return answers.halted("go-loop ends this turn for your /go --reload.")
     seen, files = session.memory.known.get("stamps", {}), session.watched()
-    changed = {role for role, path in files.items() if stamp(Path(path)) != seen.get(path)}
+    changed = {role for path, role in files.items() if stamp(Path(path)) != seen.get(path)}
     session.note_all_seen(used_tools=True)
-    session.follow_agent()
+    session.catch_up()
     feedback = inspect(records, session.run, session.run.tree)[1] if "prd" in changed else []
     feedback += _on_a_commit(session) if "head" in changed else []
     event = payload.get("hook_event_name", "PostToolUse")

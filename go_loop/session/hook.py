@@ -7,6 +7,11 @@ from importlib import import_module
 WAKE_STATUS = 75  # the launcher turns this, and nothing else, into the host's "wake the model"
 
 
+def wake_model(text: str) -> None:
+    print(text, file=sys.stderr)
+    sys.exit(WAKE_STATUS)
+
+
 def main(event: str) -> None:
     """Each event has a module of its name, loaded only when the event comes."""
     try:

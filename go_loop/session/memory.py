@@ -29,3 +29,10 @@ def places_of(payload: Json) -> list[Place]:
         filter(None, (os.environ.get("CLAUDE_PROJECT_DIR"), payload.get("cwd")))
     )
     return [locate(Path(folder)) for folder in folders] if payload.get("session_id") else []
+
+
+def background_tasks(payload: Json, *kinds: str) -> list[Json]:
+    tasks = payload.get("background_tasks") or []
+    return [
+        t for t in tasks if t.get("type") in kinds and t.get("status") in ("running", "pending")
+    ]

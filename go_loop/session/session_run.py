@@ -43,19 +43,27 @@ class SessionRun:
             return here
         return locate(Path(self.run.tree if os.path.isdir(self.run.tree) else self.run.root))
 
-    def follow_agent(self) -> None:
-        """Record the working tree that the agent is in, if it has entered another."""
-        if (tree := str(self.place().root)) != self.run.tree:
-            with edit(self.records, self.run.id) as self.run:
-                self.run.tree = tree
+    def catch_up(self) -> None:
+        """Record what this hook knows better than the run: the tree, the host, an answer."""
+        tree, holder = str(self.place().root), self.run.holder
+        if not holder.pid and os.environ.get("CLAUDE_PID"):  # The run began in the sandbox.
+            from go_loop.runs.lookup import session_holder
+
+            holder = session_holder(holder.name)
+        if self.run.waits_for_person or (tree, holder) != (self.run.tree, self.run.holder):
+            with edit(self.records, self.run.id) as run:
+                if run.holder == self.run.holder:
+                    run.tree, run.holder, run.waits_for_person = tree, holder, False
+                    self.run = run
 
     def watched(self) -> dict[str, str]:
-        """The files whose change a tool call's hook must look into, by role."""
-        files, place = {"state": str(self.records.place.state_file)}, self.place()
+        """The files whose change a tool call's hook must look into, each with its role."""
+        files, place = {str(self.records.place.state_file): "state"}, self.place()
         if self.run.plan.has_stories and place.git_dir:
-            files["prd"] = moved(self.run, self.run.plan.path, str(place.root))
-            # The reflog tells of a commit with no git process.
-            files["head"] = str(place.git_dir / "logs/HEAD")
+            files[moved(self.run, self.run.plan.path, str(place.root))] = "prd"
+            # One of these tells of a commit with no git process, however git stores its refs.
+            for name in ("logs/HEAD", "COMMIT_EDITMSG", "reftable/tables.list"):
+                files[str(place.git_dir / name)] = "head"
         return files
 
     def note_all_seen(self, used_tools: bool) -> None:
@@ -68,7 +76,7 @@ class SessionRun:
             used_tools=used_tools,
             since=timestamp(self.run.budget.clock),
             until=int(now + min(seconds_left(self.run, now), 86_400)),
-            stamps={path: stamp(Path(path)) for path in self.watched().values()},
+            stamps={path: stamp(Path(path)) for path in self.watched()},
         )
 
     def typed(self) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -70,13 +71,9 @@ def send_webhooks(case: Case, event: str, log: Path) -> None:
     plain |= {"story_id": case.step_id, "kind": case.kind, "summary": text}
     for webhook in (each for each in read_routes()[1] if each.takes(case)):
         body = {"text": escaped} if webhook.format == "slack" else plain
-        with open(log, "ab") as errors:
-            sender = subprocess.Popen(
-                [sys.executable, "-I", str(Path(__file__).with_name("webhook.py"))],
-                stdin=subprocess.PIPE,
-                stdout=errors,
-                stderr=errors,
-                start_new_session=True,
-            )
-        # On standard input, since a webhook's address is a secret and argv is public.
-        sender.communicate(json.dumps({"url": webhook.url, "body": body}).encode())
+        # The job goes on standard input, since a webhook's address is a secret and argv is public.
+        with open(log, "ab") as errors, tempfile.TemporaryFile() as job:
+            job.write(json.dumps({"url": webhook.url, "body": body}).encode())
+            job.seek(0)
+            argv = [sys.executable, "-I", str(Path(__file__).with_name("webhook.py"))]
+            subprocess.Popen(argv, stdin=job, stdout=errors, stderr=errors, start_new_session=True)

@@ -1,19 +1,17 @@
 """A script that delivers one webhook in the background. The response is ignored."""
 
 import json
-import os
 import signal
 import sys
 import time
+from http.client import HTTPException
+from urllib.request import Request, urlopen
 
 WAITS = (0, 1, 4, 15)
 TIMEOUT_SECONDS = 10
 
 
 def deliver(url: str, body: object) -> None:
-    from http.client import HTTPException
-    from urllib.request import Request, urlopen
-
     request = Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
     for wait in WAITS:
         time.sleep(wait)
@@ -26,6 +24,5 @@ def deliver(url: str, body: object) -> None:
 
 if __name__ == "__main__":
     job = json.load(sys.stdin)
-    if os.fork() == 0:  # the caller waits only for the parent
-        signal.alarm(120)
-        deliver(job["url"], job["body"])
+    signal.alarm(120)
+    deliver(job["url"], job["body"])

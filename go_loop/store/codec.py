@@ -2,8 +2,10 @@
 
 import json
 import sys
+from contextlib import suppress
 from dataclasses import Field, fields, is_dataclass
-from functools import cache
+from functools import cache, reduce
+from operator import getitem
 from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar
@@ -13,6 +15,8 @@ from go_loop.engine.progress import Group
 from go_loop.store.files import FORMAT_VERSION
 
 T = TypeVar("T")
+Route = tuple[str | int, ...]
+Unknown = tuple[Route, str, object]  # A field that a later version wrote: where, name and value.
 
 
 @cache
@@ -29,7 +33,10 @@ def stored_fields(kind: Any) -> dict[str, tuple[Field[Any] | None, Field[Any]]]:
 
 
 def encode(record: object) -> str:
-    return json.dumps({"version": FORMAT_VERSION, **_as_data(record)}, default=_as_data)
+    text = json.dumps({"version": FORMAT_VERSION, **_as_data(record)}, default=_as_data)
+    if unknown := getattr(record, "_unknown_fields", None):
+        return json.dumps(_put_back(json.loads(text), unknown))
+    return text
 
 
 def _as_data(record: object) -> dict[str, object]:
@@ -48,34 +55,49 @@ def decode(kind: type[T], path: Path) -> T:
         data = json.loads(path.read_bytes())
         if data.pop("version") > FORMAT_VERSION:
             raise Refusal(f"{path} was written by a newer go-loop. Update go-loop to open it.")
-        record: T = _build(kind, data)
+        unknown: list[Unknown] = []
+        record: T = _build(kind, data, (), unknown)
+        if unknown:
+            vars(record)["_unknown_fields"] = unknown
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise Refusal(f"{path} is damaged ({error}). It is kept as it is.") from error
     return record
 
 
-def _build(kind: Any, value: Any) -> Any:
+def _build(kind: Any, value: Any, route: Route, unknown: list[Unknown]) -> Any:
     if isinstance(kind, UnionType) and value is not None:
         kind = kind.__args__[0]
     if is_dataclass(kind):
-        return _build_record(kind, value)
+        return _build_record(kind, value, route, unknown)
     if isinstance(value, str):
         return sys.intern(value)  # Thousands of stories repeat the same few words.
     if isinstance(value, list | dict) and kind is not object:
         # In place, so that a large run is never in memory twice.
         for key in value if isinstance(value, dict) else range(len(value)):
-            value[key] = _build(kind.__args__[-1], value[key])
+            value[key] = _build(kind.__args__[-1], value[key], (*route, key), unknown)
     return value
 
 
-def _build_record(kind: Any, data: dict[str, Any]) -> Any:
+def _build_record(kind: Any, data: dict[str, Any], route: Route, unknown: list[Unknown]) -> Any:
     values: dict[str, Any] = {}
+    known = stored_fields(kind)
     for name, item in data.items():
-        group, field = stored_fields(kind)[name]
+        if name not in known:
+            unknown.append((route, name, item))
+            continue
+        group, field = known[name]
+        value = _build(field.type, item, (*route, name), unknown)
         if group and callable(group.default_factory):
             if group.name not in values:
                 values[group.name] = group.default_factory()
-            setattr(values[group.name], field.name, _build(field.type, item))
+            setattr(values[group.name], field.name, value)
         else:
-            values[field.name] = _build(field.type, item)
+            values[field.name] = value
     return kind(**values)
+
+
+def _put_back(data: Any, unknown: list[Unknown]) -> Any:
+    for route, name, value in unknown:
+        with suppress(LookupError):  # What held it may be gone by now.
+            reduce(getitem, route, data)[name] = value
+    return data

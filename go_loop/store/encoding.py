@@ -7,13 +7,18 @@ from charset_normalizer import CharsetMatch, from_bytes
 
 from go_loop.engine.errors import Refusal
 
+MAX_BYTES = 10 * 1024 * 1024
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 
 
 def read_text(path: Path) -> str:
     """The text, with its line endings as they are."""
     try:
-        return decode(path.read_bytes())[0]
+        with open(path, "rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise Refusal(f"{path} is larger than 10 MB. Shorten it, or split it.")
+        return decode(data)[0]
     except OSError as error:
         raise Refusal(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:

@@ -21,7 +21,9 @@ class Place:
         if not self.common_dir:
             return self.root / PLAIN_STORE
         before_git_init = self.common_dir.parent / PLAIN_STORE
-        return before_git_init if before_git_init.is_dir() else self.common_dir / "go-loop"
+        usual = self.common_dir / "go-loop"
+        began_outside_git = (before_git_init / "runs").is_dir() and not (usual / "runs").is_dir()
+        return before_git_init if began_outside_git else usual
 
 
 def run_folder(store: Path, run_id: str) -> Path:
@@ -30,9 +32,9 @@ def run_folder(store: Path, run_id: str) -> Path:
 
 def run_id_in(path: Path) -> str:
     """Every hook asks, so this searches bytes. Without its zeros, UTF-16 reads as ASCII."""
-    with suppress(OSError):
+    with suppress(OSError), open(path, "rb") as file:
         if found := re.search(
-            rb"(?m)^run_id: *[\"']?([\w-]+)", path.read_bytes().replace(b"\0", b"")
+            rb"(?m)^run_id: *[\"']?([\w-]+)", file.read(65536).replace(b"\0", b"")
         ):
             return found[1].decode()
     return ""

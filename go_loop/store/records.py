@@ -6,11 +6,13 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from go_loop.engine import events
+from go_loop.engine.budget import leave_out
 from go_loop.engine.errors import Refusal
 from go_loop.engine.events import Event
 from go_loop.engine.paths import log_path
 from go_loop.engine.run import Run
 from go_loop.store import codec, event_log, progress_log, state_file
+from go_loop.store.clock import time_not_worked
 from go_loop.store.files import append_line, locked, timestamp, write_atomic
 from go_loop.store.place import END_NOTICE_FILE, STATE_FILE, Place, locate, run_folder
 
@@ -39,7 +41,11 @@ class Records:
         return locked(self.store / "lock")
 
     def load(self, run_id: str) -> Run:
-        return codec.decode(Run, self.record(run_id))
+        run = codec.decode(Run, self.record(run_id))
+        is_timed = run.budget.clock and run.updated_at_monotonic
+        if is_timed and (seconds := time_not_worked(run.updated_at, run.updated_at_monotonic)):
+            leave_out(run, seconds)
+        return run
 
     def newest_first(self) -> Iterator[Run]:
         """Every run that can be read. A damaged one must not hide the others."""
@@ -51,7 +57,7 @@ class Records:
     def save(self, run: Run, prompt: str = "") -> None:
         """Call with the lock held. A live run's state file shows the `prompt`."""
         news, run.events = run.events, []
-        run.updated_at = time.time()
+        run.updated_at, run.updated_at_monotonic = time.time(), time.monotonic()
         run.log_rows = [{"ts": timestamp(), **row} for row in run.log_rows]
         write_atomic(self.record(run.id), codec.encode(run))
         if run.running:

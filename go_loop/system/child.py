@@ -2,20 +2,20 @@
 
 import math
 import os
-import signal
-import subprocess
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 from go_loop.store.files import write_atomic
-from go_loop.system.processes import supervised
+from go_loop.system.processes import AGENT_GRACE_SECONDS
 from go_loop.system.shell import tail
 from go_loop.system.stopping import POLL_SECONDS, Stop, never
+from go_loop.system.supervision import supervised
 
 MAX_REPLY_BYTES = 1_000_000
+MAX_LINE_BYTES = 10_000_000
 # A child `claude` that inherits these takes itself for a part of the session that started us.
 _OF_THE_SESSION = (
     "CLAUDECODE",
@@ -45,6 +45,7 @@ class Job:
     model: str = ""
     usd: float = math.inf
     env: dict[str, str] = field(default_factory=dict)
+    run_mark: str = ""  # By which a cancel finds it.
     keep_daemons: bool = False
     on_tool: Callable[[object, object, int], None] = lambda name, arguments, tokens: None
 
@@ -62,7 +63,7 @@ class Reply:
 def run_with_input(
     argv: Sequence[str],
     job: Job,
-    on_line: Callable[[bytes], None] = lambda _: None,
+    on_line: Callable[[bytes], None] | None = None,
     has_finished: Callable[[], bool] = never,
 ) -> Reply:
     """All three streams are files named after `job.logs`, so no pipe can fill up or stay open."""
@@ -70,32 +71,42 @@ def run_with_input(
     for path, content in ((given, job.prompt), (out, ""), (err, "")):
         write_atomic(path, content, 0o600)
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(_OF_THE_SESSION)}
-    deadline, pending = time.monotonic() + job.timeout, b""
+    deadline, env = time.monotonic() + job.timeout, inherited | job.env
+    if job.run_mark:
+        env[job.run_mark] = "1"
     with (
-        open(given, "rb") as stdin,
-        open(out, "ab") as stdout,
-        open(err, "ab") as stderr,
-        open(out, "rb") as follower,
         supervised(
             argv,
             job.folder,
-            inherited | job.env,
-            stdin,
-            stdout,
-            stderr,
-            keep_daemons=job.keep_daemons,
+            env,
+            (given, out, err),
+            0,
+            AGENT_GRACE_SECONDS,
+            job.keep_daemons,
+            job.run_mark,
         ) as child,
+        open(out, "rb") as follower,
     ):
-        status = None
+        status, pending = None, b""
         while status is None and time.monotonic() < deadline and not job.stop():
-            with suppress(subprocess.TimeoutExpired):
-                status = child.wait(POLL_SECONDS)
-            *lines, pending = (pending + follower.read()).split(b"\n")
-            for line in lines:
-                on_line(line)
+            status = child.wait(POLL_SECONDS)
+            pending = _follow(follower, pending, on_line) if on_line else b""
             if status is None and has_finished():
-                os.killpg(child.pid, signal.SIGKILL)  # On SIGTERM it ends its daemons too.
-                status = child.wait()
-        on_line(pending)
-        follower.seek(max(0, follower.tell() - MAX_REPLY_BYTES))
-        return Reply(status, follower.read().decode(errors="replace"), tail(err))
+                if not job.keep_daemons:
+                    break
+                child.kill()  # After SIGTERM, Claude Code would end its background commands.
+        if on_line:
+            on_line(pending)
+        follower.seek(max(0, out.stat().st_size - MAX_REPLY_BYTES))
+        return Reply(status, follower.read(MAX_REPLY_BYTES).decode(errors="replace"), tail(err))
+
+
+def _follow(file: IO[bytes], pending: bytes, on_line: Callable[[bytes], None]) -> bytes:
+    """Pass on the lines that are there by now, and return the start of an unfinished one."""
+    size = os.fstat(file.fileno()).st_size
+    while file.tell() < size:
+        pending += file.readline(MAX_LINE_BYTES)
+        if pending.endswith(b"\n") or len(pending) >= MAX_LINE_BYTES:
+            on_line(pending)
+            pending = b""
+    return pending

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from git import Git, GitCommandError
+from git import CommandError, Git
 
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.evidence import Commit
@@ -15,6 +15,17 @@ from go_loop.system.shell import Shell
 from go_loop.system.stopping import Stop, never
 
 HOOK_SECONDS = 1800  # A pre-commit hook may run a whole suite.
+OLDEST_GIT = (2, 28)
+# Settings of the person's that would change what git prints, or what a merge does.
+_FIXED = (
+    *("color.ui=never", "color.diff=never", "color.grep=never", "core.quotePath=false"),
+    *("diff.relative=false", "diff.ignoreSubmodules=none", "diff.orderFile=/dev/null"),
+    *("grep.fullName=true", "i18n.logOutputEncoding=UTF-8", "log.follow=false"),
+    *("log.showRoot=true", "log.showSignature=false", "merge.verifySignatures=false"),
+    *("rerere.enabled=false", "submodule.recurse=false", "status.branch=false"),
+)
+_GIT = ["git", "--literal-pathspecs", *(word for each in _FIXED for word in ("-c", each))]
+SUBJECT_HINT = "If a hook rejects go-loop's own commit message, set one with --commit-subject."
 
 
 class GitFailed(Refusal):
@@ -22,12 +33,12 @@ class GitFailed(Refusal):
 
 
 def read(tree: Path, *words: str) -> str:
-    argv = ["git", "--literal-pathspecs", *words]
+    argv = [*_GIT, *words]
     try:
         status, output, errors = Git(tree).execute(
             argv, with_extended_output=True, with_exceptions=False
         )
-    except GitCommandError as error:
+    except CommandError as error:
         raise GitFailed(str(error)) from error
     if status:
         raise GitFailed(f"git {words[0]} failed: {output!s}\n{errors}".strip()[-2000:])
@@ -48,14 +59,18 @@ def paths(tree: Path, command: str, *words: str) -> list[str]:
 
 def run(tree: Path, *words: str, stop: Stop = never) -> str:
     """Run git as a supervised child. Never call this under the lock: a hook may hang."""
-    command = shlex.join(["git", "--literal-pathspecs", *words])
+    command = shlex.join([*_GIT, *words])
     with tempfile.TemporaryDirectory() as logs:
         # A checkout that is cut off leaves half a tree, so git gets a moment to finish.
         shell = Shell(Path(logs), HOOK_SECONDS, stop, patience=GRACE_SECONDS)
         result = shell.run(command, tree, {"CI": os.environ.get("CI", "")})
     if not result.passed:
-        raise GitFailed(f"git {words[0]} {result.outcome}: {result.output}")
+        raise GitFailed(f"git {_verb(words)} {result.outcome}: {result.output}")
     return result.output
+
+
+def _verb(words: Sequence[str]) -> str:
+    return next(word for word in words if word[0] != "-" and "=" not in word)
 
 
 def head(tree: Path) -> str:
@@ -85,40 +100,68 @@ def span_of(tree: Path, commits: Sequence[Commit]) -> tuple[str, str]:
 
 
 def changed_files(tree: Path, old: str, new: str) -> set[str]:
-    return set(paths(tree, "diff-tree", "-r", "--name-only", "--no-renames", old, new, "--"))
+    return set(
+        paths(
+            tree,
+            "diff-tree",
+            "-r",
+            "--name-only",
+            "--no-renames",
+            "--ignore-submodules=none",
+            old,
+            new,
+            "--",
+        )
+    )
 
 
 def commits_since(
-    tree: Path, base: str, not_before: float, leave_out: Collection[str], own_line: bool = False
+    tree: Path,
+    base: str,
+    older: Collection[str],
+    leave_out: Collection[str],
+    own_line: bool = False,
 ) -> list[Commit]:
     """New commits, oldest first, each with those of its files that still differ from `base`.
 
-    A rebased copy of an older commit is not new, and work that was undone again is no work.
+    What the `older` commits reach is not new, and nor is a rebased copy of what `base` reaches.
+    Work that was undone again is no work.
     """
     if not head(tree):
         return []
     span = ["--cherry-pick", "--right-only", f"{base}...HEAD"] if base else ["HEAD"]
-    names = ["--name-only", "--no-renames", "--no-relative", "-z"]
-    start = base_or_empty_tree(tree, base)
-    changed = changed_files(tree, start, "HEAD") - set(leave_out)
+    changed = changed_files(tree, base_or_empty_tree(tree, base), "HEAD") - set(leave_out)
     log = read(
         tree,
-        *("-c", "log.showRoot=true", "log", "--reverse", "--no-merges", "--no-show-signature"),
+        *("log", "--reverse", "--no-merges", "--name-only", "--no-renames", "-z"),
         *(["--first-parent"] if own_line else []),
-        *("--format=%x01%H %ct%n%B%x02", *names, *span, "--"),
+        *("--format=%x01%H%n%B%x02", "--ignore-submodules=none", "--ignore-missing", *span),
+        *("--not", *older, "--"),
     )
     commits = []
     for entry in log.split("\x01")[1:]:
         text, _, files = entry.partition("\x02")
-        (sha, _, made), message = text.partition("\n")[0].partition(" "), text.partition("\n")[2]
-        if made.isdigit() and int(made) >= int(not_before):
-            paths = files.lstrip("\0\n").split("\0")
-            commits.append(Commit(sha, message.strip(), [p for p in paths if p in changed]))
+        sha, _, message = text.partition("\n")
+        names = files.lstrip("\0\n").split("\0")
+        commits.append(Commit(sha, message.strip(), [name for name in names if name in changed]))
     return commits
 
 
+def branch_tips(tree: Path) -> list[str]:
+    """Of the branches that were used last, local or remote, unless HEAD has their commits."""
+    newest = ("--no-merged=HEAD", "--sort=-committerdate", "--count=200", "--format=%(objectname)")
+    return (ask(tree, "for-each-ref", *newest, "refs/heads", "refs/remotes") or "").split()
+
+
+def submodules(tree: Path) -> dict[str, str]:
+    """The path of each submodule, by its name."""
+    rows = ask(tree, "config", "-z", "-f", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    pairs = (row.split("\n", 1) for row in (rows or "").split("\0") if "\n" in row)
+    return {key.removeprefix("submodule.").removesuffix(".path"): path for key, path in pairs}
+
+
 def history(tree: Path) -> list[Commit]:
-    log = ask(tree, "log", "--no-show-signature", "-z", "--format=%H%n%B") or ""
+    log = ask(tree, "log", "-z", "--format=%H%n%B") or ""
     entries = (entry.partition("\n") for entry in log.split("\0") if entry)
     return [Commit(sha, message) for sha, _, message in entries]
 

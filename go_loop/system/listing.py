@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from go_loop.store.place import locate
 from go_loop.system.globs import matches
-from go_loop.system.snapshot import digest, is_noise, walk
+from go_loop.system.snapshot import digest, is_noise, uses_git, walk
 
 OUTPUT = (
     *(".coverage*", "coverage", "coverage.*", "htmlcov", "junit*.xml", "test-results"),
@@ -15,12 +14,12 @@ OUTPUT = (
 
 def all_files(tree: Path) -> list[str]:
     """Committed or not, but without those that git ignores."""
-    return _listed(tree, "--cached", "--others") if locate(tree).git_dir else walk(tree)
+    return _listed(tree, "--cached", "--others") if uses_git(tree) else walk(tree)
 
 
 def ignored(tree: Path) -> list[str]:
     """What git ignores, with a whole folder as one entry that ends in a slash."""
-    return _listed(tree, "--others", "--ignored", "--directory") if locate(tree).git_dir else []
+    return _listed(tree, "--others", "--ignored", "--directory") if uses_git(tree) else []
 
 
 def ignored_work(tree: Path) -> list[str]:

@@ -1,125 +1,98 @@
-"""Child processes whose whole tree can be ended, even if we are killed first.
-
-Descendants are found by a mark in their environment, which survives `setsid` and orphaning.
-Run as a script, this file ends the processes that carry the given mark.
-"""
+"""Finding processes and ending them."""
 
 import os
 import signal
-import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import IO
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import psutil
 
+KEEPER = os.path.join(os.path.dirname(__file__), "keeper.py")
 GRACE_SECONDS = 1.0  # Claude Code kills a hook 1.5 s after asking it to stop.
+AGENT_GRACE_SECONDS = 3.0  # An agent's program has files of its own to clean up.
 
 
 def start_time(pid: int) -> float | None:
-    """When a live process began, counted from boot so that setting the clock changes nothing."""
-    with suppress(psutil.Error):
+    """When a live process began, by a measure that setting the clock does not change."""
+    with suppress(psutil.Error, OSError):
         process = psutil.Process(pid)
-        if process.status() != psutil.STATUS_ZOMBIE:
-            return process.create_time() - psutil.boot_time()
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        if sys.platform != "linux":  # macOS stores the moment itself, and moves the boot time.
+            return process.create_time()
+        with open(f"/proc/{pid}/stat", "rb") as stat:
+            return int(stat.read().rpartition(b")")[2].split()[19]) / os.sysconf("SC_CLK_TCK")
     return None
 
 
-def marked(mark: str) -> list[psutil.Process]:
+def _carries(process: psutil.Process, mark: str) -> bool:
+    # On macOS this can raise SystemError, and is empty for Apple's own programs.
+    with suppress(psutil.Error, OSError, SystemError):
+        return mark in process.environ()
+    return False
+
+
+def _is_keeper_for(process: psutil.Process, mark: str) -> bool:
+    with suppress(psutil.Error, OSError, SystemError):
+        words = process.cmdline()[:9]
+        return mark in words and any(word.endswith("/keeper.py") for word in words)
+    return False
+
+
+def _is_in_session(process: psutil.Process, session: int) -> bool:
+    with suppress(OSError):
+        return os.getsid(process.pid) == session
+    return False
+
+
+def _with_descendants(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
     """Oldest first: an agent that saw its tool die before its own signal would make a next move."""
     found: set[psutil.Process] = set()
-    for process in psutil.process_iter():
+    for process in processes:
         with suppress(psutil.Error, OSError):
-            if mark in process.environ() and process not in found:
+            if process not in found and process.is_running():
                 found.update([process, *process.children(recursive=True)])
-    others = (process for process in found if process.pid != os.getpid())
-    return sorted(others, key=lambda process: (start_time(process.pid) or 0, process.pid))
+    began = {each: start_time(each.pid) for each in found if each.pid != os.getpid()}
+    alive = (each for each in began if began[each] is not None)
+    return sorted(alive, key=lambda each: (began[each], each.pid))
+
+
+def family_of(seen: Iterable[psutil.Process], session: int, mark: str) -> list[psutil.Process]:
+    """A keeper's descendants. With a `mark`, also orphans that have it or are in the session."""
+    everyone = psutil.process_iter() if mark else ()
+    orphans = [each for each in everyone if _is_in_session(each, session) or _carries(each, mark)]
+    return _with_descendants([psutil.Process(), *seen, *orphans])
+
+
+def keepers_for(mark: str) -> list[psutil.Process]:
+    return [each for each in psutil.process_iter() if _is_keeper_for(each, mark)]
+
+
+def marked(mark: str) -> list[psutil.Process]:
+    """What a run's agents have left running."""
+    keepers = keepers_for(mark)
+    carriers = [each for each in psutil.process_iter() if _carries(each, mark)]
+    return [each for each in _with_descendants(keepers + carriers) if each not in keepers]
 
 
 def end_marked(mark: str) -> None:
+    """The keepers go first, since they know of processes that nothing else can find."""
+    end_processes(lambda: keepers_for(mark), AGENT_GRACE_SECONDS + 2 * GRACE_SECONDS)
+    end_processes(lambda: marked(mark), GRACE_SECONDS)
+
+
+def end_processes(find: Callable[[], list[psutil.Process]], grace: float) -> None:
     """Ask, then kill, and look again in case one of them forked meanwhile."""
     for signum in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
-        processes = marked(mark)
+        processes = find()
         if not processes:
             return
         for process in processes:
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 process.send_signal(signum)
-        _wait_until_gone(processes)
-
-
-def _wait_until_gone(processes: list[psutil.Process]) -> None:
-    # psutil.wait_procs would wait for zombies, which nobody reaps in a container.
-    deadline = time.monotonic() + GRACE_SECONDS
-    while time.monotonic() < deadline and any(start_time(p.pid) is not None for p in processes):
-        time.sleep(0.01)
-
-
-def own_mark() -> str:
-    """For what may outlive a child of ours, but not our death."""
-    return f"GO_LOOP_UNDER_{os.getpid()}"
-
-
-@contextmanager
-def watchdog(mark: str, patience: float = 0) -> Iterator[None]:
-    """End the marked processes if we die in this block: its pipe then closes with no line."""
-    script = f'read -r _ || {{ sleep {patience}; exec "$@"; }}'
-    process = subprocess.Popen(
-        ["/bin/sh", "-c", script, "sh", sys.executable, "-I", __file__, mark],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    try:
-        yield
-    finally:
-        process.communicate(b"\n")
-
-
-@contextmanager
-def supervised(
-    argv: Sequence[str],
-    cwd: Path,
-    env: Mapping[str, str],
-    stdin: IO[bytes] | int,
-    stdout: IO[bytes],
-    stderr: IO[bytes],
-    patience: float = 0,
-    keep_daemons: bool = False,
-) -> Iterator["subprocess.Popen[bytes]"]:
-    """Start a child, and end its tree on the way out.
-
-    It first gets `patience` seconds to finish by itself.
-    With `keep_daemons`, what a child that exited by itself left running stays.
-    """
-    mark, child = f"GO_LOOP_CHILD_{os.urandom(8).hex()}", None
-    with watchdog(mark, patience):
-        try:
-            child = subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env={**env, mark: "1"},
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
-            )
-            yield child
-        finally:
-            if child is not None:
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(patience)
-            if child is None or child.poll() is None or not keep_daemons:
-                end_marked(mark)
-                if child is not None:
-                    with suppress(OSError):  # for those that cleared their environment
-                        os.killpg(child.pid, signal.SIGKILL)
-                    child.wait()
-
-
-if __name__ == "__main__":
-    end_marked(sys.argv[1])
+        # psutil.wait_procs would wait for zombies, which nobody reaps in a container.
+        deadline = time.monotonic() + grace
+        while time.monotonic() < deadline and any(start_time(p.pid) for p in processes):
+            time.sleep(0.01)

@@ -2,16 +2,14 @@
 
 import os
 import re
-import subprocess
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.evidence import Check
-from go_loop.system.processes import supervised
 from go_loop.system.stopping import POLL_SECONDS, Stop, never
+from go_loop.system.supervision import supervised
 
 TAIL_BYTES = 3000
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]")
@@ -48,15 +46,10 @@ class Shell:
         log = self.logs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.log"
         began = time.monotonic()
         argv, env = ["/bin/sh", "-c", command], {**os.environ, "CI": "true", **(env or {})}
-        with (
-            open(log, "wb") as output,
-            supervised(
-                argv, folder, env, subprocess.DEVNULL, output, output, self._patience
-            ) as child,
-        ):
-            while (status := child.poll()) is None and (left := self.seconds_left()) > 0:
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(min(POLL_SECONDS, left))
+        with supervised(argv, folder, env, (Path(os.devnull), log, log), self._patience) as child:
+            status = None
+            while status is None and (left := self.seconds_left()) > 0:
+                status = child.wait(min(POLL_SECONDS, left))
         self.seconds_left()  # whoever stopped us may have killed the command first
         seconds = round(time.monotonic() - began, 2)
         return Check(name, status == 0, status, seconds, tail(log), str(log), status is None)

@@ -7,17 +7,26 @@ the whole hook takes to run.
 import os
 import signal
 import subprocess
+import time
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from stat import S_ISCHR, S_ISDIR, S_ISREG
 
-from go_loop.engine.errors import Refusal
+from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.store.place import END_NOTICE_FILE, PLAIN_STORE, STATE_FILE, locate
+from go_loop.system.stopping import Stop, was_signalled
 
 MOST_FILES_OUTSIDE_GIT = 20_000
 LARGEST_FILE_READ = 20_000_000
 STATUS_SECONDS = 300
+PATIENCE_SECONDS = 2  # So long git may go on after a cancel, which still has to look at the tree.
+_STATUS = (
+    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+    *("--untracked-files=all", "--ignore-submodules=none"),
+)
 CACHES = {
     ".git",
     "__pycache__",
@@ -26,6 +35,7 @@ CACHES = {
     ".ruff_cache",
     "node_modules",
     ".venv",
+    ".DS_Store",
 }
 _HOSTS_AND_OURS = (
     f"{PLAIN_STORE}/",
@@ -44,8 +54,14 @@ class Snapshot:
     untracked: set[str] = field(default_factory=set)
 
 
-def _git(tree: Path, *words: str) -> list[str]:
+def uses_git(tree: Path) -> bool:
+    programs = (os.path.join(folder, "git") for folder in os.get_exec_path())
+    return bool(locate(tree).git_dir) and any(map(os.path.exists, programs))
+
+
+def _git(tree: Path, *words: str, stop: Stop = was_signalled) -> list[str]:
     """`git status` may run the person's filters, so it has a deadline and a process group."""
+    deadline = time.monotonic() + STATUS_SECONDS
     with subprocess.Popen(
         ["git", "--no-optional-locks", *words],
         cwd=tree,
@@ -54,14 +70,19 @@ def _git(tree: Path, *words: str) -> list[str]:
         stderr=subprocess.PIPE,
         start_new_session=True,
     ) as child:
-        try:
-            output, errors = child.communicate(timeout=STATUS_SECONDS)
-        except subprocess.TimeoutExpired as error:
-            os.killpg(child.pid, signal.SIGKILL)
-            raise Refusal(f"git {words[0]} hangs in {tree}. Check git's filters.") from error
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                output, errors = child.communicate(timeout=PATIENCE_SECONDS)
+                break
+            if (is_stopped := stop()) or time.monotonic() > deadline:
+                with suppress(OSError):  # macOS refuses a group that has only zombies left.
+                    os.killpg(child.pid, signal.SIGKILL)
+                if is_stopped:
+                    raise Interrupted
+                raise Refusal(f"git {words[0]} hangs in {tree}. Check git's filters.")
     if child.returncode:
         raise Refusal(f"git {words[0]} failed in {tree}: {os.fsdecode(errors).strip()}")
-    return os.fsdecode(output).split("\0")[:-1]
+    return [row for row in os.fsdecode(output).split("\0") if row]
 
 
 def digest(path: Path) -> str:
@@ -69,11 +90,17 @@ def digest(path: Path) -> str:
         if path.is_symlink():
             return f"link {os.readlink(path)}"
         status = path.stat()
-        if not path.is_file() or status.st_size > LARGEST_FILE_READ:
+        if S_ISDIR(status.st_mode) and _is_repository(path):
+            return f"commit {_git(path, 'rev-list', '-n1', '--ignore-missing', 'HEAD', '--')}"
+        if not S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE_READ:
             return f"{status.st_size} at {status.st_mtime_ns}"
         return f"{status.st_size} {zlib.crc32(path.read_bytes()):08x}"
     except OSError:
         return "absent"
+
+
+def _is_repository(path: Path) -> bool:
+    return not path.is_symlink() and os.path.exists(path / ".git") and uses_git(path)
 
 
 def is_noise(path: str, untracked: bool) -> bool:
@@ -82,38 +109,57 @@ def is_noise(path: str, untracked: bool) -> bool:
     )
 
 
-def snapshot(tree: Path) -> Snapshot:
+def _is_placeholder(path: Path) -> bool:
+    """Claude Code's sandbox puts empty, read-only files where commands may not create any."""
+    with suppress(OSError):
+        status = path.lstat()
+        return S_ISCHR(status.st_mode) or not (status.st_size or status.st_mode & 0o222)
+    return False
+
+
+def snapshot(tree: Path, stop: Stop = was_signalled) -> Snapshot:
+    """Files in a submodule or a nested repository are listed like any others."""
     found = Snapshot()
-    if not locate(tree).git_dir:
-        return found
-    status = ("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
-    for entry in _git(tree, *status, "--untracked-files=all"):
+    for entry in _git(tree, *_STATUS, stop=stop) if uses_git(tree) else ():
         if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
             found.head = entry.split()[-1]
         elif fields := {"1": 8, "u": 10, "?": 1}.get(entry[0]):
-            path = entry.split(" ", fields)[-1]
-            if not is_noise(path, untracked=entry[0] == "?"):
-                found.dirty[path] = digest(tree / path)
-                if entry[0] == "?":
-                    found.untracked.add(path)
+            *words, path = entry.split(" ", fields)
+            _add(found, tree, path, words, stop)
     return found
 
 
-def walk(tree: Path) -> list[str]:
+def _add(found: Snapshot, tree: Path, path: str, words: list[str], stop: Stop) -> None:
+    is_untracked = words[0] == "?"
+    if is_noise(path, is_untracked) or (is_untracked and _is_placeholder(tree / path)):
+        return
+    is_submodule = not is_untracked and words[2][0] == "S"
+    if (is_submodule or path.endswith("/")) and _is_repository(tree / path):
+        inner, prefix = snapshot(tree / path, stop), path.rstrip("/") + "/"
+        found.dirty |= {prefix + name: content for name, content in inner.dirty.items()}
+        found.untracked |= {prefix + name for name in inner.untracked}
+        if is_submodule and words[1][0] == "." and words[2][1] != "C":
+            return  # It is still at the commit that the repository has for it.
+    found.dirty[path] = digest(tree / path)
+    if is_untracked:
+        found.untracked.add(path)
+
+
+def walk(tree: Path, most: int = MOST_FILES_OUTSIDE_GIT) -> list[str]:
     """The files of a folder that git knows nothing about, up to a limit."""
     found: list[str] = []
     for folder, inner, names in os.walk(tree):
         inner[:] = sorted(name for name in inner if name not in CACHES)
         paths = (os.path.relpath(os.path.join(folder, name), tree) for name in sorted(names))
         found += [path for path in paths if not is_noise(path, untracked=True)]
-        if len(found) >= MOST_FILES_OUTSIDE_GIT:
+        if len(found) >= most:
             break
-    return found[:MOST_FILES_OUTSIDE_GIT]
+    return found[:most]
 
 
 def fingerprint(tree: Path, now: Snapshot, leave_out: Collection[str]) -> str:
     """Changes when the files do, whatever was committed. Empty if they are too many to watch."""
-    if locate(tree).git_dir:
+    if uses_git(tree):
         rows = [row for row in _git(tree, "ls-files", "-sz") if row.split("\t")[1] not in leave_out]
         rows += [
             f"{path} {content}" for path, content in now.dirty.items() if path not in leave_out

@@ -9,6 +9,7 @@ from go_loop.store.files import stamp
 from go_loop.system.globs import matches
 from go_loop.system.listing import OUTPUT
 from go_loop.system.snapshot import Snapshot, snapshot
+from go_loop.system.stopping import Stop
 
 
 def leftovers(run: Run, progress: Progress, state: Snapshot, produced: dict[str, str]) -> list[str]:
@@ -29,8 +30,8 @@ def leftovers(run: Run, progress: Progress, state: Snapshot, produced: dict[str,
 class ProductWatch:
     """Finds out which uncommitted files were written by the commands that run from now on."""
 
-    def __init__(self, run: Run, tree: Path) -> None:
-        self.run, self.tree, self.before = run, tree, snapshot(tree)
+    def __init__(self, run: Run, tree: Path, stop: Stop) -> None:
+        self.run, self.tree, self.before = run, tree, snapshot(tree, stop)
         self._stamps = {path: stamp(tree / path) for path in self.before.dirty}
 
     def produced(self, after: Snapshot) -> dict[str, str]:

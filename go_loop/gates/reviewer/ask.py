@@ -51,7 +51,8 @@ def _ask(claim: Claim, prompt: str) -> str:
             bench.stop,
             run.settings.review_model or run.settings.model,
             usd,
-            env={run.process_mark: "1", "GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": claim.step.id},
+            env={"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": claim.step.id},
+            run_mark=run.process_mark,
         )
         outcome = reviewer_for(run.settings).review(job, SCHEMA)
         bench.review_costs.append(outcome.usage)

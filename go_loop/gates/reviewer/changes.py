@@ -12,14 +12,13 @@ from typing import IO
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.text import joined, some
 from go_loop.gates.gate import Claim
-from go_loop.store.place import locate
 from go_loop.system import git
-from go_loop.system.snapshot import fingerprint
+from go_loop.system.snapshot import fingerprint, uses_git
 
 MOST_DIFF_BYTES = 100_000
 _PLAIN_DIFF = (
-    *("-c", "core.quotePath=false", "diff", "--no-ext-diff", "--no-textconv", "--no-color"),
-    *("--no-relative", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/", "--submodule=short"),
+    *("diff", "--no-ext-diff", "--no-textconv", "--no-color"),
+    *("--no-renames", "--src-prefix=a/", "--dst-prefix=b/", "--submodule=short"),
 )
 
 
@@ -32,7 +31,7 @@ class Changes:
         self.files = sorted({path for commit in claim.commits for path in commit.files})
         if claim.commits:
             self.revisions = list(git.span_of(self.tree, claim.commits))
-        elif not claim.run.plan.has_stories and locate(self.tree).git_dir:
+        elif not claim.run.plan.has_stories and uses_git(self.tree):
             self.revisions = [git.base_or_empty_tree(self.tree, claim.progress.start.base)]
 
     def digest(self) -> str:

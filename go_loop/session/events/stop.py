@@ -8,6 +8,7 @@ from go_loop.engine.turn import Turn
 from go_loop.runs.iteration import message_for, next_turn
 from go_loop.session import answers
 from go_loop.session.answers import Json
+from go_loop.session.memory import background_tasks
 from go_loop.session.session_run import DISPLACED, SessionRun, run_of_session, take_end_notice
 from go_loop.system.stopping import Stop
 
@@ -19,9 +20,10 @@ def handle(payload: Json) -> Json:
         return answers.shown(DISPLACED if take_end_notice(payload) else "")
     if not session.run.running or session.obey_the_person():
         return answers.shown(session.ending_summary(agent_went_on=True))
-    if _subagent_is_running(payload) or {"reload", "go-advise"} & set(session.typed()):
+    if _waits_for_helpers(session) or {"reload", "go-advise"} & set(session.typed()):
         session.memory.keep(turn="")  # the host, or the waiting command, begins the next turn
         return answers.shown("go-loop waits; this turn is not counted.")
+    session.catch_up()
     judged = under_way(session.run)
     try:
         step = _go_round(session, judged, session.stopper())
@@ -37,17 +39,21 @@ def handle(payload: Json) -> Json:
     return answers.refeed(message_for(session.run, step)) | answers.shown(shown)
 
 
-def _subagent_is_running(payload: Json) -> bool:
-    # A background shell is no reason to wait: a dev server never ends.
-    tasks = payload.get("background_tasks") or []
-    return any(
-        t.get("type") == "subagent" and t.get("status") in ("running", "pending") for t in tasks
-    )
+def _waits_for_helpers(session: SessionRun) -> bool:
+    """A background shell is no reason to wait, since a server never ends."""
+    if background_tasks(session.payload, "subagent", "workflow"):
+        return True
+    if not background_tasks(session.payload, "teammate"):
+        return False
+    state, used_tools = (session.memory.known.get(key) for key in ("teammates", "used_tools"))
+    # Once they were found idle, a turn counts again as long as the agent does the work itself.
+    counts = state == "woken" or (state == "idle" and bool(used_tools))
+    session.memory.keep(teammates="idle" if counts else "awaited")
+    return not counts
 
 
 def _go_round(session: SessionRun, judged: Step | None, stop: Stop) -> Step | None:
     message = session.payload.get("last_assistant_message") or ""
-    session.follow_agent()
     if judged:
         turn = Turn(str(message), used_tools=session.memory.known.get("used_tools"))
         session.judge_turn(judged, turn, stop)

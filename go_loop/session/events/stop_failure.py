@@ -1,6 +1,5 @@
 """StopFailure: wait out a limit or an outage in the background, then wake the model."""
 
-import sys
 import time
 
 from go_loop.engine.errors import Interrupted
@@ -12,7 +11,7 @@ from go_loop.runs.finish import finish
 from go_loop.runs.transaction import edit_as_holder, end_if_due
 from go_loop.runs.waiting import watcher
 from go_loop.session.answers import Json
-from go_loop.session.hook import WAKE_STATUS
+from go_loop.session.hook import wake_model
 from go_loop.session.memory import Memory
 from go_loop.session.session_run import run_of_session
 from go_loop.store import end_notice
@@ -40,5 +39,5 @@ def handle(payload: Json) -> Json:
         if run.holder == session.run.holder and run.status in ("blocked", "out_of_budget"):
             end_notice.leave(run)  # The host shows nothing of this hook, so the next one says it.
         return {}
-    print(WAKE_UP, file=sys.stderr)
-    sys.exit(WAKE_STATUS)
+    wake_model(WAKE_UP)
+    return {}

@@ -16,6 +16,9 @@ def handle(payload: Json) -> Json:
     for place in places_of(payload):
         folder = run_folder(place.store, run_id_in(place.state_file))
         memory = Memory(folder)
+        is_delegation = payload.get("tool_name") in ("Agent", "SendMessage")
+        if memory.known.get("teammates") == "idle" and (is_delegation or payload.get("agent_id")):
+            memory.keep(teammates="")
         if _is_as_last_seen(memory.known, payload):
             memory.keep(used_tools=True)
             event = tool_used("", payload.get("tool_name"), payload.get("tool_input"))

@@ -1,0 +1,15 @@
+"""A clone gets the work that made the checks pass."""
+
+from go_loop.engine.verdict import GateResult
+from go_loop.gates.gate import Claim, Gate
+
+
+class CloneGate(Gate):
+    stage = "last"
+
+    def check(self, claim: Claim) -> GateResult:
+        if not claim.claimed or not claim.run.plan.has_stories:
+            return GateResult()
+        from go_loop.gates.out_of_clone import judge_hidden_files, judge_repositories
+
+        return judge_repositories(claim).merged(judge_hidden_files(claim))

@@ -1,0 +1,19 @@
+"""PreToolUse, for a tool that waits for the person, who has probably walked away."""
+
+from pathlib import Path
+
+from go_loop.runs.transaction import edit
+from go_loop.session.answers import Json
+from go_loop.session.session_run import run_of_session
+from go_loop.system.notify import bell, notify
+
+
+def handle(payload: Json) -> Json:
+    session = run_of_session(payload)
+    if session and session.run.running:
+        with edit(session.records, session.run.id) as run:
+            run.waits_for_person = run.running
+        session.memory.keep(until=0)  # The next hook must load the run, to take that back.
+        notify(f"{Path(run.home).name}: the agent is waiting for your answer")
+        return {"terminalSequence": bell()} if bell() else {}
+    return {}

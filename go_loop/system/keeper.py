@@ -1,0 +1,102 @@
+"""A script that runs one command, and sees to it that nothing which that starts is left behind.
+
+go-loop holds the other end of its control pipe. When the pipe closes, also because go-loop was
+killed, the keeper ends the command and all its descendants. It is started for every check, so
+it imports little until there is something to end.
+"""
+
+import ctypes
+import os
+import select
+import signal
+import sys
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from psutil import Process
+
+KILL_COMMAND_ONLY, LET_GO = b"k", b"l"  # What go-loop can write to the control pipe.
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class Keeper:
+    def __init__(self, argv: list[str], report: int) -> None:
+        # On Linux, orphans become our children. Elsewhere we have to note them while we can.
+        libc = ctypes.CDLL(None)
+        self.gets_orphans = sys.platform == "linux" and not libc.prctl(
+            _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0
+        )
+        self.seen: set[Process] = set()
+        self.report, self.has_exited = report, False
+        self.mark = f"GO_LOOP_CHILD_{os.urandom(8).hex()}"
+        ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
+        env = os.environ | {self.mark: "1"}
+        self.pid = os.posix_spawnp(argv[0], argv, env, setsid=True, setsigdef=ignored_by_python)
+
+    def anything_left(self) -> bool:
+        """Also collects the dead, and reports the command's exit status."""
+        has_children = False
+        with suppress(ChildProcessError):
+            while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                if ended[0] == self.pid:
+                    self.has_exited = True
+                    with suppress(BrokenPipeError):
+                        os.write(self.report, b"%d" % os.waitstatus_to_exitcode(ended[1]))
+            has_children = True
+        return has_children if self.gets_orphans else bool(self.family())
+
+    def family(self) -> "list[Process]":
+        from go_loop.system.processes import family_of
+
+        # The search through all processes is slow, and only orphans need it.
+        found = family_of(self.seen, self.pid, self.mark if self.has_exited else "")
+        self.seen = set(found)
+        return found
+
+    def kill_command(self) -> None:
+        if not self.has_exited:  # Afterwards its id may be another process's.
+            os.kill(self.pid, signal.SIGKILL)
+
+    def end_all(self, grace: float) -> None:
+        from go_loop.system.processes import end_processes
+
+        self.has_exited = True
+        end_processes(self.family, grace)
+        self.anything_left()
+
+
+def keep(
+    control: int, report: int, patience: float, grace: float, keep_daemons: bool, argv: list[str]
+) -> None:
+    for descriptor in (control, report):
+        os.set_inheritable(descriptor, False)
+    signals, wake = os.pipe()
+    os.set_blocking(wake, False)
+    signal.set_wakeup_fd(wake)
+    for signum in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(signum, lambda *_: None)
+    keeper, sources, deadline = Keeper(argv, report), [signals, control], float("inf")
+    while keeper.anything_left():
+        if time.monotonic() >= deadline or (keeper.has_exited and not keep_daemons):
+            return keeper.end_all(grace)
+        is_calm = keeper.gets_orphans and deadline == float("inf")
+        for source in select.select(sources, [], [], None if is_calm else 0.1)[0]:
+            message = os.read(source, 1)
+            if source == signals:
+                deadline = deadline if message[0] == signal.SIGCHLD else 0
+            elif message == KILL_COMMAND_ONLY:
+                keeper.kill_command()
+            else:
+                sources.remove(control)
+                deadline = deadline if message == LET_GO else time.monotonic() + patience
+    keeper.anything_left()  # Outside Linux, the command may have exited since it was looked for.
+    return None
+
+
+if __name__ == "__main__":
+    sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(__file__))))
+    control, report, patience, grace, daemons, _run_mark, *argv = sys.argv[1:]
+    keep(int(control), int(report), float(patience), float(grace), daemons == "keep", argv)
+    os._exit(0)

@@ -1,0 +1,103 @@
+"""Starting a child under a keeper, with its output in logs of a bounded size."""
+
+import os
+import select
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from go_loop.system import processes
+from go_loop.system.keeper import KILL_COMMAND_ONLY, LET_GO
+
+MOST_OUTPUT_BYTES = 1_000_000_000  # A child that writes more is ended.
+MOST_LOG_BYTES = 20_000_000  # Of a longer log, the middle is dropped.
+_keepers_of_daemons: list[IO[bytes]] = []
+
+
+@dataclass
+class Child:
+    control: IO[bytes]
+    report: IO[bytes]
+    logs: set[Path]
+    exit_status: int | None = None
+
+    def wait(self, seconds: float) -> int | None:
+        """The exit status, or None if it still runs."""
+        if self.exit_status is None and select.select([self.report], [], [], seconds)[0]:
+            self.exit_status = int(self.report.read(16) or 127)  # Nothing comes if it cannot start.
+        elif any(log.stat().st_size > MOST_OUTPUT_BYTES for log in self.logs):
+            self.kill()
+        return self.exit_status
+
+    def kill(self) -> None:
+        """Only the command itself, and with no chance to end its daemons."""
+        with suppress(BrokenPipeError):
+            self.control.write(KILL_COMMAND_ONLY)
+
+
+@contextmanager
+def supervised(
+    argv: Sequence[str],
+    folder: Path,
+    env: Mapping[str, str],
+    streams: tuple[Path, Path, Path],
+    patience: float = 0,
+    grace: float = processes.GRACE_SECONDS,
+    keep_daemons: bool = False,
+    run_mark: str = "",
+) -> Iterator[Child]:
+    """Start a child, and end it with all its descendants on the way out.
+
+    It gets `patience` seconds to finish by itself, and then `grace` seconds after SIGTERM.
+    With `keep_daemons`, what it leaves running stays as long as go-loop does.
+    """
+    (their_control, control), (report, their_report) = os.pipe(), os.pipe()
+    options = [their_control, their_report, patience, grace, "keep" if keep_daemons else "end"]
+    given, out, err = streams
+    child = Child(os.fdopen(control, "wb", 0), os.fdopen(report, "rb", 0), {out, err})
+    with open(given, "rb") as stdin, open(out, "ab") as stdout, open(err, "ab") as stderr:
+        keeper = subprocess.Popen(
+            [sys.executable, "-I", processes.KEEPER, *map(str, options), run_mark, *argv],
+            cwd=folder,
+            env=env,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            pass_fds=(their_control, their_report),
+            start_new_session=True,
+        )
+    os.close(their_control)
+    os.close(their_report)
+    try:
+        yield child
+    finally:
+        child.report.close()
+        if keep_daemons and child.exit_status is not None:
+            _keepers_of_daemons.append(child.control)
+        else:
+            child.control.close()
+            keeper.wait()
+        for log in child.logs:
+            _cap(log)
+
+
+def let_daemons_go() -> None:
+    """Let them outlive us. Without this they are ended when we exit, as after a crash."""
+    while _keepers_of_daemons:
+        with suppress(BrokenPipeError), _keepers_of_daemons.pop() as control:
+            control.write(LET_GO)
+
+
+def _cap(log: Path) -> None:
+    half = MOST_LOG_BYTES // 2
+    with suppress(FileNotFoundError), open(log, "rb+") as file:
+        if (size := file.seek(0, os.SEEK_END)) > MOST_LOG_BYTES:
+            file.seek(size - half)
+            end = file.read(half).partition(b"\n")[2]
+            file.seek(half)
+            file.write(b"\n[go-loop left out the middle of this log]\n" + end)
+            file.truncate()
