@@ -97,9 +97,10 @@ def _where_the_work_is(agent: Agent) -> str:
     if files := uncommitted(agent):
         return (
             f"Its commits are on branch {agent.branch}, but these files are only in {agent.tree}: "
-            f"{some(files, 10)}.\nCommit or copy what you want before you remove that folder."
+            f"{some(files, 10)}.\nCommit or copy what you want before you remove that folder. "
+            f"To take the commits:\n  git merge {agent.branch}"
         )
     return (
-        f"Its work is on branch {agent.branch}. To take it, move any uncommitted PRD aside, then:\n"
+        f"Its work is on branch {agent.branch}. To take it:\n"
         f"  git merge {agent.branch} && git worktree remove {shlex.quote(agent.tree)}"
     )

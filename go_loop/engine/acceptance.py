@@ -5,7 +5,7 @@ from dataclasses import replace
 from go_loop.engine import events, summaries
 from go_loop.engine.progress import Progress, Result, StartingPoint
 from go_loop.engine.run import Run
-from go_loop.engine.verdict import UNTESTED, WEAKENED, Verdict
+from go_loop.engine.verdict import UNDOES, UNTESTED, WEAKENED, Verdict
 
 MOST_FILES = 20  # Of a commit, kept in the record.
 
@@ -15,7 +15,7 @@ def accept(run: Run, verdict: Verdict, waiver: str) -> None:
     step, found, progress = verdict.step, verdict.result, run.steps[verdict.step.id]
     told = summaries.review_problems(run)
     waived = list(dict.fromkeys(gap.waiver_label for gap in found.gaps))
-    to_read = [gap.text for gap in found.gaps if gap.waiver_label == WEAKENED]
+    to_read = [gap.text for gap in found.gaps if gap.waiver_label in (WEAKENED, UNDOES)]
     to_read += [each.in_words() for review in found.reviews for each in review.having("unmet")]
     progress.move_to("passed")
     progress.feedback, progress.start = [], StartingPoint(progress.start.base)

@@ -32,6 +32,11 @@ class Worktree(Group):
     path: str = field(default="", metadata={"stored_as": "tree"})
     lands_on: str = ""  # The branch that it was made from.
     prepared_at: float = 0
+    worker: int = 0  # No other story that has a worktree has this number.
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {"GO_LOOP_WORKER": str(self.worker or 1)} if self.path else {}
 
 
 @dataclass(slots=True)

@@ -11,6 +11,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 
 WEAKENED = "tests weakened"
+UNDOES = "undoes landed work"
 UNTESTED = "no tests run"
 
 

@@ -1,5 +1,7 @@
 """A story's own `verify` commands pass. So do those of --verify-final, at the last claim."""
 
+from pathlib import Path
+
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.text import tagged
@@ -55,12 +57,13 @@ def _run_all(claim: Claim, commands: list[str]) -> GateResult:
 
 def _of_stories_merged_in(claim: Claim) -> list[str]:
     """The commands of stories that landed while a worker did this one, and so never met it."""
-    if not claim.progress.worktree.path:
+    run = claim.run
+    if not claim.progress.worktree.path or not any(other.verify for other in run.having("passed")):
         return []
     from go_loop.system import git
 
-    run, base = claim.run, claim.progress.start.base
-    merged_in = set(git.read(claim.bench.tree, "rev-list", f"{base}..HEAD").split())
+    base = claim.progress.start.base
+    merged_in = set(git.read(Path(run.root), "rev-list", f"{base}..HEAD").split())
     return [
         command
         for other in run.having("passed")

@@ -1,6 +1,6 @@
 """What every gate is given, and what it offers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from go_loop.engine.evidence import Commit
@@ -22,11 +22,15 @@ class Claim(NamedTuple):
     turn: Turn = Turn()
     claimed: bool = False  # The agent says that the step is done.
     finishes_plan: bool = False
-    commits: Sequence[Commit] = ()
+    commits_by_story: Mapping[str, Sequence[Commit]] = {}
     marked: Collection[str] = ()  # The stories that the plan's file shows as done.
     undone: Sequence[str] = ()  # Stories that had passed, and whose commits are gone.
     objections: Sequence[str] = ()  # From reading the plan's file, or from a merge.
     so_far: GateResult = GateResult()  # What the gates before this one have found.
+
+    @property
+    def commits(self) -> Sequence[Commit]:
+        return self.commits_by_story.get(self.step.id, ())
 
 
 class Gate(Protocol):

@@ -28,7 +28,7 @@ def judge_repositories(claim: Claim) -> GateResult:
                 "it a submodule, or commit its files as ordinary ones."
             )
             gaps.append(Gap(text))
-        elif not git.ask(tree / path, "for-each-ref", "--contains=HEAD", "refs/remotes"):
+        elif not git.is_pushed(tree / path):
             review.append(f"Submodule {path} is at a commit that has not been pushed.")
     return GateResult(gaps=gaps, review=review)
 
@@ -65,7 +65,10 @@ def judge_hidden_files(claim: Claim) -> GateResult:
 
 def _checks_need(claim: Claim, paths: list[str]) -> bool:
     run, bench = claim.run, claim.bench
-    shell, suite = Shell(bench.logs, run.settings.verify_timeout, bench.stop), bench.tests.suite
+    shell, suite = (
+        Shell(bench.logs, run.settings.verify_timeout, bench.stop, env=bench.env),
+        bench.tests.suite,
+    )
     commands = [(command, suite.folder) for command in suite.commands]
     commands += [(command, run.folder) for command in claim.step.verify]
     with scratch_tree(bench.tree, bench.before.head, shell) as scratch:

@@ -40,10 +40,14 @@ def discover_suite(run: Run, tree: Path) -> Suite:
     return Suite(commands, str(Path(run.root, folder.relative_to(tree))))
 
 
+def suite_in(run: Run, tree: Path) -> Suite:
+    return run.suite if run.suite.pinned else discover_suite(run, tree)
+
+
 def run_tests(run: Run, tree: Path, shell: Shell, baseline: Path | None) -> TestRun:
     if not run.has_tests_to_guard:
         return TestRun(SuiteResult(no_tests=True), run.suite)
-    suite = run.suite if run.suite.pinned else discover_suite(run, tree)
+    suite = suite_in(run, tree)
     commands, tolerant = suite.commands, run.settings.allow_known_failures
     if tolerant:  # Otherwise a known failure would keep all later tests from running.
         commands = [_NO_FAIL_FAST.get(each, each) for each in commands]

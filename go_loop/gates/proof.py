@@ -5,6 +5,7 @@ from pathlib import Path
 from go_loop.engine import events
 from go_loop.engine.paths import bookkeeping, relative
 from go_loop.engine.plan import Step
+from go_loop.engine.proof import Proof
 from go_loop.engine.run import Run
 from go_loop.engine.verdict import Description, GateResult
 from go_loop.gates.gate import Claim, Gate
@@ -25,21 +26,30 @@ class ProofGate(Gate):
         run, bench = claim.run, claim.bench
         if not claim.commits or run.settings.no_proof:
             return GateResult()
-        from go_loop.proof.prove import Work, prove
-        from go_loop.system import git
+        last = claim.commits[-1].sha
+        if last not in bench.proofs:
+            bench.proofs[last] = _prove(claim)
+        return GateResult(proofs=[bench.proofs[last]])
 
-        base, head = git.span_of(bench.tree, claim.commits)
-        # Another story's commits may lie in between, and its tests prove nothing about this one.
-        own = {path for commit in claim.commits for path in commit.files}
-        work = Work(
-            bench.tree,
-            base,
-            head,
-            bookkeeping(run) | (git.changed_files(bench.tree, base, head) - own),
-            bench.tests.suite.commands,
-            Path(relative(run, bench.tests.suite.folder)),
-            claim.step.verify,
-            Path(relative(run, run.folder)),
-        )
-        bench.announce(events.check_started("the story's tests on the old code"))
-        return GateResult(proofs=[prove(work, bench.logs, run.settings.verify_timeout, bench.stop)])
+
+def _prove(claim: Claim) -> Proof:
+    from go_loop.gates.project_tests import suite_in
+    from go_loop.proof.prove import Work, prove
+    from go_loop.system import git
+
+    run, bench = claim.run, claim.bench
+    suite, (base, head) = suite_in(run, bench.tree), git.span_of(bench.tree, claim.commits)
+    # Another story's commits may lie in between, and its tests prove nothing about this one.
+    own = {path for commit in claim.commits for path in commit.files}
+    work = Work(
+        bench.tree,
+        base,
+        head,
+        bookkeeping(run) | (git.changed_files(bench.tree, base, head) - own),
+        suite.commands,
+        Path(relative(run, suite.folder)),
+        claim.step.verify,
+        Path(relative(run, run.folder)),
+    )
+    bench.announce(events.check_started("the story's tests on the old code"))
+    return prove(work, bench.logs, run.settings.verify_timeout, bench.stop, bench.env)

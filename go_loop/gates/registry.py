@@ -11,6 +11,7 @@ from go_loop.gates.contract import ContractGate
 from go_loop.gates.criteria import CriteriaGate
 from go_loop.gates.evidence import EvidenceGate
 from go_loop.gates.gate import Claim, Gate
+from go_loop.gates.landed_work import LandedWorkGate
 from go_loop.gates.mark import MarkGate
 from go_loop.gates.proof import ProofGate
 from go_loop.gates.protected_files import ProtectedFilesGate
@@ -20,6 +21,7 @@ from go_loop.gates.suite import SuiteGate
 GATES: list[Gate] = [
     ContractGate(),
     ProtectedFilesGate(),
+    LandedWorkGate(),
     SuiteGate(),
     CriteriaGate(),
     CommandsGate(),
@@ -44,14 +46,14 @@ def describe_gates(run: Run, steps: list[Step]) -> Description:
     )
 
 
-def ask_gates(claim: Claim) -> Verdict:
-    checked = claim.claimed or bool(claim.commits)
+def ask_gates(claim: Claim, run_checks: bool = True) -> Verdict:
+    checked = run_checks and (claim.claimed or bool(claim.commits))
     verdict = Verdict(
         claim.step, GateResult(), claim.claimed, checked, claim.commits, claim.finishes_plan
     )
     for gate in GATES:
         if gate.stage == "last":
-            is_due = passes(claim.run, claim.turn, verdict)
+            is_due = checked and passes(claim.run, claim.turn, verdict)
         else:
             is_due = checked or gate.stage == "turn"
         if is_due:

@@ -27,13 +27,15 @@ class ReviewGate(Gate):
         )
 
     def check(self, claim: Claim) -> GateResult:
-        is_needed = claim.run.settings.review == "always" or not claim.so_far.is_proven
-        if not (claim.claimed and is_needed and _may_review(claim.run)):
+        if not (claim.claimed and needs_review(claim.run, claim.so_far)):
             return GateResult()
         from go_loop.gates.reviewer.ask import review_work
 
         earlier = claim.run.steps[claim.step.id].result.criteria_review or Review()
-        review = review_work(claim, earlier)
+        last = claim.commits[-1].sha if claim.commits else claim.step.id
+        if last not in claim.bench.reviews:
+            claim.bench.reviews[last] = review_work(claim, earlier)
+        review = claim.bench.reviews[last]
         # The agent can dispute only a finding that it has been told of.
         told = {finding.n for finding in earlier.having("unmet")}
         gaps = [
@@ -42,6 +44,10 @@ class ReviewGate(Gate):
         ]
         unclear = [finding.in_words() for finding in review.having("unclear")]
         return GateResult(gaps=gaps, review=unclear, reviews=[review])
+
+
+def needs_review(run: Run, so_far: GateResult) -> bool:
+    return _may_review(run) and (run.settings.review == "always" or not so_far.is_proven)
 
 
 def _may_review(run: Run) -> bool:

@@ -6,6 +6,7 @@ Every re-feed makes a workbench, so what only a check needs is imported when one
 import time
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,8 @@ from go_loop.engine.evidence import Check
 from go_loop.engine.paths import moved
 from go_loop.engine.plan import Criterion
 from go_loop.engine.progress import Progress
+from go_loop.engine.proof import Proof
+from go_loop.engine.review import Review
 from go_loop.engine.run import Run, Usage
 from go_loop.system.snapshot import Snapshot, snapshot
 from go_loop.system.stopping import Stop, never
@@ -26,30 +29,35 @@ if TYPE_CHECKING:
     from go_loop.system.shell import Shell
 
 
+@dataclass
 class Workbench:
-    def __init__(
-        self,
-        run: Run,
-        tree: str,
-        logs: Path,
-        stop: Stop = never,
-        baseline: Path | None = None,
-        announce: Callable[[Event], None] = lambda _: None,
-    ) -> None:
-        self.run, self.tree, self.folder = run, Path(tree), Path(moved(run, run.folder, tree))
-        self.logs, self.stop, self.announce = logs, stop, announce
-        self._baseline, self._watch = baseline, ProductWatch(run, self.tree, stop)
-        self._commands: dict[str, tuple[Check, list[str]]] = {}
+    run: Run
+    tree: Path
+    logs: Path
+    stop: Stop = never
+    baseline: Path | None = None
+    announce: Callable[[Event], None] = lambda _: None
+    env: dict[str, str] = field(default_factory=dict)
+    batch: "Workbench | None" = None  # Runs the commands, if the story is checked with others.
+    # By the story's last commit. A story that is judged again need not pay for them again.
+    proofs: dict[str, Proof] = field(default_factory=dict)
+    reviews: dict[str, Review] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.folder = Path(moved(self.run, self.run.folder, str(self.tree)))
+        self._watch = ProductWatch(self.run, self.tree, self.stop)
+        self.before = self._watch.before  # The tree as the agent left it.
         self.began = time.time_ns()
         self.review_costs: list[Usage] = []
-        self.before = self._watch.before  # The tree as the agent left it.
+        self._commands: dict[str, tuple[Check, list[str]]] = {}
         self._latest: Snapshot | None = self.before
 
     @cached_property
     def shell(self) -> "Shell":
         from go_loop.system.shell import Shell
 
-        return Shell(self.logs, self.run.settings.verify_timeout, self.stop, self._on_start)
+        timeout = self.run.settings.verify_timeout
+        return Shell(self.logs, timeout, self.stop, self._on_start, env=self.env)
 
     def _on_start(self, command: str) -> None:
         self._latest = None
@@ -59,7 +67,9 @@ class Workbench:
     def tests(self) -> "TestRun":
         from go_loop.gates.project_tests import run_tests
 
-        tests = run_tests(self.run, self.tree, self.shell, self._baseline)
+        if self.batch:
+            return self.batch.tests
+        tests = run_tests(self.run, self.tree, self.shell, self.baseline)
         for check in tests.result.checks:
             self.announce(events.check_ended(check))
         for remark in tests.result.remarks:
@@ -70,6 +80,8 @@ class Workbench:
         """The result, and a sentence on each test that turned out to be flaky."""
         from go_loop.testing.suite import observe_with_rerun
 
+        if self.batch:
+            return self.batch.run_command(command)
         if command not in self._commands:
             check, _, flaky = observe_with_rerun(
                 command, self.folder, self.tree.resolve(), self.shell, {}, Counter()

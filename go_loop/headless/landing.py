@@ -7,13 +7,14 @@ from go_loop.engine.messages import merge_objection
 from go_loop.engine.paths import bookkeeping, moved, relative
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
-from go_loop.engine.text import tagged
+from go_loop.engine.text import some, tagged
 from go_loop.plans.registry import source_of
 from go_loop.store.records import Records
 from go_loop.system import git, worktrees
 from go_loop.system.git import GitFailed, ask, branch_of, head, is_ancestor
-from go_loop.system.snapshot import snapshot
+from go_loop.system.snapshot import digest, snapshot
 from go_loop.system.stopping import Stop
+from go_loop.system.submodules import follow_pointers
 
 _MARKER = "^>{7} [0-9a-f]{40}"
 
@@ -27,23 +28,42 @@ def _refuse_other_branch(run: Run, step: Step) -> None:
 def merge_in(run: Run, step: Step, stop: Stop) -> list[str]:
     """Merge the run's branch into the worker's, and return our objections if that stopped.
 
-    The PRD and the log are taken from the run's branch, so that flags never conflict.
+    The plan and the log are taken from the run's branch, so that marks never conflict.
     """
     root, tree = Path(run.root), Path(run.steps[step.id].worktree.path)
     _refuse_other_branch(run, step)
+    subject = f"Merge branch '{run.steps[step.id].worktree.lands_on}' into {branch_of(tree)}"
     try:
-        if _is_merging(tree):
-            _conclude(run, step, head(root), stop)
-        _take_bookkeeping(run, tree, "HEAD")
         tip = head(root)
-        _merge(tree, tip, stop)
-        _conclude(run, step, tip, stop)
+        if _is_merging(tree):
+            _conclude(run, step, tree, tip, subject, stop)
+        if not is_ancestor(tree, tip, "HEAD"):
+            _take_bookkeeping(run, tree, "HEAD")
+            _merge(tree, tip, root, stop)
+        _conclude(run, step, tree, tip, subject, stop)
         _refuse_conflict_markers(tree, tip)
     except GitFailed as failure:
         return [merge_objection(str(failure))]
     finally:
         source_of(run.plan, worktrees.copy_in(root, tree, Path(run.plan.path))).mark([step], True)
     return []
+
+
+def merge_together(run: Run, steps: list[Step], tree: Path, stop: Stop) -> list[Step]:
+    """Put the run's branch and these stories in `tree`. Returns those that did not conflict."""
+    root, before, merged = Path(run.root), head(tree), []
+    git.run(tree, "checkout", "-qf", "--detach", head(root), stop=stop)
+    follow_pointers(tree, before, root, stop)
+    for step in steps:
+        theirs, worktree = Path(run.steps[step.id].worktree.path), run.steps[step.id].worktree
+        subject = f"Merge branch '{branch_of(theirs)}' into {worktree.lands_on}"
+        try:
+            _merge(tree, head(theirs), theirs, stop)
+            _conclude(run, step, tree, "HEAD", subject, stop)
+            merged.append(step)
+        except GitFailed:
+            git.run(tree, "checkout", "-qf", "--detach", "HEAD", stop=stop)
+    return merged
 
 
 def recover(run: Run, step: Step, stop: Stop) -> None:
@@ -70,56 +90,77 @@ def _is_merging(tree: Path) -> bool:
     return ask(tree, "rev-parse", "-q", "--verify", "MERGE_HEAD") is not None
 
 
-def _merge(tree: Path, tip: str, stop: Stop) -> None:
+def _merge(tree: Path, commit: str, source: Path, stop: Stop) -> None:
     try:
-        git.run(tree, "merge", "--no-ff", "--no-commit", "--no-autostash", tip, stop=stop)
+        git.run(tree, *_plain_merge(tree), "--no-ff", "--no-commit", commit, stop=stop)
     except GitFailed:
-        if not _is_merging(tree):  # a conflict may be one that we can settle
+        if not _is_merging(tree):  # Otherwise it is a conflict, perhaps one that we can settle.
             raise
+    follow_pointers(tree, "HEAD", source, stop)
+
+
+def _plain_merge(tree: Path) -> list[str]:
+    no_options = f"branch.{branch_of(tree)}.mergeOptions="
+    return ["-c", no_options, "-c", "merge.ff=true", "merge", "-q", "--no-autostash"]
 
 
 def _take_bookkeeping(run: Run, tree: Path, source: str) -> None:
-    for name in (name for name in bookkeeping(run) if not name.startswith("../")):
-        if git.read(tree, "ls-tree", source, "--", name):
-            git.run(tree, "checkout", source, "--", name)
-        else:
-            git.run(tree, "rm", "-qf", "--cached", "--ignore-unmatch", "--", name)
-            (tree / name).unlink(missing_ok=True)
+    names = [name for name in bookkeeping(run) if not name.startswith("../")]
+    committed = git.paths(tree, "ls-tree", "--name-only", source, "--", *names) if names else []
+    if committed:
+        git.run(tree, "checkout", source, "--", *committed)
+    for name in set(names) - set(committed):
+        git.read(tree, "update-index", "--force-remove", "--", name)
+        (tree / name).unlink(missing_ok=True)
 
 
-def _conclude(run: Run, step: Step, tip: str, stop: Stop) -> None:
-    tree, prd = Path(run.steps[step.id].worktree.path), relative(run, run.plan.path)
-    _take_bookkeeping(run, tree, tip)
+def _conclude(run: Run, step: Step, tree: Path, plan_from: str, subject: str, stop: Stop) -> None:
+    """Commit the merge, with the plan as in `plan_from` and this story's mark added."""
+    prd = relative(run, run.plan.path)
+    _take_bookkeeping(run, tree, plan_from)
     is_in_tree = not prd.startswith("../") and (tree / prd).is_file()
-    is_committed = is_in_tree and prd not in snapshot(Path(run.root)).dirty
-    if is_committed:  # otherwise the person's copy gets the flag when the story lands
+    # If the person's copy has uncommitted changes, it gets the mark when the story lands.
+    if is_in_tree and prd not in snapshot(Path(run.root), stop).dirty:
         source_of(run.plan, tree / prd).mark([step], done=True)
         git.run(tree, "add", "--force", "--", prd)
-    if conflicts := git.run(tree, "diff", "--name-only", "--diff-filter=U"):
-        raise GitFailed(f"These files conflict:\n{conflicts}")
-    if _is_merging(tree):  # Commit linters accept git's own wording for a merge.
-        subject = f"Merge branch '{run.steps[step.id].worktree.lands_on}' into {branch_of(tree)}"
-    elif ask(tree, "diff", "--cached", "--quiet") is None:
+    if conflicts := {row.split("\t")[1] for row in git.paths(tree, "ls-files", "--unmerged")}:
+        raise GitFailed("These files conflict:\n" + "\n".join(sorted(conflicts)))
+    if not _is_merging(tree):  # Commit linters accept git's own wording only for a merge.
+        if ask(tree, "diff-index", "--cached", "--quiet", "HEAD") is not None:
+            return
         subject = f"chore: story {tagged(step.id)} - keep only its flag"
-    else:
-        return
-    git.run(tree, "commit", "-qm", subject, stop=stop)
+    try:
+        git.run(tree, "commit", "-qm", run.settings.commit_subject or subject, stop=stop)
+    except GitFailed as failure:
+        raise GitFailed(f"{failure}\n{git.SUBJECT_HINT}") from failure
 
 
-def land(records: Records, run: Run, step: Step, stop: Stop) -> bool:
-    """Fast-forward the run's branch. False if it has moved since it was merged in."""
-    _refuse_other_branch(run, step)
-    root, checked = Path(run.root), head(Path(run.steps[step.id].worktree.path))
-    if not is_ancestor(root, head(root), checked):
+def land(records: Records, run: Run, steps: list[Step], tree: Path, stop: Stop) -> bool:
+    """Fast-forward the run's branch to that of `tree`. False if it has moved on meanwhile."""
+    for step in steps:
+        _refuse_other_branch(run, step)
+    root, checked = Path(run.root), head(tree)
+    if not is_ancestor(root, before := head(root), checked):
         return False
     if stop():
         raise Interrupted
     try:
+        _stage_what_is_there(root, tree, stop)
         # By default a merge replaces git-ignored files, which may be the person's only copy.
-        flags = ("-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore")
-        git.run(root, "merge", *flags, checked, stop=stop)
+        git.run(root, *_plain_merge(root), "--ff-only", "--no-overwrite-ignore", checked, stop=stop)
     except GitFailed as failure:
-        raise Refusal(f"Story {step.id} passed, but cannot land in {root}. {failure}") from failure
+        names = some([step.id for step in steps])
+        raise Refusal(f"Story {names} passed, but cannot land in {root}. {failure}") from failure
+    follow_pointers(root, before, tree, stop)
     with records.lock():
-        source_of(run.plan).mark([step], done=True)
+        source_of(run.plan).mark(steps, done=True)
     return True
+
+
+def _stage_what_is_there(root: Path, tree: Path, stop: Stop) -> None:
+    """A landing that was cut short has written some files, which git would now protect."""
+    changed = git.changed_files(root, "HEAD", head(tree)) & snapshot(root, stop).dirty.keys()
+    staged = git.paths(root, "diff-index", "--cached", "--name-only", "HEAD") if changed else []
+    for path in changed - set(staged):
+        if (root / path).is_file() and digest(root / path) == digest(tree / path):
+            git.run(root, "add", "--force", "--", path, stop=stop)

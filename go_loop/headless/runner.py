@@ -15,7 +15,9 @@ from go_loop.engine.text import some
 from go_loop.engine.transitions import may_begin
 from go_loop.engine.turn import Turn
 from go_loop.headless import landing, worker_trees
+from go_loop.headless.merge_queue import MergeQueue
 from go_loop.headless.turn import Worker
+from go_loop.runs.baseline import take_baseline
 from go_loop.runs.finish import finish, tidy
 from go_loop.runs.iteration import ensure_baseline, next_turn, steps_to_recheck
 from go_loop.runs.transaction import end_if_due, end_run
@@ -34,8 +36,9 @@ class Runner:
     def __init__(self, records: Records, run: Run, told_to_stop: Stop) -> None:
         self.records, self.run, self.told_to_stop = records, run, told_to_stop
         self.failed = False
-        self.worker = Worker(records, self._must_stop)
         self.stop = watcher(records, run, self._must_stop)
+        self.queue = MergeQueue(records, run, watcher(records, run, self._must_stop))
+        self.worker = Worker(records, self._must_stop, self.queue)
 
     def _must_stop(self) -> bool:
         return self.failed or self.told_to_stop()
@@ -65,6 +68,12 @@ class Runner:
         return pause
 
     def _get_ready(self) -> None:
+        worker_trees.remove_queue_tree(self.run)  # One that a crash left may be half set up.
+        if self.run.settings.jobs > 1 and self.records.lacks_baseline(self.run):
+            tree = worker_trees.prepare_queue_tree(self.records, self.run, self.stop)
+            began = time.monotonic()
+            take_baseline(self.records, self.run, tree, self.stop)
+            self.queue.check_seconds = time.monotonic() - began
         ensure_baseline(self.records, self.run, self.stop)
         for step in self.run.having("passed"):
             worker_trees.clear_away(self.records, self.run, step)
@@ -126,6 +135,7 @@ class Runner:
         run = self.records.load(self.run.id)
         if run.holder != self.run.holder:
             return run
+        worker_trees.remove_queue_tree(run)
         if run.status == "complete":
             if pids := [str(process.pid) for process in marked(run.process_mark)]:
                 self.records.remark(run.id, f"Left running: pid {some(pids)}")

@@ -9,34 +9,41 @@ from pathlib import Path
 from go_loop.backends.backend import Outcome
 from go_loop.backends.permissions import rules_for
 from go_loop.backends.registry import backend_for
-from go_loop.engine import transitions
+from go_loop.engine import events, transitions
 from go_loop.engine.budget import charge
 from go_loop.engine.errors import Interrupted
-from go_loop.engine.paths import moved, tree_of
+from go_loop.engine.paths import moved, relative, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.text import joined
 from go_loop.engine.tool_event import tool_used
 from go_loop.engine.turn import ApiError, Turn
-from go_loop.headless import landing, worker_trees
+from go_loop.headless import worker_trees
 from go_loop.headless.launch import check_commands, profile_of
-from go_loop.runs import plan_file
+from go_loop.headless.merge_queue import Entry, MergeQueue
 from go_loop.runs.iteration import follow_up, message_for
-from go_loop.runs.judge import Judgement, judge, record
+from go_loop.runs.judge import Judgement, judge, read_claim, record, workbench_for
 from go_loop.runs.transaction import edit, edit_as_holder, end_run
 from go_loop.runs.waiting import watcher
 from go_loop.store.records import Records
+from go_loop.system import worktrees
 from go_loop.system.child import Job
-from go_loop.system.stopping import Stop
+from go_loop.system.stopping import POLL_SECONDS, Stop, wait
 
 MOST_CRASHES = 3
+DISTURBED = (
+    "The checks pass alone and fail beside other workers. They probably share a port, a database "
+    "or a file. Derive its name from GO_LOOP_WORKER."
+)
 
 
 @dataclass
 class Worker:
     records: Records
     told_to_stop: Stop
-    one_claim_at_a_time: threading.Lock = field(default_factory=threading.Lock)
+    queue: MergeQueue
+    _agents_at_work: set[str] = field(default_factory=set)
+    _may_begin: threading.Lock = field(default_factory=threading.Lock)
 
     def take_turn(self, run: Run, step: Step, usd: float) -> float:
         """Returns the seconds to wait before another turn, after an outage."""
@@ -44,7 +51,12 @@ class Worker:
         with suppress(Interrupted):
             if run.steps[step.id].worktree.path:
                 run = worker_trees.prepare(self.records, run, step, stop)
-            outcome = self._let_agent_work(run, step, usd, stop)
+            with self._may_begin:
+                self._agents_at_work.add(step.id)
+            try:
+                outcome = self._let_agent_work(run, step, usd, stop)
+            finally:
+                self._agents_at_work.discard(step.id)
             self._count_cost(run, step, outcome, usd)
             if stop():
                 return 0
@@ -66,6 +78,10 @@ class Worker:
     def _let_agent_work(self, run: Run, step: Step, usd: float, stop: Stop) -> Outcome:
         backend, profile = backend_for(run.settings), profile_of(self.records, run)
         tree, model = tree_of(run, step), step.model or run.settings.model
+        env = {"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": step.id, "GO_LOOP_MODEL": model}
+        if tree != run.home and run.plan.path:  # Our copy of an uncommitted plan must stay so.
+            copies = [relative(run, path) for path in (run.plan.path, run.plan.spec) if path]
+            env |= worktrees.hiding(Path(tree), copies, self.records.folder(run.id) / "excludes")
         job = Job(
             prompt=message_for(run, step, joined("\n\n", profile.guidance, backend.guidance(run))),
             folder=Path(moved(run, run.folder, tree)),
@@ -74,7 +90,7 @@ class Worker:
             stop=watcher(self.records, run, stop, overtime=0),
             model=model,
             usd=usd,
-            env={"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": step.id, "GO_LOOP_MODEL": model},
+            env=env | run.steps[step.id].worktree.env,
             run_mark=run.process_mark,
             keep_daemons=bool(run.plan.criteria),  # A goal's criteria may be about a server.
             on_tool=lambda *call: self.records.announce(run.id, tool_used(step.id, *call)),
@@ -99,24 +115,34 @@ class Worker:
             return transitions.handle_api_error(run, step, error, time.time())
 
     def check_work(self, run: Run, step: Step, turn: Turn, stop: Stop) -> Run:
-        with self.one_claim_at_a_time:
-            with edit_as_holder(self.records, run) as run:
-                in_worktree = run.steps[step.id].worktree.path
-            if in_worktree:
-                ignored_files = worker_trees.agents_ignored_files(run, step)
-                judgement = self._judge_and_land(run, step, turn, stop)
-                run = record(self.records, judgement)
-                worker_trees.clear_away(self.records, run, step, ignored_files)
-            else:
-                judgement = judge(self.records, run, step, turn, stop)
-                run = record(self.records, judgement)
+        with edit_as_holder(self.records, run) as run:
+            in_worktree = run.steps[step.id].worktree.path
+        if in_worktree:
+            ignored_files = worker_trees.agents_ignored_files(run, step)
+            run, judgement = self.queue.submit(Entry(step, turn, stop))
+            if _may_be_disturbed(run, step, judgement):
+                run, judgement = self._check_undisturbed(step, turn, stop)
+            worker_trees.clear_away(self.records, run, step, ignored_files)
+        else:
+            bench = workbench_for(self.records, run, step, stop)
+            judgement = judge(self.records, read_claim(self.records, bench, step, turn))
+            run = record(self.records, judgement)
         return follow_up(self.records, run, judgement, stop)
 
-    def _judge_and_land(self, run: Run, step: Step, turn: Turn, stop: Stop) -> Judgement:
-        while True:  # It goes round again if the person commits while the merge is checked.
-            marked, breaches = plan_file.inspect(self.records, run, tree_of(run, step))
-            is_claimed = step.id in marked and not breaches
-            objections = landing.merge_in(run, step, stop) if is_claimed else []
-            judgement = judge(self.records, run, step, turn, stop, objections)
-            if not judgement.passed or landing.land(self.records, run, step, stop):
-                return judgement
+    def _check_undisturbed(self, step: Step, turn: Turn, stop: Stop) -> tuple[Run, Judgement]:
+        with self._may_begin:
+            while self._agents_at_work:
+                wait(POLL_SECONDS, stop)
+            run, judgement = self.queue.submit(Entry(step, turn._replace(counted=False), stop))
+        if judgement.passed:
+            with edit(self.records, run.id) as run:
+                run.steps[step.id].result.review.append(DISTURBED)
+                run.events.append(events.remark(DISTURBED, step.id))
+        return run, judgement
+
+
+def _may_be_disturbed(run: Run, step: Step, judgement: Judgement) -> bool:
+    """A check has failed in the same way twice, while other workers were running."""
+    has_failed = any(not check.passed for check in judgement.verdicts[0].result.checks)
+    is_twice = step.id in run.steps and run.steps[step.id].turns.streaks.rejected == 2
+    return has_failed and is_twice and len(run.having("active")) > 1

@@ -9,12 +9,14 @@ from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
+from go_loop.runs.baseline import FIRST_WORKER
 from go_loop.runs.iteration import starting_point
 from go_loop.runs.judge import workbench_for
 from go_loop.runs.transaction import edit, edit_as_holder
+from go_loop.store.home import home
 from go_loop.store.records import Records
-from go_loop.system import worktrees
-from go_loop.system.git import branch_of, read
+from go_loop.system import git, worktrees
+from go_loop.system.git import branch_of
 from go_loop.system.listing import ignored_work
 from go_loop.system.snapshot import snapshot
 from go_loop.system.stopping import Stop
@@ -33,7 +35,7 @@ def prepare(records: Records, run: Run, step: Step, stop: Stop) -> Run:
         worktrees.remove(root, tree, _branch(tree))
     worktrees.add(root, tree, _branch(tree), stop)
     worktrees.copy_in(root, tree, Path(run.plan.path))
-    bench = workbench_for(records, run, str(tree), stop, step.id)
+    bench = workbench_for(records, run, step, stop)
     worktrees.set_up(bench.folder, run.settings.setup, bench.shell)
     produced, (start, digest), branch = (
         bench.produced(),
@@ -47,6 +49,26 @@ def prepare(records: Records, run: Run, step: Step, stop: Stop) -> Run:
         progress.worktree.prepared_at = time.time()
         progress.worktree.lands_on = progress.worktree.lands_on or branch
     return run
+
+
+def queue_tree(run: Run) -> Path:
+    return home() / "worktrees" / f"{run.id}-queue"
+
+
+def prepare_queue_tree(records: Records, run: Run, stop: Stop) -> Path:
+    """The worktree in which the baseline is taken and batches are checked. It holds no work."""
+    tree = queue_tree(run)
+    if not tree.is_dir():
+        worktrees.add(Path(run.root), tree, _branch(tree), stop)
+        bench = workbench_for(records, run, None, stop, tree)
+        bench.env = FIRST_WORKER
+        worktrees.set_up(bench.folder, run.settings.setup, bench.shell)
+    return tree
+
+
+def remove_queue_tree(run: Run) -> None:
+    if (tree := queue_tree(run)).is_dir():
+        worktrees.remove(Path(run.root), tree, _branch(tree))
 
 
 def clear_away(records: Records, run: Run, step: Step, hidden: list[str] | None = None) -> None:
@@ -86,5 +108,9 @@ def agents_ignored_files(run: Run, step: Step) -> list[str]:
 def _changed_submodules(progress: Progress) -> list[str]:
     """Their new commits are stored with the worktree, and would go with it."""
     tree = Path(progress.worktree.path)
-    changed = read(tree, "diff", "--name-only", "-z", progress.start.base, "HEAD").split("\0")
-    return [path for path in changed if path and (tree / path / ".git").exists()]
+    changed = git.changed_files(tree, progress.start.base, "HEAD")
+    return [
+        path
+        for path in changed
+        if (tree / path / ".git").exists() and not git.is_pushed(tree / path)
+    ]

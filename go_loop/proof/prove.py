@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -61,9 +61,11 @@ class Result(NamedTuple):
         return [test for test in self.outcomes if test.status == status]
 
 
-def prove(work: Work, logs: Path, timeout: float, stop: Stop) -> Proof:
+def prove(
+    work: Work, logs: Path, timeout: float, stop: Stop, env: Mapping[str, str] | None = None
+) -> Proof:
     """Raises only `Interrupted`. Any doubt gives a `Proof` that says why nothing is proven."""
-    began, shell = time.monotonic(), Shell(logs, timeout, stop)
+    began, shell = time.monotonic(), Shell(logs, timeout, stop, env=env)
     try:
         proof = _prove(work, shell)
     except Interrupted:
@@ -210,7 +212,12 @@ class Trial:
         return self._run(command, folder, self.shell.seconds_left())
 
     def _run(self, command: str, folder: Path, seconds: float) -> Result:
-        shell = Shell(self.shell.logs, min(seconds, self.shell.seconds_left()), self.shell.stop)
+        shell = Shell(
+            self.shell.logs,
+            min(seconds, self.shell.seconds_left()),
+            self.shell.stop,
+            env=self.shell.env,
+        )
         root = self.scratch.root
         confined = self.scratch.confine(command, folder)
         check, run = observe(confined, root / folder, root, shell, self.sources)

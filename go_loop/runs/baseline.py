@@ -15,17 +15,19 @@ from go_loop.runs.requirements import has_project, missing_tool
 from go_loop.runs.transaction import edit_as_holder
 from go_loop.store.records import Records
 from go_loop.system.stopping import Stop
+from go_loop.system.worktrees import setup_hint
 from go_loop.testing.baseline import Baseline, save_baseline
 from go_loop.testing.verdict import CUT_SHORT
 
+FIRST_WORKER = {"GO_LOOP_WORKER": "1"}
 
-def take_baseline(records: Records, run: Run, stop: Stop) -> Run:
-    def announce(event: Event) -> None:
-        if event["kind"] == "check_started":  # One line on the whole of it follows.
-            records.announce(run.id, event)
 
-    bench = Workbench(run, run.tree, records.folder(run.id) / "checks", stop, announce=announce)
+def take_baseline(records: Records, run: Run, tree: Path, stop: Stop) -> Run:
+    bench = _quiet_bench(records, run, tree, stop)
     tests, produced = bench.tests, bench.produced()
+    is_fresh_worktree = str(tree) not in (run.home, run.tree) or run.root != run.home
+    if is_fresh_worktree and _failures(tests):
+        _refuse_if_better_at_home(_quiet_bench(records, run, Path(run.home), stop), tests)
     for check in tests.result.checks:
         if check.exit_status == 127 and _lacks_a_tool(run, check):
             raise Refusal(missing_tool(check.name, check.output.strip().splitlines()[-1][-200:]))
@@ -34,6 +36,31 @@ def take_baseline(records: Records, run: Run, stop: Stop) -> Run:
         stored.suite, stored.uncommitted.produced = tests.suite, produced
         stored.events.append(events.notice("baseline", _in_words(run, tests)))
     return stored
+
+
+def _quiet_bench(records: Records, run: Run, tree: Path, stop: Stop) -> Workbench:
+    def announce(event: Event) -> None:
+        if event["kind"] == "check_started":  # One line on the whole of it follows.
+            records.announce(run.id, event)
+
+    env = FIRST_WORKER if run.settings.jobs > 1 else {}
+    return Workbench(run, tree, records.folder(run.id) / "checks", stop, None, announce, env)
+
+
+def _failures(tests: TestRun) -> set[object]:
+    """Commands go by their position, since each tree may have discovered its own."""
+    red = [position for position, check in enumerate(tests.result.checks) if not check.passed]
+    return {*red, *tests.result.failing}
+
+
+def _refuse_if_better_at_home(at_home: Workbench, in_worktree: TestRun) -> None:
+    if _failures(in_worktree) - _failures(at_home.tests):
+        failure = next((c.failure for c in in_worktree.result.checks if not c.passed), "")
+        raise Refusal(
+            "The checks pass in your own tree, but not in a fresh worktree, which has only what is "
+            f"committed. Try again with {setup_hint(at_home.folder, at_home.tree)}, or name the "
+            f"git-ignored files that they need in .worktreeinclude.\n{failure[-1000:]}"
+        )
 
 
 def _lacks_a_tool(run: Run, check: Check) -> bool:

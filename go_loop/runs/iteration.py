@@ -5,6 +5,7 @@ A re-feed passes through here, so what it seldom needs is imported on demand.
 
 import time
 from collections.abc import Collection
+from itertools import count
 from pathlib import Path
 
 from go_loop.engine import events, transitions
@@ -75,6 +76,10 @@ def _begin(run: Run, step: Step, start: tuple[StartingPoint, str] | None) -> Non
         if run.settings.jobs > 1:  # Its worker makes the worktree, and notes the start there.
             number = run.plan.steps.index(step) + 1
             progress.worktree.path = str(home() / "worktrees" / f"{run.id}-{number}")
+            taken = {
+                run.steps[other.id].worktree.worker for other in run.having("active", "parked")
+            }
+            progress.worktree.worker = next(n for n in count(1) if n not in taken)
         elif start:
             progress.start, progress.turns.fingerprint = start
     title = step.title if run.plan.has_stories else ""
@@ -86,7 +91,7 @@ def ensure_baseline(records: Records, run: Run, stop: Stop) -> Run:
         return run
     from go_loop.runs.baseline import take_baseline
 
-    return take_baseline(records, run, stop)
+    return take_baseline(records, run, Path(run.tree), stop)
 
 
 def starting_point(run: Run, tree: Path, stop: Stop) -> tuple[StartingPoint, str]:
@@ -141,7 +146,7 @@ def _awaits_final_checks(run: Run) -> bool:
 
 
 def _run_final_checks(records: Records, run: Run, stop: Stop) -> Run:
-    bench = workbench_for(records, run, run.tree, stop, "")
+    bench = workbench_for(records, run, None, stop)
     checks = [bench.run_command(command)[0] for command in run.settings.verify_final]
     failed = next((check for check in checks if not check.passed), None)
     if failed:

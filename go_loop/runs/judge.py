@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from go_loop.engine.budget import charge, usd_left
 from go_loop.engine.decide import decide
 from go_loop.engine.events import Event
-from go_loop.engine.evidence import Commit
 from go_loop.engine.order import remaining
 from go_loop.engine.paths import bookkeeping, tree_of
 from go_loop.engine.plan import Step
@@ -36,40 +35,53 @@ class Judgement(NamedTuple):
     tests: "TestRun | None"
 
 
-def workbench_for(records: Records, run: Run, tree: str, stop: Stop, step_id: str) -> Workbench:
+def workbench_for(
+    records: Records, run: Run, step: Step | None, stop: Stop, tree: Path | None = None
+) -> Workbench:
+    """In the step's own tree, unless another is given."""
+
     def announce(event: Event) -> None:
-        records.announce(run.id, event | {"step": step_id})
+        records.announce(run.id, event | {"step": step.id if step else ""})
 
+    tree = tree or Path(tree_of(run, step) if step else run.tree)
+    env = run.steps[step.id].worktree.env if step else {}
     logs = records.folder(run.id) / "checks"
-    return Workbench(run, tree, logs, stop, records.baseline(run.id), announce)
+    return Workbench(run, tree, logs, stop, records.baseline(run.id), announce, env)
 
 
-def judge(
-    records: Records, run: Run, step: Step, turn: Turn, stop: Stop, objections: Sequence[str] = ()
-) -> Judgement:
-    """Changes only what the run has spent. The driver may bring `objections` of its own."""
-    bench = workbench_for(records, run, tree_of(run, step), stop, step.id)
-    left = len(remaining(run))
-    claim = Claim(run, step, run.steps[step.id], bench, turn, finishes_plan=left == 1)
-    commits: dict[str, list[Commit]] = {}
-    if run.plan.has_stories:
-        from go_loop.runs.plan_file import inspect
+def read_claim(
+    records: Records, bench: Workbench, step: Step, turn: Turn, objections: Sequence[str] = ()
+) -> Claim:
+    """The driver may bring `objections` of its own."""
+    run = bench.run
+    claim = Claim(
+        run, step, run.steps[step.id], bench, turn, finishes_plan=len(remaining(run)) == 1
+    )
+    if not run.plan.has_stories:
+        promised = turn.promised(run.settings.completion_promise) and not turn.said("blocked")
+        return claim._replace(claimed=bool(run.plan.criteria) or promised)
+    from go_loop.runs.plan_file import inspect
 
-        marked, breaches = inspect(records, run, tree_of(run, step))
-        commits, undone = commits_for(run, step, marked, bench.before.head)
-        claim = claim._replace(claimed=step.id in marked, commits=commits[step.id], marked=marked)
-        claim = claim._replace(undone=undone, objections=[*objections, *breaches])
-    else:
-        promised = turn.promised(run.settings.completion_promise)
-        is_goal = bool(run.plan.criteria)
-        claim = claim._replace(claimed=is_goal or (promised and not turn.said("blocked")))
+    marked, breaches = inspect(records, run, str(bench.tree))
+    commits, undone = commits_for(run, step, marked, bench.before.head)
+    return claim._replace(
+        claimed=step.id in marked,
+        commits_by_story=commits,
+        marked=marked,
+        undone=undone,
+        objections=[*objections, *breaches],
+    )
+
+
+def judge(records: Records, claim: Claim) -> Judgement:
+    """Changes nothing in the run but what it has spent."""
     try:
         verdicts = [ask_gates(claim)]
-        if passed := passes(run, turn, verdicts[0]):
-            verdicts += _further_stories(claim, commits, left - 1)
+        if passed := passes(claim.run, claim.turn, verdicts[0]):
+            verdicts += _further_stories(claim)
     finally:
-        _pay_for_reviews(records, run, bench.review_costs)
-    return Judgement(claim, verdicts, passed, bench.tests if verdicts[0].checked else None)
+        _pay_for_reviews(records, claim.run, claim.bench.review_costs)
+    return Judgement(claim, verdicts, passed, claim.bench.tests if verdicts[0].checked else None)
 
 
 def _pay_for_reviews(records: Records, run: Run, costs: list[Usage]) -> None:
@@ -78,17 +90,15 @@ def _pay_for_reviews(records: Records, run: Run, costs: list[Usage]) -> None:
             stored.budget.review_usd += charge(stored, usage, max(0, usd_left(stored)))
 
 
-def _further_stories(claim: Claim, commits: dict[str, list[Commit]], left: int) -> list[Verdict]:
+def _further_stories(claim: Claim) -> list[Verdict]:
     """Those that the agent also did in this turn, and that pass."""
     run, passed = claim.run, list[Verdict]()
     settled = {claim.step.id, *(step.id for step in run.having(*SETTLED))}
-    waiting = [step for step in run.having("pending") if step.id in commits]
+    waiting = [step for step in run.having("pending") if step.id in claim.commits_by_story]
     while step := next((each for each in waiting if settled.issuperset(each.needs)), None):
         waiting.remove(step)
-        is_last = len(passed) + 1 >= left
-        verdict = ask_gates(
-            claim._replace(step=step, commits=commits[step.id], finishes_plan=is_last)
-        )
+        is_last = len(passed) + 2 >= len(remaining(run))
+        verdict = ask_gates(claim._replace(step=step, finishes_plan=is_last))
         if passes(run, claim.turn, verdict):
             passed.append(verdict)
             settled.add(step.id)

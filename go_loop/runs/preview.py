@@ -1,5 +1,6 @@
 """Reading a plan and trying its checks, without starting it."""
 
+from pathlib import Path
 from typing import Any
 
 from go_loop.engine.evidence import Check
@@ -59,7 +60,7 @@ def reading(run: Run) -> dict[str, Any]:
 
 
 def _workbench(run: Run) -> Workbench:
-    return Workbench(run, run.root, home() / "check-logs")
+    return Workbench(run, Path(run.root), home() / "check-logs")
 
 
 def try_checks(run: Run, final: bool = False) -> tuple[list[Check], bool]:

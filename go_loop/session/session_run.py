@@ -13,7 +13,7 @@ from go_loop.engine.statuses import RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.engine.turn import Turn
 from go_loop.runs.iteration import follow_up
-from go_loop.runs.judge import judge, record
+from go_loop.runs.judge import judge, read_claim, record, workbench_for
 from go_loop.runs.transaction import edit, end_if_due, end_run
 from go_loop.runs.waiting import watcher
 from go_loop.session import transcript
@@ -129,7 +129,8 @@ class SessionRun:
             self.end("paused", "the checks were interrupted")
 
     def judge_turn(self, step: Step, turn: Turn, stop: Stop) -> None:
-        judgement = judge(self.records, self.run, step, turn, stop)
+        bench = workbench_for(self.records, self.run, step, stop)
+        judgement = judge(self.records, read_claim(self.records, bench, step, turn))
         self.run = follow_up(self.records, record(self.records, judgement), judgement, stop)
 
     def status_if_asked(self) -> list[str]:

@@ -89,6 +89,10 @@ def is_ancestor(tree: Path, commit: str, of: str) -> bool:
     return ask(tree, "merge-base", "--is-ancestor", "--end-of-options", commit, of) is not None
 
 
+def is_pushed(tree: Path) -> bool:
+    return bool(ask(tree, "for-each-ref", "--contains=HEAD", "refs/remotes"))
+
+
 def base_or_empty_tree(tree: Path, base: str) -> str:
     return base or read(tree, "hash-object", "-t", "tree", "/dev/null")
 

@@ -25,8 +25,10 @@ class Shell:
         stop: Stop = never,
         on_start: Callable[[str], None] = lambda name: None,
         patience: float = 0,
+        env: Mapping[str, str] | None = None,
     ) -> None:
         self.logs, self.stop, self.on_start, self._patience = logs, stop, on_start, patience
+        self.env = {**os.environ, "CI": "true", **(env or {})}
         self._deadline = time.monotonic() + timeout
 
     def seconds_left(self) -> float:
@@ -45,7 +47,7 @@ class Shell:
         self.logs.mkdir(parents=True, exist_ok=True)
         log = self.logs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.log"
         began = time.monotonic()
-        argv, env = ["/bin/sh", "-c", command], {**os.environ, "CI": "true", **(env or {})}
+        argv, env = ["/bin/sh", "-c", command], {**self.env, **(env or {})}
         with supervised(argv, folder, env, (Path(os.devnull), log, log), self._patience) as child:
             status = None
             while status is None and (left := self.seconds_left()) > 0:

@@ -1,13 +1,36 @@
 """The git worktrees in which background agents and parallel workers do their work."""
 
+import os
+import re
+import shlex
+import shutil
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
+from go_loop.engine.text import joined
+from go_loop.store.encoding import read_text
 from go_loop.store.files import locked, write_atomic
 from go_loop.store.place import locate
 from go_loop.system import git
 from go_loop.system.shell import Shell
 from go_loop.system.stopping import Stop, never
+from go_loop.system.submodules import copy_submodules
+
+_SETUPS = {
+    "uv.lock": "uv sync",
+    "poetry.lock": "poetry install",
+    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
+    "yarn.lock": "yarn install",
+    "bun.lock": "bun install",
+    "bun.lockb": "bun install",
+    "package-lock.json": "npm ci",
+    "Gemfile.lock": "bundle install",
+    "composer.lock": "composer install",
+    "mix.lock": "mix deps.get",
+    "requirements.txt": "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt",
+    "pyproject.toml": "python3 -m venv .venv && .venv/bin/pip install -e .",
+    "package.json": "npm install",
+}
 
 
 def add(root: Path, tree: Path, branch: str, stop: Stop = never) -> None:
@@ -16,6 +39,25 @@ def add(root: Path, tree: Path, branch: str, stop: Stop = never) -> None:
     with locked(locate(root).store / "worktrees.lock"):  # git's own bookkeeping can race
         target = [str(tree), branch] if git.has_branch(root, branch) else ["-b", branch, str(tree)]
         git.run(root, "worktree", "add", "-q", "--force", *target, stop=stop)
+    copy_submodules(root, tree, stop)
+    _copy_included(root, tree)
+
+
+def _copy_included(root: Path, tree: Path) -> None:
+    """As Claude Code does, copy the git-ignored files that `.worktreeinclude` names."""
+    if not (root / ".worktreeinclude").is_file():
+        return
+    ignored = git.paths(
+        root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
+    )
+    folders = tuple(entry for entry in ignored if entry.endswith("/"))
+    patterns = read_text(root / ".worktreeinclude").splitlines()
+    excludes = (f"--exclude={line}" for line in patterns if line and not line.startswith("#"))
+    for path in git.paths(root, "ls-files", "--others", "--ignored", "--exclude=/.git", *excludes):
+        is_ignored = path in ignored or path.startswith(folders)
+        if is_ignored and not path.endswith("/") and not os.path.lexists(tree / path):
+            (tree / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(root / path, tree / path, follow_symlinks=False)
 
 
 def remove(root: Path, tree: Path, branch: str) -> None:
@@ -34,6 +76,30 @@ def copy_in(root: Path, tree: Path, path: Path) -> Path:
     if not copy.is_file() or copy.read_bytes() != path.read_bytes():
         write_atomic(copy, path.read_bytes())
     return copy
+
+
+def hiding(tree: Path, paths: list[str], listing: Path) -> dict[str, str]:
+    """The environment in which git takes these files, where they are untracked, for ignored."""
+    inside = [path for path in paths if not path.startswith("../")]
+    untracked = [path for path in inside if not git.read(tree, "ls-files", "--", path)]
+    if not untracked:
+        return {}
+    default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
+    theirs = tree / (git.ask(tree, "config", "--path", "core.excludesFile") or default)
+    ours = "".join("\n/" + re.sub(r"([][*?\\ ])", r"\\\1", path) for path in untracked)
+    write_atomic(listing, (theirs.read_bytes() if theirs.is_file() else b"") + os.fsencode(ours))
+    setting = "'core.excludesfile=" + str(listing).replace("'", "'\\''") + "'"
+    return {
+        "GIT_CONFIG_PARAMETERS": joined(" ", os.environ.get("GIT_CONFIG_PARAMETERS", ""), setting)
+    }
+
+
+def setup_hint(folder: Path, root: Path) -> str:
+    """The --setup flag that the project's lock file suggests."""
+    found = (
+        cmd for name, cmd in _SETUPS.items() for each in (folder, root) if (each / name).exists()
+    )
+    return f"--setup {shlex.quote(next(found, 'CMD'))}"
 
 
 def set_up(folder: Path, commands: list[str], shell: Shell) -> None:

@@ -1,15 +1,86 @@
+"""Ending a child and all that it started, on Linux and on a simulated macOS."""
+
+import os
 import subprocess
+import sys
+import time
 
-from go_loop.system.processes import end_marked, marked, own_mark
-from tests.support.sandbox import wait_for
+import psutil
+import pytest
+
+from go_loop.runs.lookup import holder_for, is_alive
+from go_loop.system import processes, supervision
+from go_loop.system.shell import Shell
+from tests.support.sandbox import REPO, is_running, wait_for
+
+# macOS hands us no orphans, and psutil's environ() there is empty or raises SystemError.
+LIKE_MACOS = """
+import ctypes, runpy, sys, psutil
+def environ(process):
+    if process.pid % 2:
+        raise SystemError
+    return {{}}
+psutil.Process.environ = environ
+sys.platform = "darwin"
+runpy.run_path({keeper!r}, run_name="__main__")
+"""
+DAEMON = "perl -e '$0 = q(server); open F, q(>), qq($ENV{HOME}/pid); print F $$; close F; sleep 99'"
+STARTED = "until [ -s ~/pid ]; do sleep 0.05; done"
 
 
-def test_a_parent_is_listed_and_so_signalled_before_its_children(box):
-    script = "for n in 1 2 3 4 5 6 7 8; do sleep 99 & done; wait"
-    with subprocess.Popen(["sh", "-c", script], env={**box.env, own_mark(): "1"}) as parent:
-        try:
-            wait_for(lambda: len(marked(own_mark())) == 9)
-            assert marked(own_mark())[0].pid == parent.pid
-        finally:
-            end_marked(own_mark())
-    assert marked(own_mark()) == []
+@pytest.fixture(params=["linux", "macos"])
+def system(request, box, monkeypatch):
+    if request.param == "macos":
+        script = box.write("../keeper.py", LIKE_MACOS.format(keeper=processes.KEEPER))
+        monkeypatch.setattr(processes, "KEEPER", str(script))
+    return request.param
+
+
+def test_an_orphan_with_a_title_and_no_environment_is_ended(box, system):
+    # On macOS, only one that stays in the session can be found.
+    away = "setsid" if system == "linux" else ""
+    check = Shell(box.home, 30).run(
+        f"({away} env -i HOME=~ {DAEMON} &); {STARTED}; exit 3", box.project
+    )
+    assert (check.exit_status, is_running(box.pid_in("pid"))) == (3, False)
+
+
+def test_a_child_does_not_outlive_kill_9(box, system):
+    code = (
+        "from go_loop.system import processes, shell; from pathlib import Path; import sys;"
+        "processes.KEEPER = sys.argv[1]; shell.Shell(Path.home(), 99).run(sys.argv[2], Path.home())"
+    )
+    argv = [sys.executable, "-c", code, processes.KEEPER, f"setsid {DAEMON} & wait"]
+    with subprocess.Popen(argv, cwd=REPO) as parent:
+        pid = box.pid_in("pid")
+        parent.kill()
+    assert wait_for(lambda: not is_running(pid))
+
+
+def test_a_cancel_finds_an_agent_without_its_environment(box, system, monkeypatch):
+    monkeypatch.setattr(psutil.Process, "environ", lambda _: {})
+    streams = (box.write("in", ""), box.home / "out", box.home / "out")
+    argv = ["sh", "-c", f"trap 'touch ~/asked; exit' TERM; {DAEMON} & wait"]
+    with supervision.supervised(argv, box.project, box.env, streams, run_mark=f"M{os.getpid()}"):
+        pid = box.pid_in("pid")
+        processes.end_marked(f"M{os.getpid()}")
+        assert (is_running(pid), (box.home / "asked").exists()) == (False, True)
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_a_holder_stays_alive_when_the_boot_time_moves(monkeypatch, platform):
+    monkeypatch.setattr(sys, "platform", platform)
+    holder = holder_for("headless", "", os.getpid())
+    monkeypatch.setattr(psutil, "boot_time", lambda: time.time() - 12345)
+    assert holder.pid
+    assert is_alive(holder)
+
+
+def test_a_long_log_keeps_its_ends_and_an_endless_one_is_cut_off(box, monkeypatch):
+    monkeypatch.setattr(supervision, "MOST_LOG_BYTES", 1000)
+    monkeypatch.setattr(supervision, "MOST_OUTPUT_BYTES", 1_000_000)
+    check = Shell(box.home, 30).run("seq 10000", box.project)
+    with open(check.log) as log:
+        text = log.read()
+    assert (text[:4], text[-6:], len(text) < 1100) == ("1\n2\n", "10000\n", True)
+    assert Shell(box.home, 30).run("seq 500000; sleep 99", box.project).exit_status == -9

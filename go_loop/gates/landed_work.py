@@ -1,0 +1,21 @@
+"""Under --jobs, a story undoes nothing that landed while it was being done."""
+
+from go_loop.engine.paths import bookkeeping
+from go_loop.engine.text import some
+from go_loop.engine.verdict import UNDOES, Gap, GateResult
+from go_loop.gates.gate import Claim, Gate
+
+
+class LandedWorkGate(Gate):
+    def check(self, claim: Claim) -> GateResult:
+        if not claim.progress.worktree.path:
+            return GateResult()
+        from go_loop.system.merges import undone_files
+
+        base = claim.progress.start.base
+        files = sorted(undone_files(claim.bench.tree, base) - bookkeeping(claim.run))
+        text = (
+            f"Your branch undoes what another story did to {some(files)}. Keep both sides' "
+            f"changes. `git log -p {base[:7]}..{claim.progress.worktree.lands_on}` shows theirs."
+        )
+        return GateResult(gaps=[Gap(text, UNDOES)] if files else [])

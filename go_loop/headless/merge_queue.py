@@ -1,0 +1,171 @@
+"""The merge queue of --jobs: stories that wait together are checked together, and land together.
+
+If a batch does not pass, each half is tried, down to single stories. So the branch is never red,
+and only a story that was checked alone is sent back.
+"""
+
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from go_loop.engine.errors import Interrupted
+from go_loop.engine.order import remaining
+from go_loop.engine.paths import tree_of
+from go_loop.engine.plan import Step
+from go_loop.engine.proof import Proof
+from go_loop.engine.review import Review
+from go_loop.engine.run import Run
+from go_loop.engine.turn import Turn
+from go_loop.engine.verdict import passes
+from go_loop.gates.gate import Claim
+from go_loop.gates.proof import ProofGate
+from go_loop.gates.registry import ask_gates
+from go_loop.gates.review import needs_review
+from go_loop.gates.workbench import Workbench
+from go_loop.headless import landing, worker_trees
+from go_loop.runs import plan_file
+from go_loop.runs.judge import Judgement, judge, read_claim, record, workbench_for
+from go_loop.store.records import Records
+from go_loop.system import git
+from go_loop.system.stopping import Stop, wait
+from go_loop.testing.baseline import Baseline, load_baseline
+from go_loop.testing.compare import is_opaque
+
+GATHERING = 0.25  # A story waits this part of a check's time for others to join it.
+
+
+@dataclass(eq=False)
+class Entry:
+    step: Step
+    turn: Turn
+    stop: Stop
+    proofs: dict[str, Proof] = field(default_factory=dict)
+    reviews: dict[str, Review] = field(default_factory=dict)
+    may_share: bool = False
+    early: Judgement | None = None  # From before it joined the queue.
+    outcome: tuple[Run, Judgement] | None = None
+
+
+@dataclass
+class MergeQueue:
+    records: Records
+    run: Run
+    stop: Stop
+    check_seconds: float = 0
+    _waiting: list[Entry] = field(default_factory=list)
+    _serving: threading.Lock = field(default_factory=threading.Lock)
+    _branch: threading.Lock = field(default_factory=threading.Lock)  # Held to merge or to land.
+
+    def submit(self, entry: Entry) -> tuple[Run, Judgement]:
+        """Whichever worker gets the lock serves all that are waiting."""
+        self._gather_evidence(entry)
+        self._waiting.append(entry)
+        try:
+            with self._serving:
+                if not entry.outcome:
+                    self._wait_for_company()
+                    self._settle([each for each in self._waiting.copy() if not each.outcome])
+        finally:
+            self._waiting.remove(entry)
+        if not entry.outcome:
+            raise Interrupted
+        return entry.outcome
+
+    def _claim(self, entry: Entry, batch: Workbench | None = None) -> Claim:
+        """Outside a batch, a claimed story first gets the run's branch merged in."""
+        run, step, objections = self.records.load(self.run.id), entry.step, []
+        if entry.stop():
+            raise Interrupted
+        if not batch:
+            marked, breaches = plan_file.inspect(self.records, run, tree_of(run, step))
+            if step.id in marked and not breaches:
+                with self._branch:
+                    objections = landing.merge_in(run, step, entry.stop)
+        bench = workbench_for(self.records, run, step, entry.stop)
+        bench.batch, bench.proofs, bench.reviews = batch, entry.proofs, entry.reviews
+        return read_claim(self.records, bench, step, entry.turn, objections)
+
+    def _gather_evidence(self, entry: Entry) -> None:
+        """The proof and the review take long, so each worker gets its own before it queues."""
+        claim = self._claim(entry)
+        if not passes(claim.run, claim.turn, ask_gates(claim, run_checks=False)):
+            return
+        entry.may_share = not self._may_lose_tests(claim)
+        if needs_review(claim.run, ProofGate().check(claim)):
+            entry.early = judge(self.records, claim)  # No review is paid for while a check fails.
+            entry.may_share = entry.may_share and entry.early.passed
+
+    def _may_lose_tests(self, claim: Claim) -> bool:
+        """In a batch, another story's new test could pass for the one that this story removed."""
+        path = self.records.baseline(claim.run.id)
+        baseline = load_baseline(path) if path.exists() else Baseline()
+        if any(any(run.counts.values()) and is_opaque(run) for run in baseline.runs):
+            return True
+        files = {
+            path for commit in claim.commits for path in commit.files
+        } & baseline.sources.keys()
+        if not files:
+            return False
+        span = git.span_of(claim.bench.tree, claim.commits)
+        rows = git.paths(claim.bench.tree, "diff-tree", "-r", "--numstat", *span, "--", *files)
+        return any(row.split("\t")[1] != "0" for row in rows)
+
+    def _wait_for_company(self) -> None:
+        at_work = len(self.records.load(self.run.id).having("active"))
+        until = time.monotonic() + GATHERING * self.check_seconds
+        while time.monotonic() < until and len(self._waiting) < at_work:
+            wait(0.05, self.stop)
+
+    def _settle(self, entries: list[Entry]) -> None:
+        batch = [entry for entry in entries if entry.may_share and not entry.stop()]
+        run = self.records.load(self.run.id)
+        if run.settings.verify_final:  # Those commands are for the claim that comes last.
+            batch = batch[: len(remaining(run)) - 1]
+        if len(batch) > 1 and not self._land_together(run, batch):
+            self._settle(batch[: len(batch) // 2])
+            self._settle(batch[len(batch) // 2 :])
+        for entry in (each for each in entries if not each.outcome):
+            with suppress(Interrupted):
+                self._settle_alone(entry)
+
+    def _land_together(self, run: Run, batch: list[Entry]) -> bool:
+        tree = worker_trees.prepare_queue_tree(self.records, run, self.stop)
+        with self._branch:
+            steps = landing.merge_together(run, [entry.step for entry in batch], tree, self.stop)
+        if len(steps) < 2:
+            return False
+        batch, judgements = [entry for entry in batch if entry.step in steps], []
+        bench = workbench_for(self.records, run, None, self.stop, tree)
+        bench.env = run.steps[steps[0].id].worktree.env  # That worker's agent is not running now.
+        with suppress(Interrupted):  # As when the person skips one of them.
+            for entry in batch:
+                judgements.append(judge(self.records, self._claim(entry, bench)))
+                if not judgements[-1].passed:
+                    return False
+            if self._land(run, batch, tree):
+                for entry, judgement in zip(batch, judgements, strict=True):
+                    self._record(entry, judgement)
+                return True
+        return False
+
+    def _settle_alone(self, entry: Entry) -> None:
+        while True:  # It goes round again if the person commits while the merge is checked.
+            claim, early = self._claim(entry), entry.early
+            is_same = early and early.claim.bench.before == claim.bench.before
+            checks_passed = early and all(check.passed for check in early.verdicts[0].result.checks)
+            judgement = early if early and is_same and checks_passed else judge(self.records, claim)
+            if not judgement.passed or self._land(claim.run, [entry], claim.bench.tree):
+                return self._record(entry, judgement)
+
+    def _land(self, run: Run, entries: list[Entry], tree: Path) -> bool:
+        def stop() -> bool:
+            return any(entry.stop() for entry in entries)
+
+        with self._branch:
+            return landing.land(self.records, run, [entry.step for entry in entries], tree, stop)
+
+    def _record(self, entry: Entry, judgement: Judgement) -> None:
+        self.check_seconds = sum(check.seconds for check in judgement.verdicts[0].result.checks)
+        entry.outcome = record(self.records, judgement), judgement
