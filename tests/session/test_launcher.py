@@ -69,6 +69,14 @@ def test_a_good_python_later_on_the_path_is_found(box, session):
     assert "built by me" in session.go(GO).shown
 
 
+def test_uv_supplies_a_python_where_there_is_only_an_old_one(box, session):
+    only_these_pythons(box, OLD)
+    box.program("fetched", '#!/bin/sh\necho "built by me"; exit 1')
+    box.program("uv", f'#!/bin/sh\ncase $* in *"--python >=3.10"*) echo {box.bin}/fetched;; esac')
+    (box.root / "path0/uv").symlink_to(box.bin / "uv")
+    assert "built by me" in session.go(GO).shown
+
+
 def test_stop_never_installs(box):
     Session(box).go(GO)
     del box.env["GO_LOOP_PYTHON"]

@@ -135,3 +135,14 @@ def verdict(*criteria):
         for n, (word, place) in enumerate(criteria, 1)
     ]
     return {"criteria": rows}
+
+
+def add_submodule(box):
+    """The submodule `lib`, whose origin is the folder `../lib`."""
+    box.sh("git config --global protocol.file.allow always; git init -q; git init -q ../lib")
+    box.sh("echo 1 >v; git add v; git commit -qm v1", cwd=box.root / "lib")
+    box.sh("git submodule -q add ../lib lib")
+
+
+def add_hook(box, name, script):
+    box.write(f".git/hooks/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)

@@ -1,0 +1,44 @@
+"""What the first release began, today's code finishes. Only scripts/check-release runs these."""
+
+import os
+
+import pytest
+
+from tests.support import project
+from tests.support.project import PRD, agent, do, flags, independent, say_blocked, turns, when_told
+
+RELEASE = os.environ["GO_LOOP_RELEASE"]
+
+
+@pytest.fixture(autouse=True)
+def no_new_settings(box):
+    (box.home / ".config/go-loop/config.toml").unlink()
+
+
+def test_a_paused_run(box):
+    project.make(box, 3)
+    assert box.run(RELEASE, "run", PRD, "--once", *agent(box)).returncode == 2
+    assert (box.cli("resume").returncode, turns(box)) == (0, list("123"))
+    assert box.cli("verify", PRD).returncode == 0
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_an_open_case(box, jobs):
+    project.make(box, independent(2))
+    blocked = f"[ $n = 2 ] || {{ {say_blocked('no key')}; exit; }}"
+    work = agent(box, when_told("test key", ":", otherwise=blocked) + do("$n"))
+    assert box.run(RELEASE, "run", PRD, "--jobs", jobs, *work).returncode == 2
+    [case] = box.json("snag", "list")
+    box.cli("snag", "advise", case["id"], stdin="Use the test key")
+    assert (box.cli("resume").returncode, flags(box)) == (0, [True, True])
+
+
+def test_an_agent_and_its_timer(box):
+    project.make(box, 3)
+    box.run(RELEASE, "agent", "start", "night", PRD, "--every", "0.01s", *agent(box))
+    timer = box.home / ".local/share/go-loop/timer/tick"
+    box.run(timer)
+    box.cli("agent", "resume", "night")
+    box.run(timer)
+    box.cli("agent", "tick")
+    assert (box.json("agent", "show", "night")["status"], turns(box)) == ("complete", list("123"))

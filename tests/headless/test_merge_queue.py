@@ -1,0 +1,105 @@
+"""Batches, and worktrees that work."""
+
+import pytest
+
+from tests.support import project
+from tests.support.project import (
+    PRD,
+    agent,
+    do,
+    flags,
+    independent,
+    once_landed,
+    together,
+    turns,
+    wait_until,
+    when_told,
+)
+
+
+def run(box, script, *options):
+    return box.cli("run", PRD, "--jobs", "4", *agent(box, script), *options, timeout=120)
+
+
+def run_with_three_waiting(box, script, check=":"):
+    """Story 1 is checked alone, and meanwhile the other three queue up."""
+    events = f'"{box.project}"/.git/go-loop/runs/*/events.jsonl'
+    queued = wait_until(f"[ $(grep -c 'running the story.s tests' {events}) -ge 4 ]")
+    hold = f"[ ! -e f1.txt ] || {{ touch ~/busy; {queued} }}"
+    box.program(
+        "suite",
+        f"#!/bin/sh\necho f*.txt >>~/checked; {hold}; {check}",
+    )
+    project.make(box, independent(4), verify="suite")
+    return run(box, f"{together(4)} [ $n = 1 ] || {wait_until('[ -e ~/busy ]')} {script}")
+
+
+def test_stories_that_wait_together_are_checked_once(box):
+    assert run_with_three_waiting(box, do("$n")).returncode == 0
+    assert len((box.home / "checked").read_text().splitlines()) < 1 + 4
+    assert (flags(box), box.sh("git status -s"), box.sh("git branch")) == ([True] * 4, "", "* main")
+    assert box.cli("verify", PRD).returncode == 0
+
+
+def test_a_red_batch_is_split_and_only_its_cause_goes_back(box):
+    script = when_told("failed", "rm broken", "[ $n != 3 ] || touch broken") + do("$n")
+    assert run_with_three_waiting(box, script, check="test ! -e broken").returncode == 0
+    assert sorted(turns(box)) == list("12334")
+
+
+def test_a_story_that_takes_lines_from_a_test_is_checked_alone(box):
+    box.write("test_a.py", "def test_a():\n    assert f(1)\n    assert f(2)\n")
+    script = f"[ $n != 2 ] || sed -i '$d' test_a.py; {do('$n')}; echo '<waiver>not needed</waiver>'"
+    assert run_with_three_waiting(box, script).returncode == 0
+    checked = [set(line.split()) for line in (box.home / "checked").read_text().splitlines()]
+    first = next(index for index, files in enumerate(checked) if "f2.txt" in files)
+    assert checked[first] - checked[first - 1] == {"f2.txt"}
+
+
+def test_settling_a_conflict_with_ours_is_sent_back(box):
+    box.write("notes", "base\n")
+    project.make(box, independent(2))
+    first = f"[ $n = 1 ] || {once_landed(box, 1)} echo story $n >>notes"
+    ours = when_told("files conflict", "git checkout --ours notes", first)
+    script = together(2) + when_told("undoes", "echo story 1 >>notes", ours + ":") + do("$n")
+    assert (run(box, script).returncode, sorted(turns(box))) == (0, list("1222"))
+    assert box.read("notes") == "base\nstory 2\nstory 1\n"
+
+
+def test_checks_that_need_a_setup_stop_the_run_before_any_turn(box):
+    box.write(".gitignore", "deps\n.env\nsecret\n")
+    box.write(".worktreeinclude", ".env\n")
+    box.write("uv.lock", "")
+    project.make(box, independent(2), verify='ls deps .env && [ -n "$GO_LOOP_WORKER" ]')
+    box.sh("touch deps .env secret")
+    result = run(
+        box, f"ls secret && exit; echo $GO_LOOP_WORKER >>~/numbers; {together(2)} {do('$n')}"
+    )
+    assert (result.returncode, turns(box), "--setup 'uv sync'" in result.stderr) == (1, [], True)
+    assert box.cli("resume", "--setup", "touch deps").returncode == 0
+    assert sorted((box.home / "numbers").read_text().split()) == ["1", "2"]
+
+
+def test_a_check_that_fails_only_beside_other_workers_is_reported_as_that(box):
+    project.make(box, independent(2), verify="test ! -e ~/port")
+    failed_twice = wait_until(f'[ $(grep -c FAILED "{box.project}/{project.LOG}") -ge 2 ]')
+    holds_port = f"touch ~/port; {failed_twice} rm ~/port"
+    result = run(
+        box,
+        f"if [ $n = 2 ]; then {holds_port}; else {wait_until('[ -e ~/port ]')} fi; {do('$n')}; :",
+    )
+    assert (result.returncode, sorted(turns(box))) == (0, list("112"))
+    assert "pass alone and fail beside other workers" in result.stdout
+
+
+@pytest.mark.parametrize("driver", ["jobs", "agent"])
+def test_an_uncommitted_plan_stays_out_of_the_history(box, driver):
+    box.commit()
+    project.make(box, independent(1), commit=False)
+    if driver == "jobs":
+        run(box, do(1))
+    else:
+        box.cli("agent", "start", "night", PRD, "--no-timer", *agent(box))
+        box.cli("agent", "tick")
+        box.sh("git merge go-loop/night")
+    assert (box.read("f1.txt"), box.sh(f"git log --all --oneline -- {PRD}")) == ("ok\n", "")
