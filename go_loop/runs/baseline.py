@@ -6,7 +6,6 @@ from pathlib import Path
 from go_loop.engine import events
 from go_loop.engine.errors import Refusal
 from go_loop.engine.events import Event
-from go_loop.engine.evidence import Check
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
 from go_loop.gates.project_tests import TestRun
@@ -20,6 +19,13 @@ from go_loop.testing.baseline import Baseline, save_baseline
 from go_loop.testing.verdict import CUT_SHORT
 
 FIRST_WORKER = {"GO_LOOP_WORKER": "1"}
+# As a shell, make and `python -m` say it. A missing script with a path may be the agent's to write.
+_MISSING_TOOL = re.compile(
+    r": ([\w.+-]{1,100}): (?:command )?not found$"
+    r"|^make(?:\[\d+\])?: ([\w.+-]{1,100}): No such file or directory$"
+    r"|python[\d.]{0,5}: No module named (pytest|nose2?|tox|coverage)$",
+    re.MULTILINE,
+)
 
 
 def take_baseline(records: Records, run: Run, tree: Path, stop: Stop) -> Run:
@@ -28,9 +34,7 @@ def take_baseline(records: Records, run: Run, tree: Path, stop: Stop) -> Run:
     is_fresh_worktree = str(tree) not in (run.home, run.tree) or run.root != run.home
     if is_fresh_worktree and _failures(tests):
         _refuse_if_better_at_home(_quiet_bench(records, run, Path(run.home), stop), tests)
-    for check in tests.result.checks:
-        if check.exit_status == 127 and _lacks_a_tool(run, check):
-            raise Refusal(missing_tool(check.name, check.output.strip().splitlines()[-1][-200:]))
+    _refuse_missing_tools(run, tests)
     save_baseline(records.baseline(run.id), tests.baseline or Baseline())
     with edit_as_holder(records, run) as stored:
         stored.suite, stored.uncommitted.produced = tests.suite, produced
@@ -63,10 +67,11 @@ def _refuse_if_better_at_home(at_home: Workbench, in_worktree: TestRun) -> None:
         )
 
 
-def _lacks_a_tool(run: Run, check: Check) -> bool:
-    """A script of the project's own that is not there may be for the agent to write."""
-    missing = re.search(r"(?m)(?:^|: )([\w.+-]{1,100}): (?:command )?not found$", check.output)
-    return bool(missing) and has_project(Path(run.suite.folder), Path(run.root))
+def _refuse_missing_tools(run: Run, tests: TestRun) -> None:
+    for check in (each for each in tests.result.checks if not each.passed and not each.tests):
+        missing = _MISSING_TOOL.search(check.output)
+        if missing and has_project(Path(run.suite.folder), Path(run.root)):
+            raise Refusal(missing_tool(check.name, missing[1] or missing[2] or missing[3]))
 
 
 def _in_words(run: Run, tests: TestRun) -> str:

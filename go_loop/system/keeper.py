@@ -76,7 +76,8 @@ def keep(
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
     for signum in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(signum, lambda *_: None)
+        if signal.getsignal(signum) != signal.SIG_IGN or signum != signal.SIGHUP:  # As by nohup.
+            signal.signal(signum, lambda *_: None)
     keeper, sources, deadline = Keeper(argv, report), [signals, control], float("inf")
     while keeper.anything_left():
         if time.monotonic() >= deadline or (keeper.has_exited and not keep_daemons):

@@ -108,7 +108,9 @@ def test_a_custom_profile_presets_and_a_flag_beats_it(box):
 
 
 def test_permissions_follow_the_projects_files(box):
-    box.program("claude", '#!/bin/sh\necho "$@" >>~/argv; touch Cargo.toml; exit 1\n')
+    box.program(
+        "claude", '#!/bin/sh\n[ $1 = -p ] && echo "$@" >>~/argv && touch Cargo.toml; exit 1'
+    )
     box.cli(*TASK, "--max-iterations", "2")
     assert "guards are off" in box.cli(*TASK, "--max-iterations", "1", "--yolo").stdout
     empty, rust, yolo = (box.home / "argv").read_text().splitlines()

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from tests.support import project
-from tests.support.project import PRD, add_hook, agent, do, do_tested, flags, independent, turns
+from tests.support.project import PRD, add_hook, agent, do, flags, independent, turns
 from tests.support.sandbox import is_running, wait_for
 
 HOSTILE = """
@@ -51,9 +51,8 @@ lineNumber = true
 def test_a_hostile_but_legal_config_and_a_clock_that_is_set_back(box, jobs):
     project.make_tested(box, independent(2))
     (box.home / ".gitconfig").write_text((box.home / ".gitconfig").read_text() + HOSTILE)
-    own_file = (
-        do_tested("$n").replace("app.N$n", "__import__('m$n').N$n").replace("app.py", "m$n.py")
-    )
+    test = project.add_test("$n", "N", "$n").replace("import app", "from m$n import N")
+    own_file = f"echo N = $n >m$n.py; {test}; {project.claim('$n')}"
     work = f"export GIT_COMMITTER_DATE='1000000000 +0000'; {own_file}"
     result = box.cli("run", PRD, "--jobs", jobs, *agent(box, work))
     assert "complete · 2/2 stories · 2 proven" in result.stdout

@@ -36,14 +36,14 @@ def test_a_program_that_is_too_old_is_refused_by_the_start_and_by_doctor(
     assert f"needs {needed} or later" in box.cli("doctor").stdout
 
 
-@pytest.mark.parametrize("check", ["frobnicate --all", "make test"])
+@pytest.mark.parametrize("check", ["frobnicate --all", "make test", "python3 -m tox"])
 def test_a_missing_test_tool_stops_the_run_before_a_turn(box, check):
     box.write("Makefile", "test:\n\tfrobnicate --all\n")
     project.make(box, verify=check)
     result = box.cli("run", PRD, *agent(box))
     assert (result.returncode, turns(box)) == (1, [])
     assert "not installed or not on PATH" in result.stderr
-    assert "frobnicate" in result.stderr
+    assert "PATH: frobnicate." in result.stderr or "PATH: tox." in result.stderr
 
 
 def test_a_project_that_has_yet_to_be_made_needs_no_tool_at_the_start(box):

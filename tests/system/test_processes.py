@@ -40,7 +40,7 @@ def test_an_orphan_with_a_title_and_no_environment_is_ended(box, system):
     # On macOS, only one that stays in the session can be found.
     away = "setsid" if system == "linux" else ""
     check = Shell(box.home, 30).run(
-        f"({away} env -i HOME=~ {DAEMON} &); {STARTED}; exit 3", box.project
+        f"({away} env -i HOME=$HOME {DAEMON} &); {STARTED}; exit 3", box.project
     )
     assert (check.exit_status, is_running(box.pid_in("pid"))) == (3, False)
 
