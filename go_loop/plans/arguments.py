@@ -6,11 +6,11 @@ from difflib import get_close_matches
 
 from go_loop.engine.errors import Refusal
 
-_CLOSERS = {'"': '"”', "'": "'’", "“": '”"', "‘": "’'", "„": "“”", "”": "”"}
+_CLOSING_QUOTES = {'"': '"”', "'": "'’", "“": '”"', "‘": "’'", "„": "“”", "”": "”"}
 _SPACE = re.compile(r"\s*")
 _WORD = re.compile(r"\S*")
 _DASHED = re.compile(r"(--|[—–]-?|-)([A-Za-z][\w-]{0,40})")
-# A dashed word, or a quoted stretch inside which none counts.
+# Finds a dash that may start an option. Quoted text is matched too, to skip the dashes in it.
 _IN_BARE_TEXT = re.compile(
     r"""(?<!\S)(?:"[^"]{0,500}"|“[^”]{0,500}”|'[^'\n]{0,200}'(?!\w)|(?P<dash>[-—–]))|`[^`]{0,5000}`"""
 )
@@ -19,7 +19,7 @@ _IN_BARE_TEXT = re.compile(
 def split(
     text: str, takes_value: Collection[str], switches: Collection[str]
 ) -> tuple[list[str], str]:
-    """The options as argv words, and the one stretch of free text: the task or target."""
+    """The options as a list like argv, and the rest of the text, which is the task or path."""
     return _Splitter(text, takes_value, switches).split()
 
 
@@ -48,13 +48,13 @@ class _Splitter:
         return found.end() if found else at
 
     def _option(self, at: int) -> tuple[str, int] | None:
-        """The option that starts here. Editors turn two hyphens into a dash; people drop one."""
+        """The name and end of the option here. A mistyped -- (one hyphen, a long dash) counts."""
         found = _DASHED.match(self.text, at)
         if not found:
             return None
         name = f"--{found[2]}"
-        meant = found[1] == "--" or get_close_matches(name, self.known, 1, 0.9)
-        return (name, found.end()) if meant else None
+        is_option = found[1] == "--" or get_close_matches(name, self.known, 1, 0.9)
+        return (name, found.end()) if is_option else None
 
     def _read_option(self, name: str, at: int, words: list[str]) -> int:
         if name not in self.known:
@@ -75,9 +75,9 @@ class _Splitter:
         return at
 
     def _read_value(self, name: str, at: int) -> tuple[str, int]:
-        start = at + bool(re.match("@[\"']", self.text[at : at + 2]))
+        start = at + 1 if self.text.startswith(('@"', "@'"), at) else at
         quote = self.text[start]
-        if quote not in _CLOSERS:
+        if quote not in _CLOSING_QUOTES:
             end = self._skip(at, _WORD)
             return self.text[at:end], end
         close = self._closing_quote(start)
@@ -86,8 +86,8 @@ class _Splitter:
         return self.text[start + 1 : close].replace("\\" + quote, quote), close + 1
 
     def _read_task(self, at: int) -> tuple[str, int]:
-        start = at + self.text.startswith("@", at)
-        if self.text[start : start + 1] in _CLOSERS:
+        start = at + 1 if self.text.startswith("@", at) else at
+        if self.text[start : start + 1] in _CLOSING_QUOTES:
             close = self._closing_quote(start)
             if close is not None and self._ends_argument(close + 1):
                 return self.text[at:start] + self.text[start + 1 : close], close + 1
@@ -100,10 +100,10 @@ class _Splitter:
         return after == len(self.text) or (after > at and self._option(after) is not None)
 
     def _closing_quote(self, start: int) -> int | None:
-        """Where a quote closes, minding quotes nested in it and apostrophes."""
+        """The offset of the closing quote. Nested quotes and apostrophes do not close it."""
         text, opener = self.text, self.text[start]
         depth, fallback = 1, None
-        for found in re.compile(f"[{opener}{_CLOSERS[opener]}]").finditer(text, start + 1):
+        for found in re.compile(f"[{opener}{_CLOSING_QUOTES[opener]}]").finditer(text, start + 1):
             at = found.start()
             before, after, last = text[at - 1], text[at + 1 : at + 2], self._ends_argument(at + 1)
             if last and fallback is None:

@@ -1,4 +1,4 @@
-"""The fields of a story or a PRD under their many names, as text."""
+"""Reading the fields of a story or a PRD as text, under whichever names the file uses."""
 
 import re
 from collections.abc import Container, Iterable
@@ -16,7 +16,7 @@ CRITERIA = (
     *("definitionofdone", "donewhen", "ac", "steps"),
 )
 # Agents also keep notes under these, so they are criteria only for a story that has no others.
-LESSER_CRITERIA = (
+FALLBACK_CRITERIA = (
     *("requirements", "subtasks", "microtasks", "tasks", "checklist", "teststeps", "testcases"),
     *("stepstoverify", "verificationsteps", "verification", "validation", "tests"),
 )
@@ -30,7 +30,7 @@ _TIMESTAMP = re.compile(
     r"(at|on|date|time)?|last(updated|modified)|timestamp"
 )
 _ANNOTATION = re.compile(r"id|notes?|comments?|evidence|result|status|passes|done|met|checked")
-# JSON can spell terminal codes, NUL and half a surrogate pair, which no message should carry.
+# JSON escapes can hold terminal codes, NUL and lone surrogates. None of them is safe to print.
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\0-\x08\x0b-\x1f\ud800-\udfff]")
 _TICK = re.compile(r"^(?:[-*] )?(?:\[[ xX✓]?\]|[✅✓✔☑☐⬜]\ufe0f?) *| ?[✅✓✔]\ufe0f?$")
 MAX_DEPTH = 6
@@ -45,7 +45,7 @@ def plain(key: str) -> str:
 
 
 class Fields:
-    """A JSON object, looked up by plain names."""
+    """A JSON object whose keys are looked up by their `plain` spelling."""
 
     def __init__(self, raw: dict[str, Any]) -> None:
         self.raw = raw
@@ -55,25 +55,25 @@ class Fields:
         return self.raw[self.keys[name]] if name in self.keys else None
 
     def text(self, names: Iterable[str]) -> str:
-        """The first of these that holds text or a number."""
+        """The value of the first of these fields that holds text or a number."""
         values = (self.get(name) for name in names if name in self.keys)
         return next((text for v in values if isinstance(v, str) and (text := text_of(v))), "")
 
-    def holding(self, names: Iterable[str], *texts: str) -> list[str]:
+    def names_with_text(self, names: Iterable[str], *texts: str) -> list[str]:
         return [name for name in names if self.get(name) and text_of(self.get(name)) in texts]
 
     def criteria_names(self) -> list[str]:
         usual = [name for name in CRITERIA if self.get(name)]
-        return usual or [name for name in LESSER_CRITERIA if self.get(name)][:1]
+        return usual or [name for name in FALLBACK_CRITERIA if self.get(name)][:1]
 
     def criteria(self) -> list[str]:
-        return [text for name in self.criteria_names() for text in _items(self.get(name)) if text]
+        return [each for name in self.criteria_names() for each in _texts(self.get(name)) if each]
 
     def verify(self, place: str) -> list[str]:
         commands = []
         for name in VERIFY:
             for given in as_list(self.get(name)):
-                # Not isinstance: a Number is a str too.
+                # isinstance would also accept a Number, which is a subclass of str.
                 command = given.replace("\r\n", "\n").strip() if type(given) is str else None
                 if command is None or _UNPRINTABLE.search(command):
                     raise Refusal(
@@ -85,10 +85,10 @@ class Fields:
 
     def not_run(self) -> list[str]:
         names = [name for name in self.keys if _COMMAND_LIKE.search(name) and name not in VERIFY]
-        return _bounded(text_of(item) for name in names for item in as_list(self.get(name)))
+        return _truncated(text_of(item) for name in names for item in as_list(self.get(name)))
 
-    def others(self, used: Container[str]) -> list[str]:
-        """What else is worth showing to the agent, as "key: value", notes and rules first."""
+    def other_lines(self, used: Container[str]) -> list[str]:
+        """The remaining fields to show the agent, as "key: value", notes and rules first."""
         names = [
             name
             for name in self.keys
@@ -99,7 +99,7 @@ class Fields:
         ]
         names.sort(key=lambda name: not name.endswith(("notes", "rules", "constraints")))
         pairs = ((text_of(self.keys[name]), text_of(self.get(name))) for name in names)
-        return _bounded(f"{key}: {value}" for key, value in pairs if value)
+        return _truncated(f"{key}: {value}" for key, value in pairs if value)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -123,26 +123,26 @@ def text_of(value: Any, depth: int = 0) -> str:
     )
 
 
-def _items(value: Any, depth: int = 0) -> list[str]:
-    """The wording of criteria, without whatever records that one is ticked."""
+def _texts(value: Any, depth: int = 0) -> list[str]:
+    """The text of each criterion, without ticks or status, so that ticking changes nothing."""
     if isinstance(value, str):
         return ["\n".join(_TICK.sub("", line) for line in text_of(value).split("\n"))]
     if depth > MAX_DEPTH or not isinstance(value, list | dict):
         return []
     if isinstance(value, list):
-        return [text for item in value for text in _items(item, depth + 1)]
+        return [text for item in value for text in _texts(item, depth + 1)]
     fields = Fields(value)
-    if wording := [text for name in _ITEM_TEXT for text in _items(fields.get(name), depth + 1)]:
+    if wording := [text for name in _ITEM_TEXT for text in _texts(fields.get(name), depth + 1)]:
         return [" - ".join(wording)]
     return [
         text
         for name, key in fields.keys.items()
         if not (_ANNOTATION.fullmatch(name) or _TIMESTAMP.fullmatch(name))
-        for text in _items(key if isinstance(value[key], bool) else value[key], depth + 1)
+        for text in _texts(key if isinstance(value[key], bool) else value[key], depth + 1)
     ]
 
 
-def _bounded(lines: Iterable[str]) -> list[str]:
+def _truncated(lines: Iterable[str]) -> list[str]:
     kept: list[str] = []
     room = MAX_LINES_TOTAL
     for line in filter(None, lines):

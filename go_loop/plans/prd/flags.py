@@ -10,28 +10,28 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Flag, Step
 from go_loop.plans.prd.fields import plain
 from go_loop.plans.prd.layout import Route, find_stories
-from go_loop.plans.prd.reader import naming, read_prd_text
+from go_loop.plans.prd.reader import errors_naming, read_prd_text
 from go_loop.plans.prd.status import FLAG_KEYS, is_done, says_done
 from go_loop.plans.prd.syntax import Member, members, next_token, parse
 from go_loop.store.encoding import decode
 from go_loop.store.files import write_atomic
 
-Edit = tuple[int, int, str]  # from, to, new text
+Edit = tuple[int, int, str]  # start offset, end offset, replacement
 _INDENT = re.compile(r"(?:\r\n|\r|\n)[ \t]*")
 _COMMENT_FOLLOWS = re.compile(r"[ \t,]*[/#]")
 
 
 def set_flags(path: Path, steps: list[Step], done: bool) -> None:
-    read_prd_text(path)  # for its refusals
+    read_prd_text(path)  # Refuses a file that is missing, too large or not text.
     before = path.read_bytes()
-    with naming(path):
+    with errors_naming(path):
         after = with_flags(before, steps, done)
     if after != before:
         write_atomic(path, after)
 
 
 def with_flags(data: bytes, steps: list[Step], done: bool) -> bytes:
-    """The file with these stories done, or not done. Ids that it lacks are passed over."""
+    """The file's bytes with these stories' flags set. An id that it lacks is ignored."""
     try:
         text, codec = decode(data)
         edits = sorted(_edits(text, {step.id: step.flag for step in steps}, done))
@@ -69,14 +69,14 @@ def _edits(text: str, flags: dict[str, Flag], done: bool) -> Iterator[Edit]:
 
 def _story_edits(text: str, strict: str, opening: int, flag: Flag, done: bool) -> Iterator[Edit]:
     own, value = plain(flag.key), flag.done if done else flag.open
-    stronger = FLAG_KEYS[: FLAG_KEYS.index(own)]
+    outranking = FLAG_KEYS[: FLAG_KEYS.index(own)]
     entries = members(strict, opening)
     names = [plain(str(member.key)) for member in entries]
     for name, member in zip(names, entries, strict=True):
         if name == own:
             yield member.value_start, member.end, value
-        elif name in stronger and says_done(name, member.value) != done:
-            # The agent added this key. As false it would overrule the file's own flag for good.
+        elif name in outranking and says_done(name, member.value) != done:
+            # The agent added a key that outranks the file's own flag. Null stops it from counting.
             yield member.value_start, member.end, "null"
     if own not in names:
         yield _insertion(text, strict, opening, entries, json.dumps(flag.key), value)
@@ -85,15 +85,15 @@ def _story_edits(text: str, strict: str, opening: int, flag: Flag, done: bool) -
 def _insertion(
     text: str, strict: str, opening: int, entries: list[Member], key: str, value: str
 ) -> Edit:
-    """A new member, spaced like the last one and after it, unless that has a comment to keep."""
+    """Add a key after the last one, spaced like it. If a comment follows that, add it before."""
     if not entries:
         return opening + 1, opening + 1, f"{key}: {value}"
     last = entries[-1]
-    colon = ": " if strict[last.value_start - 1].isspace() else ":"
-    colon = " " * strict[last.key_end].isspace() + colon
+    space = " " if strict[last.value_start - 1].isspace() else ""
+    colon = f" :{space}" if strict[last.key_end].isspace() else f":{space}"
     before = strict[entries[-2].end if len(entries) > 1 else opening : last.start]
     indents = _INDENT.findall(before)
-    gap = indents[-1] if indents else " " * colon.endswith(" ")
+    gap = indents[-1] if indents else space
     if indents and _COMMENT_FOLLOWS.match(text, last.end):
         return last.start, last.start, f"{key}{colon}{value},{gap}"
     return last.end, last.end, f",{gap}{key}{colon}{value}"

@@ -1,4 +1,4 @@
-"""The phases and epics around the stories, and the names that they go by."""
+"""The phases and epics that hold stories, and the names by which dependencies refer to them."""
 
 from dataclasses import dataclass, field
 from functools import reduce
@@ -21,7 +21,7 @@ class Group:
 
     @property
     def names(self) -> set[str]:
-        """In `phases`, {"id": 1, "name": "Phase 1: Base"} also goes by "Phase 1"."""
+        """For {"id": 1, "name": "Setup: DB"} in `phases`: 1, phase 1, Setup: DB and Setup."""
         *path, key = self.route
         kind = plain(str(path[-1])).removesuffix("s") if path else ""
         id = self.fields.text([*IDS, f"{kind}id", kind, "number"])
@@ -31,15 +31,15 @@ class Group:
 
 
 def groups_of(document: Any, stories: list[Story]) -> list[Group]:
-    """All that hold stories, and the phases beside them that hold none yet."""
+    """Every group that holds stories, and the empty groups in the same lists."""
     groups: dict[Route, Group] = {}
     for story in stories:
         for level in range(len(story.headings), 0, -1):
             route = story.route[: -2 * level]
             if route not in groups:
                 for key, item in entries_of(reduce(getitem, route[:-1], document)):
-                    beside = (*route[:-1], key)
-                    groups[beside] = Group(Fields(item), beside)
+                    sibling = (*route[:-1], key)
+                    groups[sibling] = Group(Fields(item), sibling)
             groups[route].members.append(story.id)
     plain_stories = {story.route for story in stories if not story.parts}
     return [group for route, group in groups.items() if route not in plain_stories]

@@ -1,4 +1,4 @@
-"""Where in a document the stories are, and what each is called."""
+"""Finding the stories in a parsed PRD, however it nests them, and giving each an id."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,10 +25,10 @@ Route = tuple[str | int, ...]
 class Story:
     fields: Fields
     route: Route  # the keys and indexes that lead to it
-    headings: tuple[str, ...]  # of the phases, epics or stories around it, outermost first
+    headings: tuple[str, ...]  # titles of the phases or stories that hold it, outermost first
     set_aside: bool
     id: str = ""
-    parts: list["Story"] = field(default_factory=list)  # the stories within it, at any depth
+    parts: list["Story"] = field(default_factory=list)  # its sub-stories, at any depth
 
     @property
     def place(self) -> str:
@@ -71,7 +71,7 @@ def _refuse_too_many(count: int) -> None:
 
 
 def entries_of(value: Any) -> list[tuple[str | int, Any]]:
-    """The entries of a list that holds objects, or of an object that holds nothing else."""
+    """The (index, item) pairs of a list of objects, or the items of an object of objects."""
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         return list(enumerate(value))
     if isinstance(value, dict) and all(isinstance(item, dict) for item in value.values()):
@@ -87,16 +87,16 @@ def _is_work(item: Fields) -> bool:
     return bool(flag_name(item)) or any(name in item.keys for name in CRITERIA)
 
 
-def _is_real(story: Story) -> bool:
+def _is_tracked(story: Story) -> bool:
     return _is_work(story.fields) or bool(story.fields.text(IDS))
 
 
 def _in_document(top: Fields, route: Route) -> list[Story]:
-    """The usual lists, else a wrapper such as {"prd": {...}}, else a list by another name."""
+    """Try the usual list names, then a wrapper such as {"prd": {...}}, then any other list."""
     stories = _in_object(top, route, ())
     if any(top.get(name) == [] for name in _LISTS):
-        # An overview or a list of deferred stories does not make up for an empty list.
-        return stories if any(_is_real(s) and not s.set_aside for s in stories) else []
+        # The story list is empty. Do not run an overview or the deferred stories in its place.
+        return stories if any(_is_tracked(s) and not s.set_aside for s in stories) else []
     if stories:
         return stories
     wrapped = [
@@ -104,7 +104,7 @@ def _in_document(top: Fields, route: Route) -> list[Story]:
         for key, value in top.raw.items()
         if isinstance(value, dict) and len(route) < 2
     ]
-    return _only(wrapped) or _only(
+    return _only_one(wrapped) or _only_one(
         [
             _in_list(value, (*route, key), ())
             for key, value in top.raw.items()
@@ -118,53 +118,53 @@ def _in_document(top: Fields, route: Route) -> list[Story]:
 
 
 def _in_object(holder: Fields, route: Route, headings: tuple[str, ...]) -> list[Story]:
-    """The one main list, joined in file order by its siblings, such as foundationStories."""
+    """The stories of the main list and of extra lists such as setupStories, in file order."""
     lists = {
         key: _in_list(value, (*route, key), headings)
         for key, value in holder.raw.items()
         if entries_of(value) and _is_story_list(plain(key), objects_of(value), bool(headings))
     }
-    main = [each for key, each in lists.items() if not _is_sibling(plain(key))]
-    # Beside a real list, one of mere names and descriptions is an overview.
-    chosen = _only([each for each in main if any(map(_is_real, each))] or main)
-    kept = (each for key, each in lists.items() if each is chosen or _is_sibling(plain(key)))
+    main = [each for key, each in lists.items() if not _is_extra(plain(key))]
+    # A list with no ids, flags or criteria is only an overview if another list has them.
+    chosen = _only_one([each for each in main if any(map(_is_tracked, each))] or main)
+    kept = (each for key, each in lists.items() if each is chosen or _is_extra(plain(key)))
     return [story for each in kept for story in each]
 
 
 def _is_story_list(name: str, items: list[Fields], in_group: bool) -> bool:
     if name in GROUPS:
-        return any(map(_nests, items))
+        return any(map(_holds_list, items))
     if name.endswith(("stories", "tasks")) or name in (NESTED_LISTS if in_group else _LISTS):
         return True
-    # Whatever it is called, passing it over could end a run with work left.
+    # Items with an id and `passes` are stories under any name. Ignoring them would lose work.
     tracked = any("passes" in item.keys and item.text(IDS) for item in items)
     return tracked and name not in CRITERIA and not name.endswith(("gates", "checks"))
 
 
-def _is_sibling(name: str) -> bool:
+def _is_extra(name: str) -> bool:
     qualified = name.endswith(("stories", "tasks")) and name not in _LISTS
     return qualified or name.startswith(ASIDE_PREFIXES)
 
 
-def _only(lists: list[list[Story]]) -> list[Story]:
-    first, *rivals = [each for each in lists if each] or [[]]
-    if rivals:
-        raise rivalry(first[0].route[:-1], rivals[0][0].route[:-1])
+def _only_one(lists: list[list[Story]]) -> list[Story]:
+    first, *others = [each for each in lists if each] or [[]]
+    if others:
+        raise two_story_lists(first[0].route[:-1], others[0][0].route[:-1])
     return first
 
 
-def rivalry(one: Route, other: Route) -> Refusal:
+def two_story_lists(one: Route, other: Route) -> Refusal:
     places = f"{place_of(one)} and {place_of(other)}"
     return Refusal(f"two rival story lists, {places}. Merge them, or remove one.")
 
 
-def _nests(item: Fields) -> bool:
+def _holds_list(item: Fields) -> bool:
     return any(entries_of(item.get(name)) for name in NESTED_LISTS + GROUPS)
 
 
 def _is_group(item: Fields, list_name: str) -> bool:
-    """Whether this is a phase around stories, rather than a story around sub-items."""
-    if list_name.endswith(("stories", "tasks")) or not _nests(item):
+    """Whether this is a phase that holds stories, rather than a story that holds sub-items."""
+    if list_name.endswith(("stories", "tasks")) or not _holds_list(item):
         return False
     holds_stories = any(entries_of(item.get(name)) for name in _STORY_LISTS)
     return holds_stories or list_name in GROUPS or not _is_work(item)
@@ -180,7 +180,7 @@ def _in_list(value: Any, route: Route, headings: tuple[str, ...]) -> list[Story]
         if not isinstance(item, dict):
             raise Refusal(f"{place_of((*route, key))} is no story. Make it an object or remove it.")
     items = objects_of(value)
-    has_headings = name in GROUPS and any(map(_nests, items))
+    has_headings = name in GROUPS and any(map(_holds_list, items))
     aside = name.startswith(ASIDE_PREFIXES)
     stories = []
     for (key, _), item in zip(entries, items, strict=True):
@@ -192,7 +192,7 @@ def _in_list(value: Any, route: Route, headings: tuple[str, ...]) -> list[Story]
         else:
             inner = _parts(item, here, within)
             stories += inner
-            # Else it is a mere heading, or a phase with nothing in it yet.
+            # Leave out an item that is only a heading for its sub-stories, or an empty phase.
             if (_is_work(item) or not inner) and (not has_headings or item.criteria_names()):
                 stories.append(Story(item, here, headings, set_aside, parts=inner))
         for story in inner:
@@ -202,7 +202,7 @@ def _in_list(value: Any, route: Route, headings: tuple[str, ...]) -> list[Story]
 
 
 def _parts(item: Fields, route: Route, headings: tuple[str, ...]) -> list[Story]:
-    """The stories within a story, which its own flag does not speak for."""
+    """A story's sub-stories. Each has a flag of its own."""
     return [
         story
         for name, key in item.keys.items()

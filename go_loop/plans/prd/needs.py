@@ -1,4 +1,4 @@
-"""Declared dependencies, of and on stories and the groups around them."""
+"""The dependencies that a PRD declares between stories and phases, as lists of story ids."""
 
 import re
 from collections.abc import Iterator
@@ -13,34 +13,34 @@ from go_loop.plans.prd.layout import Story
 from go_loop.plans.prd.order import in_order
 
 NEEDS = ("dependson", "dependencies", "depends", "deps", "blockedby")
-# A plan links story to story, so one group that needs another costs the product of their sizes.
+# Dependencies are stored per story, so a phase of 100 that needs another of 100 makes 10,000.
 MAX_GROUP_LINKS = 250_000
 _NO_NEED = ("", "none", "na", "null", "false")
 
 
 def needs_of(stories: list[Story], groups: list[Group]) -> tuple[dict[str, list[str]], bool]:
-    """The ids that each story depends on, by its own word or that of a group around it.
+    """The ids that each story depends on, including those that its phase depends on.
 
-    Also whether the file declares dependencies at all. If not, order is the only one.
+    Also whether the file declares any. If it does not, each story waits for the one before it.
     """
     names = _Names(stories, groups)
     needs: dict[str, dict[str, None]] = {story.id: {} for story in stories}
     links = 0
-    holders: list[Story | Group] = [*stories, *groups]
-    for holder in holders:
-        for target in names.needed_by(holder):
-            waiting, needed = _ids(holder), _ids(target)
-            if isinstance(holder, Group) or isinstance(target, Group):
+    owners: list[Story | Group] = [*stories, *groups]
+    for owner in owners:
+        for target in names.needed_by(owner):
+            waiting, needed = _ids(owner), _ids(target)
+            if isinstance(owner, Group) or isinstance(target, Group):
                 links += len(waiting) * len(needed)
             if links > MAX_GROUP_LINKS:
                 raise Refusal(
-                    f"at {holder.place}, dependencies of or on whole phases come to more than"
+                    f"at {owner.place}, dependencies of or on whole phases come to more than"
                     f" {MAX_GROUP_LINKS:,} pairs of stories. Name single stories instead,"
                     " or remove them: phases go in file order."
                 )
             for id in waiting:
-                # To a story, its own phase means the other stories in it.
-                needs[id].update((n, None) for n in needed if n != id or target is holder)
+                # A story that depends on its own phase depends on the other stories in it.
+                needs[id].update((n, None) for n in needed if n != id or target is owner)
     stories_declare = any(name in story.fields.keys for story in stories for name in NEEDS)
     declared = stories_declare or any(needs.values())
     if declared:
@@ -52,7 +52,7 @@ def needs_of(stories: list[Story], groups: list[Group]) -> tuple[dict[str, list[
 
 
 def _implied(stories: list[Story], stories_declare: bool) -> Iterator[tuple[str, str]]:
-    """A story needs its parts and, if only phases have dependencies, the one before it."""
+    """A story needs its sub-stories. If only phases declare needs, it needs the previous story."""
     yield from ((story.id, part.id) for story in stories for part in story.parts)
     if not stories_declare:
         for before, story in pairwise(in_order(stories)):
@@ -60,8 +60,8 @@ def _implied(stories: list[Story], stories_declare: bool) -> Iterator[tuple[str,
                 yield story.id, before.id
 
 
-def _ids(holder: Story | Group) -> list[str]:
-    return holder.members if isinstance(holder, Group) else [holder.id]
+def _ids(owner: Story | Group) -> list[str]:
+    return owner.members if isinstance(owner, Group) else [owner.id]
 
 
 def _refuse_cycles(needs: dict[str, dict[str, None]]) -> None:
@@ -76,7 +76,7 @@ def _refuse_cycles(needs: dict[str, dict[str, None]]) -> None:
 
 
 class _Names:
-    """Stories and groups by id and by title."""
+    """Finds the story or group that a dependency names, by id or by title."""
 
     def __init__(self, stories: list[Story], groups: list[Group]) -> None:
         self._ids = {story.id: story for story in stories}
@@ -90,11 +90,11 @@ class _Names:
             for name in {name.casefold() for name in group.names}:
                 self._groups.setdefault(name, []).append(group)
 
-    def needed_by(self, holder: Story | Group) -> Iterator[Story | Group]:
-        # Phases and stories may both count from 1. Each means its own kind first.
-        is_phase = holder.route not in self._routes
+    def needed_by(self, owner: Story | Group) -> Iterator[Story | Group]:
+        # "1" may be both a phase and a story: a phase then means the phase, a story the story.
+        is_phase = owner.route not in self._routes
         for key in NEEDS:
-            for text in map(_name, as_list(holder.fields.get(key))):
+            for text in map(_name, as_list(owner.fields.get(key))):
                 whole = self._matches(text, is_phase)
                 for name in [text] if whole else map(str.strip, re.split("[,;]", text)):
                     matches = self._matches(name, is_phase)
@@ -105,7 +105,7 @@ class _Names:
                     elif plain(name) not in _NO_NEED and not is_prose:
                         fault = "more than one" if matches else "no"
                         raise Refusal(
-                            f"{holder.place} depends on {name[:80]}, which names {fault} story or"
+                            f"{owner.place} depends on {name[:80]}, which names {fault} story or"
                             " phase. Correct the dependency or remove it."
                         )
 

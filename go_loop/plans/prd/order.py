@@ -18,7 +18,7 @@ _RANKS = {word: rank for rank, words in enumerate(_WORDS) for word in words}
 
 
 def in_order(stories: list[Story]) -> list[Story]:
-    """Phase by phase as in the file, and within each by priority. A story's parts precede it."""
+    """Phases in file order, each sorted by priority. Sub-stories go before their parent."""
     parts = {part.id for story in stories for part in story.parts}
     phases = groupby((s for s in stories if s.id not in parts), lambda story: story.route[:-2])
     ranked = (story for _, each in phases for story in _by_priority(list(each)))
@@ -26,7 +26,7 @@ def in_order(stories: list[Story]) -> list[Story]:
 
 
 def _by_priority(stories: list[Story]) -> list[Story]:
-    """Nothing says if "high" beats 2, so each kind is sorted within the places that it holds."""
+    """Numbers and words ("high") do not compare, so each kind is sorted among its own slots."""
     rated = [(*_priority(story), story) for story in stories]
     ranked = sorted(rated, key=lambda each: each[1])
     queues = {

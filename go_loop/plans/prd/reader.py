@@ -1,4 +1,4 @@
-"""A PRD file as a plan."""
+"""Reading a PRD file into a Plan."""
 
 import os
 import re
@@ -29,8 +29,8 @@ _NOT_DETAILS = (*IDS, *FLAG_KEYS, *SKIP_KEYS, *NEEDS, "priority", "model")
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name before whatever is wrong with its content."""
+def errors_naming(path: Path) -> Iterator[None]:
+    """Start the message of any refusal raised inside with the file's path."""
     try:
         yield
     except Refusal as refusal:
@@ -49,7 +49,7 @@ def read_prd_text(path: Path) -> str:
 
 def read_prd(path: Path) -> Reading:
     text = read_prd_text(path)
-    with naming(path):
+    with errors_naming(path):
         document, _ = parse(text)
         stories = find_stories(document)
         refuse_unread_story_lists(document, stories)
@@ -68,7 +68,7 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
     name = _slug(path, title, branch)
     spec = _declared_spec(path, top.text(["sourcespec"]))
     beside = path.with_name("spec.md")
-    shown = top.holding(_PLAN_TITLES, title)
+    shown = top.names_with_text(_PLAN_TITLES, title)
     needs, declares_needs = needs_of(stories, groups_of(document, stories))
     flags = flags_of([story.fields for story in stories])
     steps = {s.id: _step(s, needs[s.id], flag) for s, flag in zip(stories, flags, strict=True)}
@@ -79,7 +79,7 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
         steps=[steps[story.id] for story in in_order(stories)],
         path=str(path),
         spec=spec or (str(beside) if os.path.isfile(beside) else ""),
-        notes=top.others({*shown, *_BRANCHES, *_NOT_NOTES, "sourcespec" if spec else ""}),
+        notes=top.other_lines({*shown, *_BRANCHES, *_NOT_NOTES, "sourcespec" if spec else ""}),
         verify=top.verify("the top level"),
         not_run=top.not_run(),
         declares_needs=declares_needs,
@@ -88,7 +88,7 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
 
 
 def _top_level(document: Any, stories: list[Story]) -> Fields:
-    """The fields around the stories: those of the document, and of any wrapper within it."""
+    """The fields outside the stories: the document's, and those of a wrapper such as "prd"."""
     found: dict[str, Any] = {}
     first = stories[0]
     route = first.route[: len(first.route) - 1 - 2 * len(first.headings)]
@@ -105,9 +105,9 @@ def _step(story: Story, needs: list[str], flag: Flag) -> Step:
     title = (fields.text(TITLES) or description or "".join(criteria[:1])).split("\n")[0].strip()
     if not title:
         raise Refusal(f'{story.place} does not say what to do. Give it a "title".')
-    shown = fields.holding(TITLES + DESCRIPTIONS, title, description)
+    shown = fields.names_with_text(TITLES + DESCRIPTIONS, title, description)
     part_lists = {plain(str(part.route[len(story.route)])) for part in story.parts}
-    details = fields.others({*_NOT_DETAILS, *fields.criteria_names(), *shown, *part_lists})
+    details = fields.other_lines({*_NOT_DETAILS, *fields.criteria_names(), *shown, *part_lists})
     within = " > ".join(filter(None, story.headings))
     return Step(
         id=story.id,
@@ -132,7 +132,7 @@ def _slug(path: Path, title: str, branch: str) -> str:
 
 
 def _declared_spec(path: Path, declared: str) -> str:
-    """People write this path from the PRD's folder or from the project's root."""
+    """The spec's path may be relative to the PRD's folder or any above it in the repository."""
     for folder in path.parents:
         if os.path.isfile(place := folder / declared.replace("\\", "/")):
             return os.path.abspath(place)

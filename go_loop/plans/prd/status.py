@@ -1,4 +1,4 @@
-"""Whether a story is done or set aside, and the key and words with which its file says so."""
+"""Whether a story is done or set aside, and which key and values its file uses for that."""
 
 import json
 import re
@@ -9,11 +9,11 @@ from go_loop.engine.plan import Flag
 from go_loop.plans.prd.fields import Fields, plain
 from go_loop.plans.prd.syntax import Number
 
-WORD_KEYS = ("status", "state")
-# Where a story has several, the first that is not null decides.
+STATUS_KEYS = ("status", "state")
+# If a story has several of these keys, the first that is not null decides.
 FLAG_KEYS = (
     *("passes", "passed", "passing", "done", "completed", "complete"),
-    *("isdone", "iscompleted", "iscomplete", "implemented", *WORD_KEYS),
+    *("isdone", "iscompleted", "iscomplete", "implemented", *STATUS_KEYS),
 )
 SKIP_KEYS = ("skip", "skipped", "cancelled", "canceled", "deferred")
 _DONE = re.compile(
@@ -38,8 +38,8 @@ def says_done(name: str, value: Any) -> bool:
     word = _DECORATION.sub("", value).casefold()
     if not word:
         return any(tick in value for tick in _TICKS)
-    # A status of 1 may be any stage of a workflow.
-    short_yes = name not in WORD_KEYS and value.strip().casefold() in ("1", "y", "x")
+    # "passes": 1 means done, but "status": 1 could be any stage of a workflow.
+    short_yes = name not in STATUS_KEYS and value.strip().casefold() in ("1", "y", "x")
     return short_yes or bool(_DONE.fullmatch(word))
 
 
@@ -54,14 +54,14 @@ def is_done(story: Fields) -> bool:
 
 
 def is_set_aside(story: Fields) -> bool:
-    words = (story.text([name]) for name in (flag_name(story), *WORD_KEYS))
+    words = (story.text([name]) for name in (flag_name(story), *STATUS_KEYS))
     return any(plain(word) in _SET_ASIDE for word in words) or any(
         says_done(name, story.get(name)) for name in SKIP_KEYS
     )
 
 
 def flags_of(stories: list[Fields]) -> list[Flag]:
-    """Each story's own key and present word, with the rest as most of its siblings have it."""
+    """Each story's flag. A key or value that a story lacks is the one that most others use."""
     names = [flag_name(story) for story in stories]
     tally = Counter(
         (name, says_done(name, story.get(name)), _json(story.get(name)))
@@ -73,10 +73,10 @@ def flags_of(stories: list[Fields]) -> list[Flag]:
     keys = Counter(flag.key for flag in flags.values())
     common = max(keys, key=keys.__getitem__, default="")
     sibling = next((flag for flag in flags.values() if flag.key == common), Flag())
-    fresh = Flag(sibling.key, sibling.done, usual.get((plain(common), False), sibling.open))
-    if plain(fresh.open) in _SET_ASIDE:
-        fresh.open = '"todo"'
-    return [flags.get(index, fresh) for index in range(len(stories))]
+    default = Flag(sibling.key, sibling.done, usual.get((plain(common), False), sibling.open))
+    if plain(default.open) in _SET_ASIDE:
+        default.open = '"todo"'
+    return [flags.get(index, default) for index in range(len(stories))]
 
 
 def _flag(story: Fields, name: str, usual: dict[tuple[str, bool], str]) -> Flag:
@@ -91,7 +91,7 @@ def _flag(story: Fields, name: str, usual: dict[tuple[str, bool], str]) -> Flag:
 def _opposite(name: str, value: str, done: bool) -> str:
     word = _OPPOSITES.get(value.lower())
     if word is None or says_done(name, word) == done:
-        if name not in WORD_KEYS:
+        if name not in STATUS_KEYS:
             return _json(not done)
         word = "todo" if done else "done"
     elif isinstance(value, Number):

@@ -1,4 +1,4 @@
-"""JSON as people save it. What is forgiven is blanked out, so that every offset stays true."""
+"""Parsing JSON with comments and trailing commas. They become spaces, so offsets do not move."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from go_loop.engine.errors import Refusal
 
-# The closing quote and */ are optional so that an unclosed one is scanned once, not once per start.
+# The closing quote and */ are optional: if one is missing, the scan still takes linear time.
 _STRING = r'("[^"\\]*(?:\\.[^"\\]*)*"?)'
 _COMMENTS = re.compile(_STRING + r"|(?://|#|```)[^\r\n]*|/\*.*?(?:\*/|\Z)|[\xa0\ufeff]", re.S)
 _TRAILING_COMMAS = re.compile(_STRING + r"|,(?=\s*[\]}])", re.S)
@@ -15,11 +15,11 @@ _SEPARATORS = re.compile(r"[\s,:]*")
 
 
 class Number(str):
-    """A number as it is written, because the id 1.10 is not 1.1."""
+    """A number kept as text, because the ids 1.10 and 1.1 are different."""
 
 
 class Member(NamedTuple):
-    """Where one entry of an object or array lies. In an array the key is the index."""
+    """The offsets of one entry of an object or array. In an array the key is the index."""
 
     key: str | int
     start: int
@@ -33,7 +33,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
         for key, value in pairs:
-            # JSON lets the last one win, which here would lose stories without a word.
+            # JSON keeps only the last of two equal keys, which would silently lose stories.
             if value != found[key] and (key == "id" or isinstance(value, list)):
                 near = json.dumps(value, ensure_ascii=False)[:60]
                 raise Refusal(f'the key "{key}" is given twice, first as {near}. Keep one.')

@@ -1,4 +1,4 @@
-"""Open work outside the stories, which a run would end without doing."""
+"""Refusing a PRD with open work outside its story list, since a run would never do that work."""
 
 import re
 from collections.abc import Iterator
@@ -12,12 +12,12 @@ from go_loop.plans.prd.layout import (
     Route,
     Story,
     objects_of,
-    rivalry,
+    two_story_lists,
 )
 from go_loop.plans.prd.status import flag_name, is_done, is_set_aside
 
 _WORK_LISTS = (*NESTED_LISTS, "bugs", "defects", "fixes", "bugfixes", "chores", "todo")
-# These often have ids and statuses too, but they describe the work.
+# Lists with these names often have ids and statuses too, but they are notes, not work.
 _NOTES = re.compile(
     r"(risks|questions|decisions|assumptions|dependencies|requirements|metrics|goals|criteria"
     r"|gates|checks|checklist|tests|testcases|scenarios|history|changelog|approvals|schema)$"
@@ -26,12 +26,12 @@ _NOTES = re.compile(
 
 def refuse_unread_story_lists(document: Any, stories: list[Story]) -> None:
     read = {story.route for story in stories}
-    around = {route[:end] for route in read for end in range(len(route))}
+    ancestors = {route[:end] for route in read for end in range(len(route))}
 
-    def rivals(value: Any, route: Route, depth: int) -> Iterator[Route]:
+    def open_lists(value: Any, route: Route, depth: int) -> Iterator[Route]:
         if route in read or depth > MAX_DEPTH or not isinstance(value, dict | list):
             return
-        if route not in around:
+        if route not in ancestors:
             name = plain(str(route[-1]))
             if name in CRITERIA or name.startswith(ASIDE_PREFIXES) or _NOTES.search(name):
                 return
@@ -41,10 +41,10 @@ def refuse_unread_story_lists(document: Any, stories: list[Story]) -> None:
             if name not in GROUPS and any(_is_open(item, is_work) for item in objects_of(value)):
                 yield route
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from rivals(inner, (*route, key), depth + (route not in around))
+            yield from open_lists(inner, (*route, key), depth if route in ancestors else depth + 1)
 
-    if rival := next(rivals(document, (), 0), None):
-        raise rivalry(stories[0].route[:-1], rival)
+    if unread := next(open_lists(document, (), 0), None):
+        raise two_story_lists(stories[0].route[:-1], unread)
 
 
 def _is_settled(item: Fields) -> bool:
@@ -54,6 +54,6 @@ def _is_settled(item: Fields) -> bool:
 def _is_open(item: Fields, is_a_list_of_work: bool) -> bool:
     if _is_settled(item) or not item.text(IDS + TITLES + DESCRIPTIONS):
         return False
-    # User flows and recipes have steps too, and sample data has flags.
+    # `steps` or a flag alone is not enough: user flows have steps, and sample data has flags.
     has_criteria = any(item.get(name) for name in CRITERIA if name != "steps")
     return bool(flag_name(item) or item.text(IDS)) and (has_criteria or is_a_list_of_work)
