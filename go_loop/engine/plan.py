@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 
+UNITS = ("task", "section")
+
 
 @dataclass(slots=True)
 class Flag:
-    """How a PRD marks one story as done. The values are JSON text."""
+    """How a plan marks one story as done. The values are written as in its file."""
 
     key: str = "passes"
     done: str = "true"
@@ -24,6 +26,20 @@ class Step:
     needs: list[str] = field(default_factory=list)  # declared dependencies only
     model: str = ""
     flag: Flag = field(default_factory=Flag)
+    # Only in Markdown.
+    place: str = ""  # the headings above it
+    boxes: list[str] = field(default_factory=list)  # the text of each, whether ticked or not
+    by_hand: list[str] = field(default_factory=list)  # open boxes that say they are for a person
+    has_no_mark: bool = False  # Its commit is the claim, and only the log shows that it is done.
+
+
+@dataclass(slots=True)
+class LeftOut:
+    """A box of a Markdown plan that is not taken as work."""
+
+    line: int
+    text: str
+    reason: str
 
 
 @dataclass
@@ -70,6 +86,11 @@ class Plan:
     branch: str = ""
     criteria: list[Criterion] = field(default_factory=list)  # Checked after every turn.
     budget: dict[str, float] = field(default_factory=dict)  # a goal's, by the name of the setting
+    format: str = ""  # "markdown" or "yaml", for stories that are not in JSON
+    unit: str = ""  # one of UNITS, in Markdown
+    preamble: str = ""  # the text before the first story
+    documents: list[str] = field(default_factory=list)  # those beside the plan, besides the spec
+    left_out: list[LeftOut] = field(default_factory=list)
 
     @property
     def target(self) -> str:

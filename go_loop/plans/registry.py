@@ -1,19 +1,36 @@
-"""The kinds of plan, and the file names that they go by."""
+"""The kinds of plan, and the source for each."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from go_loop.engine.plan import Plan
+from go_loop.engine.plan import Plan, Step
+from go_loop.plans.formats import format_of
 from go_loop.plans.goal import Goal
 from go_loop.plans.prd.source import Prd
 from go_loop.plans.source import PlanSource
 from go_loop.plans.task import Task
 
-# Each is made from what the person gave: the text of a task, or the path of a file.
-SOURCES: dict[str, Callable[[str], PlanSource]] = {"generic": Task, "prd": Prd, "goal": Goal}
-SUFFIXES = {".json": "prd", ".jsonc": "prd", ".toml": "goal"}
+
+def source_for(kind: str, target: str, unit: str = "") -> PlanSource:
+    """The source for what the person gave: the text of a task, or the path of a file."""
+    return _source(kind, format_of(Path(target)) if kind == "prd" else "", target, unit, [])
 
 
 def source_of(plan: Plan, copy: Path | None = None) -> PlanSource:
     """Where a run's plan came from, or a copy of its file in another working tree."""
-    return SOURCES[plan.mode](str(copy) if copy and plan.path else plan.target)
+    target = str(copy) if copy and plan.path else plan.target
+    return _source(plan.mode, plan.format, target, plan.unit, plan.steps)
+
+
+def _source(kind: str, format: str, target: str, unit: str, known: list[Step]) -> PlanSource:
+    # A hook reads the plan after each turn, so it imports only the parser that it needs.
+    if format == "markdown":
+        from go_loop.plans.markdown.source import MarkdownPlan
+
+        return MarkdownPlan(target, unit, known)
+    if format == "yaml":
+        from go_loop.plans.prd.yaml_source import YamlPrd
+
+        return YamlPrd(target)
+    if kind == "generic":
+        return Task(target)
+    return Goal(target) if kind == "goal" else Prd(target)

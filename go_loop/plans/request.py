@@ -9,26 +9,30 @@ import click
 
 from go_loop.engine.errors import Refusal
 from go_loop.plans.arguments import split
+from go_loop.plans.formats import has_plan_suffix, is_url, url_refusal
 from go_loop.plans.options import RUNNER_OPTIONS, START_OPTIONS, given
-from go_loop.plans.registry import SOURCES, SUFFIXES
+from go_loop.plans.registry import source_for
 from go_loop.plans.source import Reading
 from go_loop.store.encoding import read_text
 from go_loop.store.place import locate
+
+_NEVER_A_TASK = (".json", ".jsonc", ".toml")
 
 
 @dataclass
 class Request:
     folder: Path  # where the person started
     home: Path  # the top of their working tree
-    kind: str = ""  # A key of SOURCES, or nothing if no target was given.
+    kind: str = ""  # "generic", "prd" or "goal", or nothing if no target was given.
     target: str = ""  # The text of a task, or the absolute path of a file.
     resume: bool = False
     reload: bool = False
     named: dict[str, Any] = field(default_factory=dict)  # settings, by field name
     presets: dict[str, Any] = field(default_factory=dict)  # settings that anything else beats
+    remarks: list[str] = field(default_factory=list)  # on how it was understood
 
-    def read(self) -> Reading:
-        return SOURCES[self.kind](self.target).read()
+    def read(self, unit: str = "") -> Reading:
+        return source_for(self.kind, self.target, unit).read()
 
 
 def from_text(text: str, folder: Path) -> Request:
@@ -64,24 +68,38 @@ def from_values(target: str, values: dict[str, Any], folder: Path) -> Request:
         request.kind, request.target = "generic", text.replace("\r\n", "\n").strip("\n")
         if not text.strip():
             raise Refusal(f"{prompt_file} is empty. Write the task in it.")
-    elif kind := _kind_of_file(target.strip(), folder):
-        request.kind, request.target = kind, str(find(target.strip(), folder))
     elif target.strip():
-        request.kind, request.target = "generic", target
+        _take_target(request, target, folder)
     return request
 
 
-def _kind_of_file(target: str, folder: Path) -> str:
+def _take_target(request: Request, target: str, folder: Path) -> None:
+    request.kind, request.target, name = "generic", target, target.strip()
+    if not _is_a_path(name, folder):
+        return
+    if "completion_promise" in request.named and not name.lower().endswith(_NEVER_A_TASK):
+        request.remarks.append(
+            f"{name} is taken as the words of a task, because of --completion-promise. To run it"
+            " as a plan, leave that option out."
+        )
+        return
+    request.kind = "goal" if name.lower().endswith(".toml") else "prd"
+    request.target = str(find(name, folder))
+
+
+def _is_a_path(target: str, folder: Path) -> bool:
     """A task such as "tidy package.json" ends like a file too."""
-    kind = SUFFIXES.get(os.path.splitext(target)[1].lower(), "")
-    is_path = len(target.split()) == 1 or os.path.isfile(find(target, folder))
-    return kind if is_path else ""
+    if is_url(target) or not (has_plan_suffix(target) or target.lower().endswith(".toml")):
+        return False
+    return len(target.split()) == 1 or os.path.isfile(find(target, folder))
 
 
 def find(name: str, folder: Path) -> Path:
     """A path as typed, from the current folder or else from the top of the working tree."""
     if "\0" in name:
         raise Refusal("A path cannot hold a NUL character. Type it again.")
+    if is_url(name):
+        raise url_refusal(name)
     name = os.path.expanduser(name.removeprefix("@"))
     places = [folder / name, locate(folder).root / name]
     return Path(os.path.realpath(next(filter(os.path.exists, places), places[0])))

@@ -11,7 +11,7 @@ from go_loop.engine.messages import interview_on
 from go_loop.engine.order import remaining
 from go_loop.engine.summaries import open_cases
 from go_loop.engine.text import joined
-from go_loop.plans.registry import SOURCES
+from go_loop.plans.registry import source_for
 from go_loop.runs import lookup
 from go_loop.store.records import Records
 from go_loop.system.listing import all_files
@@ -48,12 +48,12 @@ def _files(root: Path) -> Iterator[str]:
             if lower.endswith(".json") and any(
                 w in lower for w in ("prd", "plans/", "feature_list")
             ):
-                target = SOURCES["prd"](str(root / name)).read()
+                target = source_for("prd", str(root / name)).read()
                 total = len(target.plan.steps)
                 if left := total - len(target.done | target.skipped):
                     yield f"{target.plan.name}: {left} of {total} stories left, in PRD {name}"
             elif lower.endswith(".toml") and "goal" in lower:
-                plan = SOURCES["goal"](str(root / name)).read().plan
+                plan = source_for("goal", str(root / name)).read().plan
                 yield f"{plan.name}: {len(plan.criteria)} criteria, in goal file {name}"
 
 

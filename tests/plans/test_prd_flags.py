@@ -4,8 +4,9 @@ import pytest
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Flag, Step
-from go_loop.plans.prd.flags import set_flags, with_flags
+from go_loop.plans.prd.flags import set_flags
 from go_loop.plans.prd.reader import read_prd
+from tests.plans.editing import with_flags
 
 FIRST = [Step("#1", "")]
 

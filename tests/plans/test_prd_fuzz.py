@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Step
-from go_loop.plans.prd.flags import set_flags, with_flags
+from go_loop.plans.prd.flags import set_flags
 from go_loop.plans.prd.reader import read_prd
+from tests.plans.editing import with_flags
 
 in_one_sandbox = settings(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow]

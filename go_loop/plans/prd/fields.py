@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Iterable
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
 from go_loop.engine.errors import Refusal
@@ -72,7 +73,7 @@ class Fields:
     def verify(self, place: str) -> list[str]:
         commands = []
         for name in VERIFY:
-            for given in as_list(self.get(name)):
+            for given in filterfalse(_has_expectation, as_list(self.get(name))):
                 # isinstance would also accept a Number, which is a subclass of str.
                 command = given.replace("\r\n", "\n").strip() if type(given) is str else None
                 if command is None or _UNPRINTABLE.search(command):
@@ -85,7 +86,9 @@ class Fields:
 
     def not_run(self) -> list[str]:
         names = [name for name in self.keys if _COMMAND_LIKE.search(name) and name not in VERIFY]
-        return _truncated(text_of(item) for name in names for item in as_list(self.get(name)))
+        items = [item for name in names for item in as_list(self.get(name))]
+        items += [i for name in VERIFY for i in as_list(self.get(name)) if _has_expectation(i)]
+        return truncated(map(text_of, items))
 
     def other_lines(self, used: Container[str]) -> list[str]:
         """The remaining fields to show the agent, as "key: value", notes and rules first."""
@@ -99,7 +102,12 @@ class Fields:
         ]
         names.sort(key=lambda name: not name.endswith(("notes", "rules", "constraints")))
         pairs = ((text_of(self.keys[name]), text_of(self.get(name))) for name in names)
-        return _truncated(f"{key}: {value}" for key, value in pairs if value)
+        return truncated(f"{key}: {value}" for key, value in pairs if value)
+
+
+def _has_expectation(item: Any) -> bool:
+    """As in {"command": "grep x f", "expect": "no match"}, where the exit status shows nothing."""
+    return isinstance(item, dict) and any(plain(key).startswith("expect") for key in item)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -108,9 +116,13 @@ def as_list(value: Any) -> list[Any]:
     return [] if value is None else [value]
 
 
+def printable_text(text: str) -> str:
+    return _UNPRINTABLE.sub("", text)
+
+
 def text_of(value: Any, depth: int = 0) -> str:
     if isinstance(value, str):
-        return _UNPRINTABLE.sub("", value).replace("\xa0", " ").strip()
+        return printable_text(value).replace("\xa0", " ").strip()
     if isinstance(value, bool):
         return str(value).lower()
     if value is None or depth > MAX_DEPTH:
@@ -142,7 +154,7 @@ def _texts(value: Any, depth: int = 0) -> list[str]:
     ]
 
 
-def _truncated(lines: Iterable[str]) -> list[str]:
+def truncated(lines: Iterable[str]) -> list[str]:
     kept: list[str] = []
     room = MAX_LINES_TOTAL
     for line in filter(None, lines):

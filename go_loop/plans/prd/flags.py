@@ -6,53 +6,24 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Flag, Step
+from go_loop.plans.files import Edit, edit_file
 from go_loop.plans.prd.fields import plain
 from go_loop.plans.prd.layout import Route, find_stories
-from go_loop.plans.prd.reader import errors_naming, read_prd_text
 from go_loop.plans.prd.status import FLAG_KEYS, is_done, says_done
 from go_loop.plans.prd.syntax import Member, members, next_token, parse
-from go_loop.store.encoding import decode
-from go_loop.store.files import write_atomic
 
-Edit = tuple[int, int, str]  # start offset, end offset, replacement
 _INDENT = re.compile(r"(?:\r\n|\r|\n)[ \t]*")
 _COMMENT_FOLLOWS = re.compile(r"[ \t,]*[/#]")
 
 
 def set_flags(path: Path, steps: list[Step], done: bool) -> None:
-    read_prd_text(path)  # Refuses a file that is missing, too large or not text.
-    before = path.read_bytes()
-    with errors_naming(path):
-        after = with_flags(before, steps, done)
-    if after != before:
-        write_atomic(path, after)
+    """An id that the file lacks is ignored."""
+    edit_file(path, lambda text: flag_edits(text, steps, done))
 
 
-def with_flags(data: bytes, steps: list[Step], done: bool) -> bytes:
-    """The file's bytes with these stories' flags set. An id that it lacks is ignored."""
-    try:
-        text, codec = decode(data)
-        edits = sorted(_edits(text, {step.id: step.flag for step in steps}, done))
-    except (UnicodeError, RecursionError) as error:
-        raise Refusal("it cannot be read as JSON. Mend it and try again.") from error
-    byte_order_mark = data.removesuffix(text.encode(codec))
-    pieces, copied = [byte_order_mark], 0
-    for start, end, new in edits:
-        pieces += [text[copied:start].encode(codec), _encode(new, codec)]
-        copied = end
-    return b"".join([*pieces, text[copied:].encode(codec)])
-
-
-def _encode(new: str, codec: str) -> bytes:
-    try:
-        return new.encode(codec)
-    except UnicodeEncodeError:
-        return re.sub(r"[^\0-\x7f]", lambda found: json.dumps(found[0])[1:-1], new).encode(codec)
-
-
-def _edits(text: str, flags: dict[str, Flag], done: bool) -> Iterator[Edit]:
+def flag_edits(text: str, steps: list[Step], done: bool) -> Iterator[Edit]:
+    flags = {step.id: step.flag for step in steps}
     document, strict = parse(text)
 
     @cache

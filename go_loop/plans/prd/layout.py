@@ -17,6 +17,7 @@ ASIDE_PREFIXES = (
     *("deferred", "future", "postponed", "skipped", "cancel", "dropped", "removed", "outofscope"),
     *("archived", "completed", "done", "example"),
 )
+_JSON_EXAMPLE = 'a list named "stories", such as {"id": 1, "title": "...", "passes": false}'
 
 Route = tuple[str | int, ...]
 
@@ -40,7 +41,7 @@ def place_of(route: Route) -> str:
     return "".join(parts).removeprefix(".") or "the top level"
 
 
-def find_stories(document: Any) -> list[Story]:
+def find_stories(document: Any, example: str = _JSON_EXAMPLE) -> list[Story]:
     """The stories in file order, with their ids."""
     stories = []
     if isinstance(document, dict):
@@ -48,11 +49,8 @@ def find_stories(document: Any) -> list[Story]:
     elif isinstance(document, list):
         stories = _in_list(document, (), ())
     if not stories:
-        raise Refusal(
-            'it has no stories. Add at least one object to a list named "stories",'
-            ' such as {"id": 1, "title": "...", "passes": false}.'
-        )
-    _refuse_too_many(len(stories))
+        raise Refusal(f"it has no stories. Add at least one object to {example}.")
+    refuse_too_many(len(stories))
     seen: dict[str, Story] = {}
     for number, story in enumerate(stories, 1):
         key = story.route[-1]
@@ -65,9 +63,9 @@ def find_stories(document: Any) -> list[Story]:
     return stories
 
 
-def _refuse_too_many(count: int) -> None:
+def refuse_too_many(count: int) -> None:
     if count > MAX_STORIES:
-        raise Refusal(f"it has more than {MAX_STORIES:,} stories. Split it into several PRDs.")
+        raise Refusal(f"it has more than {MAX_STORIES:,} stories. Split it into several plans.")
 
 
 def entries_of(value: Any) -> list[tuple[str | int, Any]]:
@@ -173,7 +171,7 @@ def _is_group(item: Fields, list_name: str) -> bool:
 def _in_list(value: Any, route: Route, headings: tuple[str, ...]) -> list[Story]:
     name = plain(str(route[-1])) if route else ""
     entries = entries_of(value)
-    _refuse_too_many(len(entries))
+    refuse_too_many(len(entries))
     if len(headings) > MAX_DEPTH:
         raise Refusal(f"{place_of(route)} is nested too deeply. Move its stories up.")
     for key, item in entries:
@@ -197,7 +195,7 @@ def _in_list(value: Any, route: Route, headings: tuple[str, ...]) -> list[Story]
                 stories.append(Story(item, here, headings, set_aside, parts=inner))
         for story in inner:
             story.set_aside |= set_aside
-        _refuse_too_many(len(stories))
+        refuse_too_many(len(stories))
     return stories
 
 

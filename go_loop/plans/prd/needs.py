@@ -1,7 +1,7 @@
 """The dependencies that a PRD declares between stories and phases, as lists of story ids."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any
@@ -11,10 +11,9 @@ from go_loop.plans.prd.fields import IDS, TITLES, Fields, as_list, plain, text_o
 from go_loop.plans.prd.groups import Group
 from go_loop.plans.prd.layout import Story
 from go_loop.plans.prd.order import in_order
+from go_loop.plans.waves import MAX_GROUP_LINKS
 
 NEEDS = ("dependson", "dependencies", "depends", "deps", "blockedby")
-# Dependencies are stored per story, so a phase of 100 that needs another of 100 makes 10,000.
-MAX_GROUP_LINKS = 250_000
 _NO_NEED = ("", "none", "na", "null", "false")
 
 
@@ -47,7 +46,7 @@ def needs_of(stories: list[Story], groups: list[Group]) -> tuple[dict[str, list[
         for id, implied in _implied(stories, stories_declare):
             if id not in needs[implied]:
                 needs[id][implied] = None
-    _refuse_cycles(needs)
+    refuse_cycles(needs)
     return {id: list(needed) for id, needed in needs.items()}, declared
 
 
@@ -64,7 +63,7 @@ def _ids(owner: Story | Group) -> list[str]:
     return owner.members if isinstance(owner, Group) else [owner.id]
 
 
-def _refuse_cycles(needs: dict[str, dict[str, None]]) -> None:
+def refuse_cycles(needs: Mapping[str, Iterable[str]]) -> None:
     try:
         TopologicalSorter(needs).prepare()
     except CycleError as error:

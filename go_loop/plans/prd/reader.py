@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Flag, Plan, Step
+from go_loop.plans.files import errors_naming, read_plan_text
 from go_loop.plans.prd.fields import DESCRIPTIONS, IDS, TITLES, Fields, plain
 from go_loop.plans.prd.groups import groups_of
 from go_loop.plans.prd.layout import Story, find_stories
@@ -19,41 +18,23 @@ from go_loop.plans.prd.status import FLAG_KEYS, SKIP_KEYS, flags_of, is_done
 from go_loop.plans.prd.syntax import parse
 from go_loop.plans.prd.unread_story_lists import refuse_unread_story_lists
 from go_loop.plans.source import Reading
-from go_loop.store.encoding import read_text
 
-MAX_BYTES = 10 * 1024 * 1024
 _PLAN_TITLES = ("title", "name", "feature", "featurename", "project", "projectname")
-_BRANCHES = ("branchname", "branch")
+BRANCHES = ("branchname", "branch")
 _NOT_NOTES = ("status", "stats", "version", "schemaversion")
 _NOT_DETAILS = (*IDS, *FLAG_KEYS, *SKIP_KEYS, *NEEDS, "priority", "model")
 
 
-@contextmanager
-def errors_naming(path: Path) -> Iterator[None]:
-    """Start the message of any refusal raised inside with the file's path."""
-    try:
-        yield
-    except Refusal as refusal:
-        raise Refusal(f"{path}: {refusal}") from refusal
-    except RecursionError as error:
-        raise Refusal(f"{path}: the JSON is nested too deeply. Flatten it.") from error
-
-
-def read_prd_text(path: Path) -> str:
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise Refusal(f"{path} is not a file. Give the path of the PRD itself.")
-    if os.path.exists(path) and os.path.getsize(path) > MAX_BYTES:
-        raise Refusal(f"{path} is larger than 10 MB. Split it into several PRDs.")
-    return read_text(path)
-
-
 def read_prd(path: Path) -> Reading:
-    text = read_prd_text(path)
+    text = read_plan_text(path)
     with errors_naming(path):
         document, _ = parse(text)
-        stories = find_stories(document)
-        refuse_unread_story_lists(document, stories)
-        plan = _plan(Path(os.path.abspath(path)), document, stories)
+        return reading_of(path, document, find_stories(document))
+
+
+def reading_of(path: Path, document: Any, stories: list[Story]) -> Reading:
+    refuse_unread_story_lists(document, stories)
+    plan = _plan(Path(os.path.abspath(path)), document, stories)
     done = {story.id for story in stories if is_done(story.fields)}
     return Reading(plan, done, {story.id for story in stories if story.set_aside} - done)
 
@@ -64,8 +45,9 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
     title = top.text(_PLAN_TITLES) or (
         Fields(project).text(TITLES) if isinstance(project, dict) else ""
     )
-    branch = top.text(_BRANCHES)
-    name = _slug(path, title, branch)
+    branch = top.text(BRANCHES)
+    folder = path.parent.name if plain(path.parent.parent.name) == "plans" else ""
+    name = slug(folder, title, branch.rsplit("/")[-1], path.stem, "prd")
     spec = _declared_spec(path, top.text(["sourcespec"]))
     beside = path.with_name("spec.md")
     shown = top.names_with_text(_PLAN_TITLES, title)
@@ -79,7 +61,7 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
         steps=[steps[story.id] for story in in_order(stories)],
         path=str(path),
         spec=spec or (str(beside) if os.path.isfile(beside) else ""),
-        notes=top.other_lines({*shown, *_BRANCHES, *_NOT_NOTES, "sourcespec" if spec else ""}),
+        notes=top.other_lines({*shown, *BRANCHES, *_NOT_NOTES, "sourcespec" if spec else ""}),
         verify=top.verify("the top level"),
         not_run=top.not_run(),
         declares_needs=declares_needs,
@@ -123,9 +105,8 @@ def _step(story: Story, needs: list[str], flag: Flag) -> Step:
     )
 
 
-def _slug(path: Path, title: str, branch: str) -> str:
-    folder = path.parent.name if plain(path.parent.parent.name) == "plans" else ""
-    names = (folder, title, branch.rsplit("/")[-1], path.stem, "prd")
+def slug(*names: str) -> str:
+    """The first of these names that has letters or digits, in a form for commit subjects."""
     words = (re.findall(r"[^\W_]+", normalize("NFC", name).lower()) for name in names)
     slugs = ("-".join(each)[:40].rstrip("-") for each in words)
     return next(filter(None, slugs))

@@ -1,0 +1,63 @@
+"""Telling which format a file of stories has, and saying what to do with what cannot be run."""
+
+import os
+import re
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.plans.files import read_plan_text
+from go_loop.plans.prd.syntax import parse
+
+JSON = ""  # as the plans of earlier releases have it
+FORMATS = {
+    **dict.fromkeys((".json", ".jsonc", ".jsonl"), JSON),
+    **dict.fromkeys((".md", ".markdown"), "markdown"),
+    **dict.fromkeys((".yaml", ".yml"), "yaml"),
+}
+_URL = re.compile(r"(?i)https?://\S+")
+_ISSUE = re.compile(r"https?://[\w.-]+/[\w.-]+/[\w.-]+/(issue(?=s/)|pull(?=/))s?/(\d+)")
+
+
+def format_of(path: Path) -> str:
+    """By its name, except that a file which holds JSON is JSON under any name."""
+    named = FORMATS.get(path.suffix.lower())
+    if named == JSON and path.suffix.lower() != ".jsonl":
+        return JSON
+    text = read_plan_text(path).lstrip()
+    if text.startswith("{") and '"issue_type"' in text.partition("\n")[0] and named == JSON:
+        raise Refusal(
+            f"{path} is an export of a beads database, so a mark in it would not last. Write the"
+            ' issues that `bd ready` lists into a TODO.md, each as "- [ ] title", and run that.'
+        )
+    if _holds_json(text):
+        return JSON
+    if named is None:
+        return JSON if re.match(r'\{|\[\s*[{"]|//', text) else "markdown"
+    return named
+
+
+def _holds_json(text: str) -> bool:
+    try:
+        return isinstance(parse(text)[0], dict | list)
+    except (Refusal, RecursionError):
+        return False
+
+
+def is_url(target: str) -> bool:
+    return bool(_URL.fullmatch(target))
+
+
+def has_plan_suffix(target: str) -> bool:
+    return os.path.splitext(target)[1].lower() in FORMATS
+
+
+def url_refusal(url: str) -> Refusal:
+    if not (found := _ISSUE.match(url)):
+        return Refusal(f"go-loop does not fetch {url}. Save it as a file, and give that.")
+    command = "issue" if found[1] == "issue" else "pr"
+    file = f"{command}-{found[2]}.md"
+    return Refusal(
+        f"go-loop does not fetch {url}. Save it as Markdown, and then give {file}:\n"
+        f"gh {command} view {found[0]} --json title,body"
+        f""" --jq '"# " + .title + "\\n\\n" + .body' > {file}"""
+    )

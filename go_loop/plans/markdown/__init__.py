@@ -1,0 +1,1 @@
+"""A plan in Markdown: headings, lists and boxes, whichever tool or person wrote them."""

@@ -1,0 +1,145 @@
+"""A Markdown file as a tree of headings and list items, each with its lines and its box."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from go_loop.engine.errors import Refusal
+from go_loop.plans.markdown.words import Wording, read_wording
+
+# The parser is slow, so a file that is far too large is refused before it starts.
+MAX_LINES = 250_000
+MAX_BOXES = 100_000
+
+_BOX = r"\[(?P<mark> ?[xX✓✔✅]\ufe0f? ?| {0,2}|[~/>!?-])\](?![(\[])"
+_OPENS_WITH_BOX = re.compile(rf"(?:- )?{_BOX}(?P<star>\\?\*(?=\s))?")
+_LOOKS_LIKE_A_BOX = re.compile(rf"^[\s>#*+•–\d.)-]*(?!\[\]){_BOX}|\| ?\[[ xX]\]")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "reference"])
+_VERBATIM = {"fence": "in a code block", "code_block": "in a code block", "html_block": "in HTML"}
+
+
+@dataclass
+class Box:
+    offset: int  # of the mark, in the file's text
+    column: int
+    mark: str  # what stands between the brackets
+    starred: bool  # Kiro writes `[ ]*` for an optional task.
+
+    @property
+    def ticked(self) -> bool:
+        return is_tick(self.mark)
+
+
+def is_tick(mark: str) -> bool:
+    return any(tick in mark for tick in "xX✓✔✅")
+
+
+@dataclass(eq=False)
+class Node:
+    """A heading with all that stands under it, a list item, or the whole document."""
+
+    start: int  # Lines count from 0, and the end is exclusive.
+    end: int
+    level: int = 0  # of a heading
+    ordinal: str = ""  # of an item in a numbered list
+    words: Wording = field(default_factory=Wording)
+    box: Box | None = None
+    parent: "Node | None" = None
+    children: list["Node"] = field(default_factory=list)
+
+    def add(self, child: "Node") -> "Node":
+        child.parent = self
+        self.children.append(child)
+        return child
+
+    def ancestors(self) -> list["Node"]:
+        """Nearest first, without the document itself."""
+        return [self.parent, *self.parent.ancestors()] if self.parent and self.parent.parent else []
+
+    def outermost(self, wanted: Callable[["Node"], object]) -> Iterator["Node"]:
+        for child in self.children:
+            if wanted(child):
+                yield child
+            else:
+                yield from child.outermost(wanted)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def boxes(self) -> list["Node"]:
+        """The nodes that have a box, this one included."""
+        return [node for node in self.walk() if node.box]
+
+
+class Outline:
+    def __init__(self, text: str, first_line: int = 0) -> None:
+        """The lines before `first_line` are front matter."""
+        raw = _LINE.findall(text)
+        if len(raw) > MAX_LINES:
+            raise Refusal(f"it has more than {MAX_LINES:,} lines. Split it into several plans.")
+        self._offsets = [0, *accumulate(map(len, raw))]
+        self.lines = [line.rstrip("\r\n").replace("\xa0", " ") for line in raw]
+        self.lines[:first_line] = [""] * first_line
+        self.box_lines = [n for n, line in enumerate(self.lines) if _LOOKS_LIKE_A_BOX.search(line)]
+        if len(self.box_lines) > MAX_BOXES:
+            raise Refusal(f"it has more than {MAX_BOXES:,} boxes. Split it into several plans.")
+        self.verbatim: dict[int, str] = {}  # for each line of code or HTML, which of the two
+        self.root = Node(0, len(self.lines))
+        self._build(_PARSER.parse("\n".join(self.lines)))
+        self._take_title()
+
+    def _build(self, tokens: list[Token]) -> None:
+        heading, items = self.root, list[Node]()
+        for at, token in enumerate(tokens):
+            start, end = token.map or (0, 0)
+            if token.type == "heading_open" and token.level == 0:
+                level = int(token.tag[1])
+                while heading.parent and heading.level >= level:
+                    heading.end, heading = start, heading.parent
+                heading = heading.add(Node(start, self.root.end, level))
+                self._read(heading, tokens[at + 1])
+            elif token.type == "list_item_open":
+                holder = items[-1] if items else heading
+                items.append(holder.add(Node(start, end, ordinal=token.info)))
+                if tokens[at + 1].type in ("paragraph_open", "heading_open"):
+                    self._read(items[-1], tokens[at + 2])
+            elif token.type == "list_item_close":
+                items.pop()
+            elif token.type in _VERBATIM:
+                self.verbatim |= dict.fromkeys(range(start, end), _VERBATIM[token.type])
+
+    def _read(self, node: Node, inline: Token) -> None:
+        text = inline.content
+        found = _OPENS_WITH_BOX.match(text)
+        if found and inline.map and text[found.end() :].strip():
+            node.start, text = inline.map[0], text[found.end() :]
+            column = self.lines[node.start].index("[") + 1
+            offset = self._offsets[node.start] + column
+            node.box = Box(offset, column, found["mark"], bool(found["star"]))
+        node.words = read_wording(text)
+
+    def _take_title(self) -> None:
+        """A lone heading above all others is the document's title, and no task or phase."""
+        headings = [node for node in self.root.children if node.level]
+        if len(headings) == 1 and headings[0].level == 1 and not headings[0].box:
+            title = self.root.children.pop()
+            self.root.words = Wording(text=title.words.text, title=title.words.name)
+            for child in title.children:
+                self.root.add(child)
+
+    def text_of(self, numbers: list[int], boxes: dict[int, Box]) -> str:
+        """These lines without these boxes, so that the text stays the same when they are ticked."""
+        lines = []
+        for number in numbers:
+            line = self.lines[number]
+            if box := boxes.get(number):
+                line = line[: box.column - 1] + line[box.column + len(box.mark) + 1 :].lstrip(" ")
+            lines.append(line)
+        return "\n".join(lines)

@@ -1,0 +1,186 @@
+"""Reading a Markdown file into a Plan."""
+
+import os
+import re
+from itertools import groupby
+from pathlib import Path
+from textwrap import dedent
+
+from go_loop.engine.errors import Refusal
+from go_loop.engine.plan import UNITS, Flag, LeftOut, Plan, Step
+from go_loop.plans.markdown.front_matter import front_matter
+from go_loop.plans.markdown.outline import Node, Outline
+from go_loop.plans.markdown.stories import Story, give_ids, stories_of, why_not_now
+from go_loop.plans.markdown.tasks import find_tasks
+from go_loop.plans.prd.fields import printable_text, truncated
+from go_loop.plans.prd.layout import refuse_too_many
+from go_loop.plans.prd.reader import BRANCHES, slug
+from go_loop.plans.source import Reading
+from go_loop.plans.waves import needs_by_wave
+
+MAX_PREAMBLE = 12_000
+MAX_CONTEXT = 2000  # It is stored with each story of a section.
+_DOCUMENTS = (
+    *("spec.md", "requirements.md", "proposal.md", "prd.md", "plan.md", "design.md"),
+    *("research.md", "data-model.md", "quickstart.md", "contracts", "specs"),
+)
+_COMMAND_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) +`([^`]+)`")
+_NO_STEPS = (
+    'it has no steps: no boxes such as "- [ ] Add a test", and no headings such as "## Step 1".'
+    " Add some, run it as one task with --prompt-file PATH --completion-promise DONE, or have"
+    " /go-prd make stories of it."
+)
+
+
+class Document:
+    """The stories of a Markdown text."""
+
+    def __init__(self, text: str, unit: str, known: list[Step]) -> None:
+        self.fields, first_line = front_matter(text)
+        self.outline = Outline(text, first_line)
+        self.tasks = find_tasks(self.outline.root)
+        self.unit = unit or self.fields.text(["unit"]).lower() or self.tasks.usual_unit
+        if self.unit not in UNITS:
+            raise Refusal(f"its unit is {self.unit[:40]!r}. Make it task or section.")
+        self.stories = stories_of(self.tasks.nodes, self.unit, self.outline.root)
+        refuse_too_many(len(self.stories))
+        give_ids(self.stories, known)
+
+
+def reading_of(document: Document, path: Path) -> Reading:
+    stories, root = document.stories, document.outline.root
+    left_out = _left_out(document)
+    if not stories:
+        hint = f" The box on line {left_out[0].line} is {left_out[0].reason}." if left_out else ""
+        raise Refusal(_NO_STEPS + hint)
+    done = {story.id for story in stories if story.is_done}
+    skipped = {story.id for story in stories if story.set_aside} - done
+    needs = _needs(stories, done | skipped)
+    texts = _Texts(document)
+    name = slug(path.parent.name if path.stem.lower() == "tasks" else "", path.stem, "plan")
+    documents = _documents_beside(path)
+    plan = Plan(
+        mode="prd",
+        format="markdown",
+        name=name,
+        title=root.words.title or name,
+        steps=[_step(story, texts, needs.get(story.id, [])) for story in stories],
+        path=str(path),
+        spec=next((each for each in documents if Path(each).name == "spec.md"), ""),
+        documents=[each for each in documents if Path(each).name != "spec.md"],
+        preamble=texts.preamble(),
+        verify=document.fields.verify("the front matter"),
+        not_run=texts.commands(),
+        declares_needs=bool(needs),
+        branch=document.fields.text(BRANCHES),
+        unit=document.unit,
+        left_out=left_out,
+    )
+    return Reading(plan, done, skipped)
+
+
+def _step(story: Story, texts: "_Texts", needs: list[str]) -> Step:
+    criteria = [node for node in story.boxes if node is not story.node]
+    still_open = [node for node in criteria if node.box and not node.box.ticked]
+    to_do = still_open or criteria
+    marks = ",".join(node.box.mark for node in story.boxes if node.box)
+    return Step(
+        id=story.id,
+        title=story.title,
+        description=texts.own(story),
+        criteria=[node.words.text for node in to_do],
+        details=texts.around(story),
+        needs=needs,
+        flag=Flag("box", "[x]", marks),
+        place=story.place,
+        boxes=[node.words.text for node in story.boxes],
+        by_hand=[node.words.name for node in to_do or story.boxes if _is_by_hand(node)],
+        has_no_mark=not story.boxes,
+    )
+
+
+def _is_by_hand(node: Node) -> bool:
+    return any(each.words.is_by_hand for each in (node, *node.ancestors()))
+
+
+def _needs(stories: list[Story], settled: set[str]) -> dict[str, list[str]]:
+    """Neighbours that are tagged [P] may run together. With no such tag, order is the need."""
+    if not any(story.node.words.parallel for story in stories):
+        return {}
+    waves = groupby(stories, lambda s: s.node.parent if s.node.words.parallel else s)
+    return needs_by_wave([[story.id for story in wave] for _, wave in waves], settled)
+
+
+class _Texts:
+    """Shares out the lines of the file: to the stories, to their sections and to the preamble."""
+
+    def __init__(self, document: Document) -> None:
+        self.outline, self.stories = document.outline, document.stories
+        self.boxes = {n.start: n.box for story in self.stories for n in story.boxes if n.box}
+        self.sections: dict[Node, str] = {}
+        owner_of = {box: story.node for story in self.stories for box in story.boxes}
+        owner_of |= {n: n for story in self.stories for n in (story.node, *story.node.ancestors())}
+        # Parents come first, so a line ends up with the innermost node that holds it.
+        self.owners: dict[int, Node] = {}
+        for node in filter(owner_of.get, self.outline.root.walk()):
+            self.owners |= dict.fromkeys(range(node.start, node.end), owner_of[node])
+        self.lines: dict[Node, list[int]] = {}
+        for line, owner in sorted(self.owners.items()):
+            self.lines.setdefault(owner, []).append(line)
+
+    def _text(self, lines: list[int], most: int = 0) -> str:
+        text = printable_text(dedent(self.outline.text_of(lines, self.boxes)))
+        text = text.strip().removesuffix("\n---").strip()
+        return f"{text[:most]}… (more in the plan)" if most and len(text) > most else text
+
+    def own(self, story: Story) -> str:
+        """Nothing, if the story is one line that its title repeats."""
+        text = self._text(self.lines.get(story.node, []))
+        return "" if text.lstrip("-*+ ") == story.title else text
+
+    def around(self, story: Story) -> list[str]:
+        """What the sections that hold the story say besides their tasks."""
+        above = story.node.ancestors()[::-1]
+        for node in above:
+            if node not in self.sections:
+                self.sections[node] = self._text(self.lines.get(node, []), MAX_CONTEXT)
+        return [text for node in above if "\n" in (text := self.sections[node])]
+
+    def preamble(self) -> str:
+        return self._text(list(range(min(self.owners))), MAX_PREAMBLE)
+
+    def commands(self) -> list[str]:
+        """Those under a heading such as "Validation Commands"."""
+        found = []
+        for node in self.outline.root.outermost(lambda n: n.level and n.words.is_about_checks):
+            for number in (n for n in range(node.start, node.end) if n not in self.owners):
+                line = printable_text(self.outline.lines[number]).strip()
+                if item := _COMMAND_ITEM.match(line):
+                    found.append(item[1])
+                elif "code" in self.outline.verbatim.get(number, "") and line[:1] not in "`~#":
+                    found.append(line)
+        return truncated(found)
+
+
+def _left_out(document: Document) -> list[LeftOut]:
+    """Every box that is no part of a story to do, and is not simply done."""
+    outline = document.outline
+    reasons = {n: outline.verbatim.get(n, "not a list item with text") for n in outline.box_lines}
+    for node in outline.root.boxes():
+        reasons[node.start] = why_not_now(node) or document.tasks.why_not_others
+    for story in document.stories:
+        for node in story.boxes:
+            is_open = node.box and not node.box.ticked
+            if is_open and story.is_done and node is not story.node:
+                reasons[node.start] = "part of a task that is ticked"
+            elif story.is_done or not story.set_aside:
+                del reasons[node.start]
+    return [
+        LeftOut(number + 1, printable_text(outline.lines[number]).strip()[:200], reason)
+        for number, reason in sorted(reasons.items())
+    ]
+
+
+def _documents_beside(path: Path) -> list[str]:
+    present = {name.lower(): name for name in os.listdir(path.parent) if name != path.name}
+    return [str(path.parent / present[name]) for name in _DOCUMENTS if name in present]

@@ -1,0 +1,63 @@
+"""A Markdown plan, in which the tick is the flag."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from go_loop.engine.plan import Step
+from go_loop.plans.files import Edit, edit_file, errors_naming, read_plan_text
+from go_loop.plans.markdown.outline import is_tick
+from go_loop.plans.markdown.reader import Document, reading_of
+from go_loop.plans.markdown.stories import Story
+from go_loop.plans.source import PlanSource, Reading
+
+
+@dataclass
+class MarkdownPlan(PlanSource):
+    path: str
+    unit: str = ""  # If none is given, the file decides.
+    known: list[Step] = field(default_factory=list)  # the stories of the contract, in a run
+
+    def read(self) -> Reading:
+        path = Path(os.path.abspath(self.path))
+        text = read_plan_text(path)
+        with errors_naming(path):
+            return reading_of(Document(text, self.unit, self.known), path)
+
+    def mark(self, steps: list[Step], done: bool) -> None:
+        wanted = {step.id: step for step in steps}
+
+        def edits(text: str) -> Iterator[Edit]:
+            for story in Document(text, self.unit, self.known).stories:
+                if story.id in wanted and story.is_done != done:
+                    yield from _ticks(story) if done else _unticks(story, wanted[story.id])
+
+        edit_file(Path(self.path), edits)
+
+    def how_to_mark(self, step: Step) -> str:
+        if step.has_no_mark:
+            return "Leave the plan as it is: this story has no box, so its commit is your claim."
+        boxes = "box" if len(step.boxes) == 1 else "boxes"
+        return (
+            f"Tick this story's {boxes} in the plan, as [x]. Do not reword, add or delete a task; "
+            "a note may go on a line of its own. Never tick what you did not do: if only a person "
+            "can do it, say that you are blocked."
+        )
+
+
+def _ticks(story: Story) -> Iterator[Edit]:
+    for box in (node.box for node in story.boxes):
+        if box and not box.ticked:
+            yield box.offset, box.offset + len(box.mark), "x"
+
+
+def _unticks(story: Story, step: Step) -> Iterator[Edit]:
+    """Put back the marks that the step was read with. If those would leave it done, clear all."""
+    marks = step.flag.open.split(",")
+    before = dict(zip(story.boxes, marks, strict=True)) if len(marks) == len(story.boxes) else {}
+    if all(is_tick(before.get(node, "x")) for node in story.deciding):
+        before = {}
+    for node in story.boxes:
+        if node.box:
+            yield node.box.offset, node.box.offset + len(node.box.mark), before.get(node, " ")

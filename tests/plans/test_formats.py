@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import pytest
+
+from go_loop.engine.errors import Refusal
+from go_loop.plans.request import from_text
+
+
+def parse(text):
+    return from_text(text, Path.cwd())
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "format"),
+    [
+        ("TODO.MD", "- [ ] A", "markdown"),
+        ("TODO", "- [ ] A", "markdown"),
+        ("tasks.yml", "- title: A", "yaml"),
+        ("prd.md", '# A PRD\n```json\n[{"title": "A"}]\n```\n', ""),
+        ("prd.txt", '[{"title": "A"}]', ""),
+    ],
+)
+def test_the_file_decides_the_format(box, name, text, format):
+    plan = parse(f'--prd "{box.write(name, text)}"').read().plan
+    assert (plan.mode, plan.format, plan.steps[0].title) == ("prd", format, "A")
+
+
+def test_a_missing_plan_is_a_missing_file(box):
+    with pytest.raises(Refusal, match=r"Cannot read .*plan\.md"):
+        parse("plan.md").read()
+
+
+def test_a_name_with_a_promise_is_a_task_and_says_so(box):
+    request = parse("TODO.md --completion-promise DONE")
+    assert (request.kind, request.target) == ("generic", "TODO.md")
+    assert "leave that option out" in request.remarks[0]
+    assert parse("tidy up README.md").kind == "generic"
+
+
+def test_a_beads_export_is_named(box):
+    path = box.write("issues.jsonl", '{"id":"a-1","title":"A","issue_type":"task"}\n' * 2)
+    with pytest.raises(Refusal, match="export of a beads database"):
+        parse(str(path)).read()
+
+
+def test_an_issue_gets_the_line_that_saves_it(box):
+    with pytest.raises(Refusal) as refusal:
+        parse("--prd https://github.com/o/r/issues/12#top")
+    assert str(refusal.value).splitlines()[1] == (
+        "gh issue view https://github.com/o/r/issues/12 --json title,body"
+        """ --jq '"# " + .title + "\\n\\n" + .body' > issue-12.md"""
+    )

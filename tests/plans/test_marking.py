@@ -1,0 +1,86 @@
+"""Marking and unmarking, on generated Markdown and YAML in each way that they get saved."""
+
+from contextlib import suppress
+
+from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import strategies as st
+
+from go_loop.engine.errors import Refusal
+from go_loop.plans.registry import source_for, source_of
+
+in_one_sandbox = settings(max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
+
+
+def joined(*parts):
+    return st.tuples(*map(st.sampled_from, parts)).map("".join)
+
+
+boxes = joined(
+    ["- ", "* ", "  - ", "1. ", "> - ", "\t- ", "### "],
+    ["[ ] ", "[ ] ", "[x] ", "[X] ", "[~] ", "[] ", "[ ]* "],
+    ["", "T001 ", "T002 [P] ", "1. ", "1.1 ", "2.1 ", "AB-1: "],
+    ["Add it", "Café [ ] open", "Test (optional)", "Wrap\n  around"],
+)
+others = st.sampled_from(
+    ["", "Text", "# Title", "## Phase 1", "## Task 1: A", "### Step 2", "## Later", "```", "---"]
+)
+markdown = st.lists(boxes | boxes | others, min_size=1, max_size=10).map("\n".join)
+yaml_tasks = joined(
+    ["- title: Café", "- title: 'a: b' # note", "- title: >\n    folded"],
+    ["", "\n  completed: false", "\n  completed:  True", "\n  status: todo", '\n  done: "no"'],
+    ["", "\n  notes: |\n    completed: false", "\n  # comment", "\n  parallel_group: 1"],
+)
+yaml = st.lists(yaml_tasks, min_size=1, max_size=4).map(lambda tasks: "\n".join(["tasks:", *tasks]))
+saved_as = st.tuples(
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+
+
+def terms(reading):
+    return [(step.id, step.title, step.boxes, step.description) for step in reading.plan.steps]
+
+
+def check_round_trip(path, text, saving, unit=""):
+    before = text.replace("\n", saving[0]).encode(saving[1])
+    path.write_bytes(before)
+    first = None
+    with suppress(Refusal):
+        first = source_for("prd", str(path), unit).read()
+    for step in first.plan.steps if first else []:
+        if step.id in first.done or step.has_no_mark:
+            continue
+        source = source_of(first.plan)
+        source.mark([step], True)
+        marked = source.read()
+        assert (marked.done, terms(marked)) == (first.done | {step.id}, terms(first))
+        source.mark([step], False)
+        assert path.read_bytes() == before
+
+
+@seed(13)
+@in_one_sandbox
+@given(markdown, saved_as, st.sampled_from(["task", "section"]))
+def test_markdown_gets_its_bytes_back(tmp_path, text, saving, unit):
+    check_round_trip(tmp_path / "plan.md", text, saving, unit)
+
+
+@seed(13)
+@in_one_sandbox
+@given(yaml, saved_as)
+def test_yaml_gets_its_bytes_back(tmp_path, text, saving):
+    check_round_trip(tmp_path / "plan.yaml", text, saving)
+
+
+def test_a_section_is_ticked_with_its_parent_but_without_what_is_optional(box):
+    path = box.write("tasks.md", "- [-] 1. A\n- [X] 1.1 a\n- [ ] 1.2 b\n- [ ]* 1.3 c\n- [ ] 2. B")
+    plan = source_for("prd", str(path)).read().plan
+    source_of(plan).mark(plan.steps[:1], True)
+    assert path.read_text() == "- [x] 1. A\n- [X] 1.1 a\n- [x] 1.2 b\n- [ ]* 1.3 c\n- [ ] 2. B"
+
+
+def test_a_story_that_was_read_as_done_is_unmarked_wholly(box):
+    path = box.write("plan.md", "## Task 1\n- [x] a\n- [X] b\n")
+    plan = source_for("prd", str(path)).read().plan
+    source_of(plan).mark(plan.steps, False)
+    assert path.read_text() == "## Task 1\n- [ ] a\n- [ ] b\n"
