@@ -113,7 +113,7 @@ def test_each_structure_in_each_unit(read, text, usual, tasks, sections):
         "1. [X] One\r\n2. [] Two",
         "* [✓] One\r* [~] Two\r",
         "+\xa0[x]\xa0One\n+ [\xa0] **Two** <!-- soon -->\n",
-        "> - [ x] One ✅\n> - [/] Two\n",
+        "- [ x] One ✅\n- [/] Two\n\n> - [ ] Quoted\n",
         "---\ntitle: not: YAML\n---\n- Area\n\t- [x] One\n\t- [ ] Two\n",
         "---\n- [x] One\n\n---\n- [ ] Two\n- [link](url)\n- [P] means parallel\n",
         "## Steps\n1. One (done)\n2. Two\n",

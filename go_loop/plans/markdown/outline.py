@@ -19,7 +19,9 @@ _BOX = r"\[(?P<mark> ?[xX✓✔✅]\ufe0f? ?| {0,2}|[~/>!?-])\](?![(\[])"
 _OPENS_WITH_BOX = re.compile(rf"(?:- )?{_BOX}(?P<star>\\?\*(?=\s))?")
 _LOOKS_LIKE_A_BOX = re.compile(rf"^[\s>#*+•–\d.)-]*(?!\[\]){_BOX}|\| ?\[[ xX]\]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["inline", "reference"])
+# A quoted box is no task, and the rules for quotes and references can take quadratic time.
+_UNUSED_RULES = ["inline", "blockquote", "reference"]
+_PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).disable(_UNUSED_RULES)
 _VERBATIM = {"fence": "in a code block", "code_block": "in a code block", "html_block": "in HTML"}
 
 
