@@ -125,6 +125,10 @@ def test_a_checklist_as_people_type_it(read, text):
     assert outline(reading) == outline(read("- [x] One\n- [ ] Two\n"))
 
 
+def test_an_accent_gives_the_same_id_however_it_is_stored(read):
+    assert outline(read("- [ ] Cafe\u0301")) == outline(read("- [ ] Caf\xe9"))
+
+
 def test_every_box_that_is_not_work_is_listed_with_its_reason(read):
     def left_out(text):
         return [(box.line, box.reason) for box in read(text, "task").plan.left_out]

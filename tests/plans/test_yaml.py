@@ -49,6 +49,7 @@ def test_parallel_groups_are_dependencies(read):
         ),
         ("- title: a # c\r\n  x: 1", "- title: a # c\r\n  completed: true\r\n  x: 1"),
         ("- title: |\n    a\n", "- completed: true\n  title: |\n    a\n"),
+        ("```yaml\n- title:\xa0a\n```", "```yaml\n- title:\xa0a\n  completed: true\n```"),
         ("- {title: a}", "- {completed: true, title: a}"),
         (
             "base: &b {done: false}\ntasks:\n- <<: *b\n  title: a\n",

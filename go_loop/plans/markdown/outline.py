@@ -10,6 +10,7 @@ from markdown_it.token import Token
 
 from go_loop.engine.errors import Refusal
 from go_loop.plans.markdown.words import Wording, read_wording
+from go_loop.plans.prd.fields import printable_text
 
 # The parser is slow, so a file that is far too large is refused before it starts.
 MAX_LINES = 250_000
@@ -17,7 +18,7 @@ MAX_BOXES = 100_000
 
 _BOX = r"\[(?P<mark> ?[xX✓✔✅]\ufe0f? ?| {0,2}|[~/>!?-])\](?![(\[])"
 _OPENS_WITH_BOX = re.compile(rf"(?:- )?{_BOX}(?P<star>\\?\*(?=\s))?")
-_LOOKS_LIKE_A_BOX = re.compile(rf"^[\s>#*+•–\d.)-]*(?!\[\]){_BOX}|\| ?\[[ xX]\]")
+_LOOKS_LIKE_A_BOX = re.compile(rf"^[\s>#*+•–\u200b\ufeff\d.)-]*(?!\[\]){_BOX}|\| ?\[[ xX]\]")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # A quoted box is no task, and the rules for quotes and references can take quadratic time.
 _UNUSED_RULES = ["inline", "blockquote", "reference"]
@@ -39,6 +40,10 @@ class Box:
 
 def is_tick(mark: str) -> bool:
     return any(tick in mark for tick in "xX✓✔✅")
+
+
+def _looks_like_a_box(line: str) -> bool:
+    return "[" in line and bool(_LOOKS_LIKE_A_BOX.search(printable_text(line)))
 
 
 @dataclass(eq=False)
@@ -89,7 +94,7 @@ class Outline:
         self._offsets = [0, *accumulate(map(len, raw))]
         self.lines = [line.rstrip("\r\n").replace("\xa0", " ") for line in raw]
         self.lines[:first_line] = [""] * first_line
-        self.box_lines = [n for n, line in enumerate(self.lines) if _LOOKS_LIKE_A_BOX.search(line)]
+        self.box_lines = [n for n, line in enumerate(self.lines) if _looks_like_a_box(line)]
         if len(self.box_lines) > MAX_BOXES:
             raise Refusal(f"it has more than {MAX_BOXES:,} boxes. Split it into several plans.")
         self.verbatim: dict[int, str] = {}  # for each line of code or HTML, which of the two

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 from go_loop.plans.prd.fields import text_of
 
@@ -80,7 +81,7 @@ class Wording:
 
 def read_wording(source: str) -> Wording:
     """Bold, comments and a "done" tag are left out, since they come and go as work proceeds."""
-    lines = text_of(_COMMENT.sub("", source)).replace("**", "").split("\n")
+    lines = normalize("NFC", text_of(_COMMENT.sub("", source))).replace("**", "").split("\n")
     spaced = [" ".join(line.split()) for line in lines]
     untagged = [" ".join(_DONE_TAG.sub("", line).strip("\ufe0f").split()) for line in spaced]
     name = untagged[0] or spaced[0]

@@ -15,6 +15,8 @@ MAX_CHARACTERS = 20_000_000
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+# What a copy from a chat or a web page brings along. It becomes spaces, so offsets do not move.
+_PASTED = re.compile(r"^```[^\r\n]*|\xa0", re.M)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -38,7 +40,7 @@ class Mapping(dict[str, Any]):
 
 def parse_yaml(text: str) -> Any:
     try:
-        documents = list(_Builder(text).documents())
+        documents = list(_Builder(_PASTED.sub(lambda found: " " * len(found[0]), text)).documents())
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         where = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
