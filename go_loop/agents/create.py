@@ -92,8 +92,9 @@ def _move_to_worktree(agent: Agent, request: Request, preview: Run) -> None:
     agent.tree, agent.branch = str(tree), branch
     if preview.plan.path:
         request.target = str(worktrees.copy_in(root, tree, Path(preview.plan.path)))
-    if preview.plan.spec:
-        worktrees.copy_in(root, tree, Path(preview.plan.spec))
+    for path in (preview.plan.spec, preview.plan.log, *preview.plan.documents):
+        if os.path.isfile(path):
+            worktrees.copy_in(root, tree, Path(path))
     if preview.settings.profile.startswith(CUSTOM):
         request.named["profile"] = f"{CUSTOM}{vet(request)}"
     request.folder = tree / request.folder.relative_to(root)

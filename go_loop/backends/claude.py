@@ -39,7 +39,8 @@ class Claude(Backend):
 
     def describe(self, run: Run, rules: Rules) -> str:
         text = permissions.in_words(run, rules)
-        if run.plan.has_stories and "/.claude/" in run.plan.path[len(run.root) :]:
+        has_marks = run.plan.has_stories and not all(step.has_no_mark for step in run.plan.steps)
+        if has_marks and "/.claude/" in run.plan.path[len(run.root) :]:
             text += "\nClaude Code will not edit a PRD under .claude/ unattended. Move it out."
         return text
 

@@ -62,8 +62,10 @@ def rules_for(run: Run, tree: str, profile: Profile, checks: list[str]) -> Rules
     for_tools = [f"Bash({command} *)" for command in commands]
     commands += [part for check in checks for part in _simple_commands(check)]
     allow = [*base.allow, *profile.allow, *(f"Bash({command} *)" for command in commands)]
-    if tree != run.root:
-        allow += [f"Read(/{path})" for path in (run.plan.spec, log_path(run)) if path]
+    if run.plan.has_stories:
+        files = [moved(run, run.plan.path, tree), run.plan.spec, log_path(run), *run.plan.documents]
+        outside = [Path(path) for path in files if path and not Path(path).is_relative_to(tree)]
+        allow += [f"Read(/{path}/**)" if path.is_dir() else f"Read(/{path})" for path in outside]
     # A deny beats an allow, so a push that the person asked for must leave the list.
     may_push = any(rule.startswith("Bash(git push") for rule in run.settings.allow)
     deny = [rule for rule in base.deny if not (may_push and rule == _PUSH)] + profile.deny

@@ -15,19 +15,19 @@ from go_loop.engine.order import current, remaining
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import evidence_in_words
 from go_loop.gates.registry import describe_gates
-from go_loop.plans.options import LOOP_OPTIONS, RUNNER_OPTIONS
+from go_loop.plans.options import START_OPTIONS
 from go_loop.plans.request import from_values
-from go_loop.runs import audit, preview
+from go_loop.runs import audit, plan_log, preview
 
 
 def _options(*names: str) -> list[click.Parameter]:
-    return [option for option in (*LOOP_OPTIONS, *RUNNER_OPTIONS) if option.name in names]
+    return [option for option in START_OPTIONS if option.name in names]
 
 
-def _preview(file: str, values: dict[str, Any]) -> Run:
+def _preview(file: str, values: dict[str, Any], trust_log: bool = False) -> Run:
     is_goal = file.lower().endswith(".toml")
     target, named = ("@" + file, values) if is_goal else ("", {**values, "prd": file})
-    return preview.of(from_values(target, named, Path.cwd()))
+    return preview.of(from_values(target, named, Path.cwd()), trust_log)
 
 
 def _as_data(checks: list[Check]) -> list[dict[str, Any]]:
@@ -40,17 +40,28 @@ def _story_line(story: dict[str, Any]) -> str:
     return f"{story['id']}: {evidence_in_words(story['evidence'])} · {history} {commit}".rstrip()
 
 
+def _how_markdown_was_read(run: Run) -> str:
+    plan = run.plan
+    lines = [f"Unit: {plan.unit} (--unit chooses task or section)."]
+    if any(step.has_no_mark for step in plan.steps):
+        lines.append(f"A story with no box is claimed by its commit. Progress is in {plan.log}.")
+    if plan.left_out:
+        lines.append("Not taken as work:")
+    lines += [f"  line {box.line}, {box.reason}: {box.text}" for box in plan.left_out]
+    return "\n".join(lines)
+
+
 def _in_words(checks: list[Check], tested: bool) -> list[str]:
     lines = [f"`{c.name}` {c.outcome}." if c.passed else c.failure for c in checks]
     return lines if tested else [*lines, "No tests were run."]
 
 
-@click.command(params=_options("verify", "verify_timeout", "no_tests", "independent"))
+@click.command(params=_options("unit", "verify", "verify_timeout", "no_tests", "independent"))
 @click.argument("file", type=PATH_OR_TEXT)
 @click.option("--check", is_flag=True, help="Also try the check commands; exit 1 if one fails.")
 @json_option
 def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
-    """Show how a PRD or goal file is read.
+    """Show how a plan, PRD or goal file is read.
 
     \b
     Example:
@@ -70,6 +81,8 @@ def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
         )
         rows = ((s["id"], s["status"], ", ".join(s["needs"]), s["title"]) for s in data["stories"])
         console().print(table(("Id", "Status", "Needs", "Title"), rows))
+        if run.plan.unit:
+            say(_how_markdown_was_read(run))
         say(
             "\n".join(
                 [*check_lines(run, describe_gates(run, remaining(run))), *_in_words(checks, tested)]
@@ -82,7 +95,9 @@ def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
 
 
 @click.command(
-    params=_options("verify", "verify_final", "verify_timeout", "no_tests", "require_evidence")
+    params=_options(
+        "unit", "verify", "verify_final", "verify_timeout", "no_tests", "require_evidence"
+    )
 )
 @click.argument("prd", type=PATH_OR_TEXT)
 @json_option
@@ -95,7 +110,9 @@ def verify(prd: str, as_json: bool, **values: Any) -> None:
     Example:
       go-loop verify plans/auth/prd.json
     """
-    run = _preview(prd, values)
+    run = _preview(prd, values, trust_log=True)
+    if run.plan.unit and not values["unit"] and (unit := plan_log.last_unit(run)):
+        run = _preview(prd, values | {"unit": unit}, trust_log=True)
     if not run.plan.has_stories:
         raise Refusal("verify takes a PRD. For a goal, use `go-loop plan FILE --check`.")
     stories = list(audit.evidence(run))

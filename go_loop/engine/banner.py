@@ -11,6 +11,8 @@ def opening(run: Run, gates: Description, resumed: bool) -> str:
     title = run.plan.title
     if run.plan.has_stories:
         title += f", {len(remaining(run))} of {len(run.plan.steps)} stories to do"
+    if run.plan.unit:
+        title += f", one for each {run.plan.unit}"
     flags = [
         _as_flag(name, value)
         for name, value in vars(run.settings).items()

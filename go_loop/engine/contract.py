@@ -1,12 +1,10 @@
 """How a plan, as its file reads now, differs from the contract."""
 
-from go_loop.engine.plan import Plan
+from go_loop.engine.plan import Plan, Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE, OPEN
 from go_loop.engine.text import tagged
-
-_BINDING = ("title", "criteria", "verify")
 
 
 def breaches(run: Run, now: Plan, skipped: set[str]) -> list[str]:
@@ -19,12 +17,26 @@ def breaches(run: Run, now: Plan, skipped: set[str]) -> list[str]:
             continue
         if step.id in skipped and run.steps[step.id].status in OPEN:
             found.append(f"story {tagged(step.id)} was set aside")
-        for name in _BINDING:
-            if getattr(step, name) != getattr(stories[step.id], name):
-                found.append(
-                    f"story {tagged(step.id)}: {name} changed from {getattr(step, name)!r}"
-                )
+        for name in _changed_terms(step, stories[step.id]):
+            found.append(f"story {tagged(step.id)}: {name} changed from {getattr(step, name)!r}")
     return found
+
+
+def _changed_terms(old: Step, new: Step) -> list[str]:
+    changed = [name for name in ("title", "verify") if getattr(old, name) != getattr(new, name)]
+    if not (old.boxes or new.boxes):
+        return changed if old.criteria == new.criteria else [*changed, "criteria"]
+    # Criteria are the open boxes, so ticks change them. A further line under a box is a note.
+    are_kept = len(old.boxes) == len(new.boxes) and all(
+        f"{now}\n".startswith(f"{was}\n") for was, now in zip(old.boxes, new.boxes, strict=True)
+    )
+    return changed if are_kept else [*changed, "boxes"]
+
+
+def _describes_the_same(plan: Plan, old: Step, new: Step) -> bool:
+    if plan.format == "markdown":  # The agent's notes land in the story's own text.
+        return set(old.description.splitlines()) <= set(new.description.splitlines())
+    return old.description == new.description
 
 
 def differences(run: Run, now: Plan, skipped: set[str]) -> list[str]:
@@ -34,7 +46,7 @@ def differences(run: Run, now: Plan, skipped: set[str]) -> list[str]:
     for step in now.steps:
         if step.id not in old:
             found.append(f"story {tagged(step.id)} is new: {step.title}")
-        elif (step.description, step.needs) != (old[step.id].description, old[step.id].needs):
+        elif step.needs != old[step.id].needs or not _describes_the_same(now, old[step.id], step):
             found.append(f"story {tagged(step.id)}: description or dependencies changed")
     kept = dict.fromkeys(step.id for step in now.steps if step.id in old)
     if list(kept) != [step_id for step_id in old if step_id in kept]:
@@ -59,6 +71,8 @@ def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_marks: 
         progress = run.steps.get(step.id, Progress())
         if step.id in old and step.id in done:  # The file no longer shows its open value.
             step.flag.open = old[step.id].flag.open
+        if step.id in old and step.boxes and progress.turns.attempts and progress.status in OPEN:
+            _keep_unchecked_criteria(old[step.id], step, step.id in done)
         was_skipped_by_file = progress.status == "skipped" and not progress.snag.reason
         is_back_in = was_skipped_by_file and step.id not in skipped
         if step.id in skipped and progress.status in OPEN:
@@ -70,6 +84,15 @@ def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_marks: 
             progress = Progress()
         steps[step.id] = progress
     run.plan, run.steps = plan, steps
+
+
+def _keep_unchecked_criteria(old: Step, new: Step, is_marked: bool) -> None:
+    """A box that the agent ticked is a criterion until its story has passed."""
+    ticked = [text for text in old.criteria if text in new.boxes]
+    still_open = [] if is_marked and ticked else new.criteria
+    new.criteria = list(dict.fromkeys(ticked + still_open))
+    by_hand = [name for name in old.by_hand if any(box.startswith(name) for box in new.boxes)]
+    new.by_hand = list(dict.fromkeys(by_hand + new.by_hand))
 
 
 def _take_mark(run: Run, step_id: str, progress: Progress, is_trusted: bool) -> None:

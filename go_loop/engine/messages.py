@@ -105,18 +105,27 @@ def _story(run: Run, step: Step, gates: Description) -> list[str]:
     ]
     numbered = [f"{number}. {text}" for number, text in enumerate(filter(None, steps), 1)]
     reopened = run.steps[step.id].reopened
-    files = [f"PRD: {moved(run, plan.path, tree)}", f"Log (go-loop writes it): {log_path(run)}"]
+    noun = "plan" if plan.format else "PRD"
+    files = joined(
+        "\n",
+        f"{'Plan' if plan.format else 'PRD'}: {moved(run, plan.path, tree)}",
+        f"Log (go-loop writes it): {log_path(run)}",
+        f"Spec: {plan.spec}" if plan.spec else "",
+        _listed("Documents beside the plan:", plan.documents),
+    )
     return [
         f"Do story {tagged(step.id)}, and no other: {step.title}",
         f"The person reopened this story, and says: {defused(reopened.reason)}" if reopened else "",
         step.description if step.description != step.title else "",
         _listed("It is done when:", step.criteria),
         _listed("More about it:", step.details),
-        _listed("Notes and rules for the whole PRD:", plan.notes),
+        _listed(f"Notes and rules for the whole {noun}:", plan.notes),
+        f"The plan begins so, for context:\n{quoted(plan.preamble)}" if plan.preamble else "",
         _listed(
-            "The PRD also asks for these; go-loop does not run them:", plan.not_run + step.not_run
+            f"The {noun} also asks for these; go-loop does not run them:",
+            plan.not_run + step.not_run,
         ),
-        "\n".join([*files, f"Spec: {plan.spec}"] if plan.spec else files),
+        files,
         f"Already uncommitted, and not yours to commit: {some(theirs)}" if theirs else "",
         "\n".join(["Steps:", *numbered]),
         _test_rules(
@@ -124,6 +133,7 @@ def _story(run: Run, step: Step, gates: Description) -> list[str]:
             "the story needs no change to any file, so there is nothing to commit",
             "the project has no tests that could be run yet",
             "an uncommitted file is not yours",
+            *(["a box is for a person to check"] if step.by_hand else []),
         ),
     ]
 

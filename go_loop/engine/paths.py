@@ -21,7 +21,7 @@ def moved(run: Run, path: str, tree: str) -> str:
 
 
 def log_path(run: Run) -> str:
-    return os.path.join(os.path.dirname(run.plan.path), "progress.txt")
+    return run.plan.log or os.path.join(os.path.dirname(run.plan.path), "progress.txt")
 
 
 def bookkeeping(run: Run) -> set[str]:

@@ -91,6 +91,7 @@ class Plan:
     preamble: str = ""  # the text before the first story
     documents: list[str] = field(default_factory=list)  # those beside the plan, besides the spec
     left_out: list[LeftOut] = field(default_factory=list)
+    log: str = ""  # if it is not progress.txt beside the file
 
     @property
     def target(self) -> str:

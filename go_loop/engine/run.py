@@ -139,6 +139,8 @@ class Run:
     def log(self, step_id: str, status: str, notes: str, **evidence: object) -> None:
         if self.plan.has_stories:
             row = {"story_id": step_id, "status": status, "notes": notes, "run_id": self.id}
+            if self.plan.unit:  # Such a story's id means little without these.
+                row |= {"title": self.step(step_id).title, "unit": self.plan.unit}
             self.log_rows.append({**row, "iteration": self.budget.spent.iterations, **evidence})
 
     def log_inherited(self) -> None:

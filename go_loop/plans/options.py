@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from go_loop.engine.plan import UNITS
 from go_loop.engine.settings import MAX_VERIFY_SECONDS
 
 
@@ -56,9 +57,13 @@ def _switch(name: str, text: str) -> click.Option:
 COUNT = click.IntRange(1, 999_999_999)
 TIME = Amount(units=True)
 
+UNIT_OPTION = _value(
+    "--unit", "task|section", "What makes one story in a Markdown plan.", click.Choice(UNITS)
+)
 TARGET_OPTIONS = [
-    _value("--prd", "PATH", "A PRD, whatever its name ends in."),
+    _value("--prd", "PATH", "A PRD or plan, whatever its name ends in."),
     _value("--prompt-file", "PATH", "Read the task from a file."),
+    UNIT_OPTION,
     _switch("--resume", "Continue the last run that has work left."),
     _switch("--reload", "Adopt your edits to the PRD or goal, and go on."),
 ]

@@ -25,14 +25,15 @@ class Request:
     home: Path  # the top of their working tree
     kind: str = ""  # "generic", "prd" or "goal", or nothing if no target was given.
     target: str = ""  # The text of a task, or the absolute path of a file.
+    unit: str = ""
     resume: bool = False
     reload: bool = False
     named: dict[str, Any] = field(default_factory=dict)  # settings, by field name
     presets: dict[str, Any] = field(default_factory=dict)  # settings that anything else beats
     remarks: list[str] = field(default_factory=list)  # on how it was understood
 
-    def read(self, unit: str = "") -> Reading:
-        return source_for(self.kind, self.target, unit).read()
+    def read(self) -> Reading:
+        return source_for(self.kind, self.target, self.unit).read()
 
 
 def from_text(text: str, folder: Path) -> Request:
@@ -59,6 +60,7 @@ def from_values(target: str, values: dict[str, Any], folder: Path) -> Request:
     prd, prompt_file = named.pop("prd", ""), named.pop("prompt_file", "")
     request = Request(Path(os.path.realpath(folder)), locate(folder).root, named=named)
     request.resume, request.reload = named.pop("resume", False), named.pop("reload", False)
+    request.unit = named.pop("unit", "")
     if sum(bool(each.strip()) for each in (target, prd, prompt_file)) > 1:
         raise Refusal("Give one thing to work on: a task, a PRD, a goal file or --prompt-file.")
     if prd:

@@ -29,7 +29,8 @@ def evidence(run: Run) -> Iterator[dict[str, Any]]:
         row = last.get(step.id, {})
         logged, status = str(row.get("commit") or ""), row.get("status")
         found = lines.get(str(row.get("subject"))) if logged else None
-        found = found or named.get(step.id)
+        if not step.has_no_mark:  # Every plan of that kind has a story #1.
+            found = found or named.get(step.id)
         if not found and step.id in gone:
             found = squashed().get(step.id)
         if logged in work:
@@ -38,7 +39,7 @@ def evidence(run: Run) -> Iterator[dict[str, Any]]:
             verdict = "rebased" if logged else "verified"
         elif status in ("PASSED", "ACCEPTED") and not logged:
             verdict = "waived" if status == "PASSED" else "accepted"
-        elif not logged and (step.id in inherited or not last):
+        elif not logged and (step.id in inherited or step.has_no_mark or not last):
             verdict = "inherited"
         else:
             verdict = "missing"

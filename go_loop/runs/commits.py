@@ -8,7 +8,13 @@ from go_loop.engine.evidence import Commit
 from go_loop.engine.paths import bookkeeping, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
+from go_loop.engine.turn import Turn
 from go_loop.system.snapshot import digest
+
+
+def is_claimed(step: Step, turn: Turn, marked: set[str], commits: list[Commit]) -> bool:
+    """With no mark, the claim is the story's commit, or a waiver that says why there is none."""
+    return bool(commits or turn.said("waiver")) if step.has_no_mark else step.id in marked
 
 
 def commits_for(
@@ -39,4 +45,6 @@ def commits_for(
     in_run = in_step
     if progress.start.base != run.base:
         in_run = commits_since(tree, run.base, run.older_commits, bookkeeping(run))
-    return attribute(run, step.id, flagged, work_in(in_run), work_in(in_step)), undone(run, in_run)
+    claimable = flagged | {each.id for each in run.plan.steps if each.has_no_mark}
+    commits = attribute(run, step.id, claimable, work_in(in_run), work_in(in_step))
+    return commits, undone(run, in_run)

@@ -12,9 +12,11 @@ from go_loop.engine.settings import Settings
 from go_loop.engine.statuses import OPEN, StepStatus
 from go_loop.gates.project_tests import choose_suite
 from go_loop.plans.defaults import configured
+from go_loop.plans.formats import is_url, url_refusal
 from go_loop.plans.request import Request
 from go_loop.plans.source import Reading
 from go_loop.runs import lookup
+from go_loop.runs.plan_log import reopen_lost_stories, with_log
 from go_loop.snags.routing import read_routes
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records
@@ -22,12 +24,14 @@ from go_loop.system import git
 from go_loop.workspaces.places import check_name
 
 
-def draft(records: Records, request: Request, holder: Holder) -> tuple[Run, list[str]]:
+def draft(
+    records: Records, request: Request, holder: Holder, trust_log: bool = False
+) -> tuple[Run, list[str]]:
     """The run and remarks on it. A flag beats the goal, the config and the presets, in turn."""
     place, now = records.place, time.time()
     if not request.kind:
         raise Refusal("Say what to work on: a task, a PRD or a goal file. See /go-help or --help.")
-    target = request.read()
+    target = with_log(request.read(), place)
     config, remarks = configured(request.home)
     read_routes()  # a bad advisor should show now, not at three in the morning
     chosen = {**request.presets, **config, **target.plan.budget, **request.named}
@@ -43,6 +47,7 @@ def draft(records: Records, request: Request, holder: Holder) -> tuple[Run, list
         steps=_steps(target),
         started_at=now,
     )
+    remarks += request.remarks + ([] if trust_log else reopen_lost_stories(run))
     if "max_iterations" not in chosen:
         run.settings.max_iterations = max(run.settings.max_iterations, 2 * len(run.having(*OPEN)))
     remarks += fit(run, request)
@@ -64,6 +69,7 @@ def fit(run: Run, request: Request) -> list[str]:
     if run.holder.driver != "headless" or not run.plan.has_stories:
         settings.jobs = 1
     _refuse_misfits(run, request)
+    _refuse_other_unit(run, request.unit)
     if run.holder.driver != "session":
         backend_for(settings).check_settings(settings)
         return []
@@ -73,11 +79,24 @@ def fit(run: Run, request: Request) -> list[str]:
     return ["max_usd is not enforced inside a session."] if settings.max_usd else []
 
 
+def _refuse_other_unit(run: Run, unit: str) -> None:
+    if unit == "section" and not run.plan.unit:
+        raise Refusal("--unit section applies only to a Markdown plan.")
+    if unit and run.plan.unit not in ("", unit):
+        raise Refusal(f"This run's unit is {run.plan.unit}. For another, start a new run.")
+
+
+def _lacks_an_end(task: str) -> Refusal:
+    if is_url(task):
+        return url_refusal(task)
+    as_file = " If it is a PRD, give its path with --prd." if "/" in task else ""
+    return Refusal(f"A task needs a way to end. Add --completion-promise DONE.{as_file}")
+
+
 def _refuse_misfits(run: Run, request: Request) -> None:
     plan, settings = run.plan, run.settings
     if plan.needs_promise and not settings.completion_promise and run.holder.driver != "agent":
-        as_file = " If it is a PRD, give its path with --prd." if "/" in request.target else ""
-        raise Refusal(f"A task needs a way to end. Add --completion-promise DONE.{as_file}")
+        raise _lacks_an_end(request.target.strip())
     if "promise>" in settings.completion_promise:
         raise Refusal("Give --completion-promise the text alone, without the tag around it.")
     if not plan.has_stories and (flags := {"story", "jobs", "independent"} & set(request.named)):

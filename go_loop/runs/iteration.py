@@ -136,7 +136,11 @@ def steps_to_recheck(records: Records, run: Run) -> list[Step]:
     from go_loop.runs.plan_file import inspect
 
     unjudged = [step for step in run.having("active") if run.steps[step.id].turns.unjudged]
-    return [step for step in unjudged if step.id in inspect(records, run, tree_of(run, step))[0]]
+    return [
+        step
+        for step in unjudged
+        if step.has_no_mark or step.id in inspect(records, run, tree_of(run, step))[0]
+    ]
 
 
 def _awaits_final_checks(run: Run) -> bool:

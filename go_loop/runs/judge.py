@@ -18,7 +18,7 @@ from go_loop.engine.verdict import Verdict, passes
 from go_loop.gates.gate import Claim
 from go_loop.gates.registry import ask_gates
 from go_loop.gates.workbench import Workbench
-from go_loop.runs.commits import commits_for
+from go_loop.runs.commits import commits_for, is_claimed
 from go_loop.runs.transaction import edit, edit_as_holder
 from go_loop.store.records import Records
 from go_loop.system.snapshot import fingerprint
@@ -65,7 +65,7 @@ def read_claim(
     marked, breaches = inspect(records, run, str(bench.tree))
     commits, undone = commits_for(run, step, marked, bench.before.head)
     return claim._replace(
-        claimed=step.id in marked,
+        claimed=is_claimed(step, turn, marked, commits[step.id]),
         commits_by_story=commits,
         marked=marked,
         undone=undone,

@@ -1,11 +1,12 @@
 """Reading a plan and trying its checks, without starting it."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from go_loop.engine.evidence import Check
 from go_loop.engine.order import ready, remaining
-from go_loop.engine.plan import Step
+from go_loop.engine.plan import Plan, Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Holder, Run
 from go_loop.gates.gate import Claim
@@ -20,8 +21,8 @@ from go_loop.store.records import Records
 _WORDS = {"inherited": "done", "pending": "pending", "skipped": "skipped"}
 
 
-def of(request: Request) -> Run:
-    return draft(Records(locate(request.folder)), request, Holder("headless"))[0]
+def of(request: Request, trust_log: bool = False) -> Run:
+    return draft(Records(locate(request.folder)), request, Holder("headless"), trust_log)[0]
 
 
 def reading(run: Run) -> dict[str, Any]:
@@ -42,6 +43,9 @@ def reading(run: Run) -> dict[str, Any]:
         "folder": run.suite.folder,
         "criteria": [criterion.describe() for criterion in plan.criteria],
         "not_run": plan.not_run,
+        "unit": plan.unit or None,
+        "documents": plan.documents,
+        "left_out": [asdict(box) for box in plan.left_out],
         "stories": [
             {
                 "id": step.id,
@@ -52,11 +56,17 @@ def reading(run: Run) -> dict[str, Any]:
                 "criteria": step.criteria,
                 "verify": step.verify,
                 "not_run": step.not_run,
-                "flag": f'"{step.flag.key}": {step.flag.done}',
+                "flag": _flag(plan, step),
             }
             for step in plan.steps
         ],
     }
+
+
+def _flag(plan: Plan, step: Step) -> str | None:
+    if plan.format == "markdown":
+        return None if step.has_no_mark else step.flag.done
+    return f'"{step.flag.key}": {step.flag.done}'
 
 
 def _workbench(run: Run) -> Workbench:

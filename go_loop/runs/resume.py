@@ -60,7 +60,8 @@ def continued_by(records: Records, request: Request, holder: Holder) -> Run | No
     run = runs[0]
     if request.kind and run.plan.has_stories:
         is_new_plan = contract.is_another_plan(run, plan_file.source_in(run, run.tree).read().plan)
-        if is_new_plan or request.named.get("story", "") != run.settings.story:
+        is_new_unit = request.unit not in ("", run.plan.unit or "task")
+        if is_new_plan or is_new_unit or request.named.get("story", "") != run.settings.story:
             return None
     return run
 

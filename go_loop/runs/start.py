@@ -49,8 +49,12 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
             raise NothingToDo("\n".join([nothing, *_follow_on(records, run)]))
         remarks += _follow_on(records, run)
         plan_file.keep_original(records, run)
+        Path(log_path(run)).parent.mkdir(parents=True, exist_ok=True)
         run.log_inherited()
         _recall_reopened(run)
+        if left_out := run.plan.left_out:
+            lines = some([str(box.line) for box in left_out], 8)
+            remarks.append(f"Boxes not taken as work, by line: {lines}. `go-loop plan` says why.")
     if run.plan.needs_promise and not run.has_tests_to_guard:
         found = some([f"`{command}`" for command in discover_suite(run, root).commands])
         found = found or "the project's tests (there are none yet)"

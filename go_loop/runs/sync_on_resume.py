@@ -76,7 +76,7 @@ def sync_on_resume(records: Records, run: Run, request: Request, files: Files) -
 def _reread(records: Records, run: Run, request: Request) -> list[str]:
     reload = request.reload
     try:
-        target = plan_file.source_in(run, run.tree).read()
+        target = plan_file.read_in(run, run.tree)
     except Refusal as refusal:
         return [str(refusal)]
     changes = contract.differences(run, target.plan, target.skipped)
@@ -86,7 +86,7 @@ def _reread(records: Records, run: Run, request: Request) -> list[str]:
             [f"The file differs from the contract: {some(changes, 5)}. {advice}"] if changes else []
         )
     _adopt_budget(run, target.plan.budget, request)
-    plan = replace(target.plan, path=run.plan.path)
+    plan = replace(target.plan, path=run.plan.path, log=run.plan.log)
     was = {step_id: progress.status for step_id, progress in run.steps.items()}
     contract.adopt(run, plan, target.done, target.skipped, trust_marks=run.ending.tidied)
     for step_id, progress in run.steps.items():

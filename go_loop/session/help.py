@@ -6,7 +6,8 @@ _COMMANDS = """\
 go-loop keeps the agent working until the work is shown to be done.
 
   /go "task" --completion-promise DONE   repeat the task until the promise appears
-  /go plans/x/prd.json                   story by story, on passing tests and a commit
+  /go TODO.md                            story by story, on passing tests and a commit
+  /go plans/x/prd.json                   the same, for a plan in JSON or YAML
   /go goal.toml                          until every success criterion holds
   /go                                    continue a paused run, or choose what to do
   /cancel-go   /go-pause   /go-status    the first two work in the middle of a loop

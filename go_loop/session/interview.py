@@ -1,5 +1,7 @@
 """Bare /go: the facts from which the model asks the person what to do."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -13,14 +15,22 @@ from go_loop.engine.summaries import open_cases
 from go_loop.engine.text import joined
 from go_loop.plans.registry import source_for
 from go_loop.runs import lookup
+from go_loop.runs.plan_log import with_log
+from go_loop.store.place import Place
 from go_loop.store.records import Records
 from go_loop.system.listing import all_files
 
 MOST_OF_A_KIND = 6
+MOST_FROM_PLAN_MODE = 2
+
+_USUAL_PLAN = re.compile(r"(?i)(?<![a-z])(todo|tasks|plans?|prd)(?![a-z])")
+_NOT_CURRENT = re.compile(
+    r"(?i)(^|/)(archived?|completed|done|templates?|commands|skills|\.github)/"
+)
 
 
 def interview(records: Records) -> str:
-    kinds = (_runs(records), _files(records.place.root), _agents())
+    kinds = (_runs(records), _files(records.place.root), _plans(records.place), _agents())
     return interview_on([fact[:400] for kind in kinds for fact in islice(kind, MOST_OF_A_KIND)])
 
 
@@ -55,6 +65,34 @@ def _files(root: Path) -> Iterator[str]:
             elif lower.endswith(".toml") and "goal" in lower:
                 plan = source_for("goal", str(root / name)).read().plan
                 yield f"{plan.name}: {len(plan.criteria)} criteria, in goal file {name}"
+
+
+def _plans(place: Place) -> Iterator[str]:
+    """Markdown and YAML plans with work left, the newest first."""
+    in_project = [place.root / name for name in all_files(place.root) if _may_be_a_plan(name)]
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    from_plan_mode = _newest_first(list(claude.glob("plans/*.md")))[:MOST_FROM_PLAN_MODE]
+    for path in _newest_first(in_project) + from_plan_mode:
+        if path.name == "plan.md" and path.with_name("tasks.md").exists():
+            continue  # That is spec-kit's design, and the work is in the other file.
+        with suppress(Refusal):
+            reading = with_log(source_for("prd", str(path.resolve())).read(), place)
+            total = len(reading.plan.steps)
+            if left := total - len(reading.done | reading.skipped):
+                where = f"{path}, which plan mode wrote, perhaps for another project"
+                where = where if path in from_plan_mode else str(path.relative_to(place.root))
+                yield f"{reading.plan.name}: {left} of {total} stories left, in plan {where}"
+
+
+def _may_be_a_plan(name: str) -> bool:
+    if name.lower().endswith((".yaml", ".yml")):  # By name alone: Ansible has folders of tasks.
+        return bool(_USUAL_PLAN.search(os.path.basename(name))) and not _NOT_CURRENT.search(name)
+    is_markdown = name.lower().endswith(".md")
+    return is_markdown and bool(_USUAL_PLAN.search(name)) and not _NOT_CURRENT.search(name)
+
+
+def _newest_first(paths: list[Path]) -> list[Path]:
+    return sorted(filter(os.path.isfile, paths), key=os.path.getmtime, reverse=True)
 
 
 def _agents() -> Iterator[str]:

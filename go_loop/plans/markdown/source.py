@@ -41,8 +41,7 @@ class MarkdownPlan(PlanSource):
         boxes = "box" if len(step.boxes) == 1 else "boxes"
         return (
             f"Tick this story's {boxes} in the plan, as [x]. Do not reword, add or delete a task; "
-            "a note may go on a line of its own. Never tick what you did not do: if only a person "
-            "can do it, say that you are blocked."
+            "a note may go on a line of its own. Never tick what you did not do."
         )
 
 

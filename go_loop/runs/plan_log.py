@@ -1,0 +1,55 @@
+"""Where a plan's log is, and what it says of the stories that have no mark."""
+
+import os
+import zlib
+from pathlib import Path
+
+from go_loop.engine.paths import log_path
+from go_loop.engine.plan import Plan
+from go_loop.engine.progress import Progress
+from go_loop.engine.run import Run
+from go_loop.plans.source import Reading
+from go_loop.runs import audit
+from go_loop.store import progress_log
+from go_loop.store.home import home
+from go_loop.store.place import Place
+
+
+def with_log(reading: Reading, place: Place) -> Reading:
+    """Give a Markdown or YAML plan a log of its own, and let that decide where no mark can."""
+    plan = reading.plan
+    if not plan.format:
+        return reading
+    plan.log = _log_for(plan, place)
+    # With the title, since "Step 2" is something else once the plan has been rewritten.
+    rows = progress_log.rows(Path(plan.log))
+    last = {(str(row["story_id"]), str(row.get("title"))): row for row in rows}
+    for step in plan.steps:
+        if step.has_no_mark and (row := last.get((step.id, step.title))):
+            reading.done.discard(step.id)
+            if row.get("status") in ("PASSED", "ACCEPTED"):
+                reading.done.add(step.id)
+    return reading
+
+
+def _log_for(plan: Plan, place: Place) -> str:
+    if Path(plan.path).is_relative_to(place.root):
+        return f"{plan.path}.progress.txt"
+    # A plan outside the repository may be run in several, and its folder is not ours to write to.
+    pair = zlib.crc32(os.fsencode(f"{place.store}\0{plan.path}"))
+    return str(home() / "plan-logs" / f"{plan.name}-{pair:08x}.progress.txt")
+
+
+def reopen_lost_stories(run: Run) -> list[str]:
+    """The log may have outlived the work, as after a reset or on another branch."""
+    unmarked = {step.id for step in run.having("inherited") if step.has_no_mark}
+    found = audit.evidence(run) if unmarked else ()
+    lost = [s["id"] for s in found if s["id"] in unmarked and s["verdict"] == "missing"]
+    run.steps |= {id: Progress() for id in lost}
+    return [f"Story {id} passed before, but its commit is not in this history." for id in lost]
+
+
+def last_unit(run: Run) -> str:
+    """The unit of the latest run, whose stories the log's rows are about."""
+    units = (row.get("unit") for row in reversed(progress_log.rows(Path(log_path(run)))))
+    return next((unit for unit in units if isinstance(unit, str)), "")
