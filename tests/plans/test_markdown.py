@@ -181,6 +181,7 @@ def test_a_story_has_its_whole_text_and_its_open_boxes_as_criteria(read):
         make store
         ```""")
     assert plan.steps[0].criteria == ["Test it"]
+    assert plan.steps[0].details == ["done already: Write it"]
     assert plan.preamble == "# Cache\n\n## Validation Commands\n\n- `make test`"
     assert (plan.not_run, plan.verify, plan.steps[0].verify) == (["make test"], [], [])
     assert "_Requirements: 2.1_" in read(KIRO).plan.steps[0].description
@@ -190,7 +191,10 @@ def test_a_task_gets_its_section_and_the_documents_beside_the_plan(read, box):
     spec, design = box.write("001-loans/spec.md", "s"), box.write("001-loans/design.md", "d")
     box.write("001-loans/other.md", "o")
     plan = read(SPEC_KIT, "task", "001-loans/tasks.md").plan
-    assert plan.steps[1].details == ["## Phase 1: Setup\n\n**Purpose**: a table to write to."]
+    assert plan.steps[1].details == [
+        "part of: Phase 1: Setup",
+        "## Phase 1: Setup\n\n**Purpose**: a table to write to.",
+    ]
     assert (plan.name, plan.spec, plan.documents) == ("001-loans", str(spec), [str(design)])
 
 

@@ -1,5 +1,9 @@
 """Markdown plans in a session: the prompt, the contract, and plans with no marks."""
 
+from pathlib import Path
+
+from go_loop.plans.request import from_text
+from go_loop.runs import preview
 from tests.support.project import CHECK, commit
 
 FRONT = f"---\nverify: {CHECK}\n---\n"
@@ -14,6 +18,10 @@ STEPS = (
 
 def tick(*ids):
     return "; ".join(f"sed -i 's/\\[ \\] {id} /[x] {id} /' tasks.md" for id in ids)
+
+
+def next_in(name):
+    return preview.reading(preview.of(from_text(name, Path.cwd())))["next"]
 
 
 def work(name, message="work"):
@@ -64,11 +72,11 @@ def test_the_log_carries_a_plan_with_no_marks_from_run_to_run(box, session):
     box.commit()
     session.go("a.md")
     assert "no commit for story #1" in session.work("true").fed
-    assert "Do story #2" in session.work(work("one")).fed
+    assert "Do story #2" in session.work("touch one; git add one; git commit -qm one").fed
     session.command("cancel-go")
-    assert [box.json("plan", name)["next"] for name in ("a.md", "b.md")] == ["2", "1"]
+    assert (next_in("a.md"), next_in("b.md")) == ("2", "1")
     box.write("a.md", STEPS.replace("Store", "Something else"))
-    assert box.json("plan", "a.md")["next"] == "1"
+    assert next_in("a.md") == "1"
     box.sh("git reset -q --hard HEAD~")
     assert box.cli("verify", "a.md").returncode == 1
     assert "Story 1 passed before, but its commit is not" in session.go("a.md").shown

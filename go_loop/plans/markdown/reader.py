@@ -8,6 +8,7 @@ from textwrap import dedent
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import UNITS, Flag, LeftOut, Plan, Step
+from go_loop.engine.text import some
 from go_loop.plans.markdown.front_matter import front_matter
 from go_loop.plans.markdown.outline import Node, Outline
 from go_loop.plans.markdown.stories import Story, give_ids, stories_of, why_not_now
@@ -83,13 +84,18 @@ def _step(story: Story, texts: "_Texts", needs: list[str]) -> Step:
     criteria = [node for node in story.boxes if node is not story.node]
     still_open = [node for node in criteria if node.box and not node.box.ticked]
     to_do = still_open or criteria
+    ticked = [node.words.name[:60] for node in criteria if node.box and node.box.ticked]
+    details = [
+        f"part of: {story.place}" if story.place else "",
+        f"done already: {some(ticked)}" if ticked and still_open else "",
+    ]
     marks = ",".join(node.box.mark for node in story.boxes if node.box)
     return Step(
         id=story.id,
         title=story.title,
         description=texts.own(story),
         criteria=[node.words.text for node in to_do],
-        details=texts.around(story),
+        details=[*filter(None, details), *texts.around(story)],
         needs=needs,
         flag=Flag("box", "[x]", marks),
         place=story.place,
@@ -116,10 +122,10 @@ class _Texts:
 
     def __init__(self, document: Document) -> None:
         self.outline, self.stories = document.outline, document.stories
-        self.boxes = {n.start: n.box for story in self.stories for n in story.boxes if n.box}
         self.sections: dict[Node, str] = {}
         owner_of = {box: story.node for story in self.stories for box in story.boxes}
         owner_of |= {n: n for story in self.stories for n in (story.node, *story.node.ancestors())}
+        self.boxes = {node.start: node.box for node in owner_of if node.box}
         # Parents come first, so a line ends up with the innermost node that holds it.
         self.owners: dict[int, Node] = {}
         for node in filter(owner_of.get, self.outline.root.walk()):
