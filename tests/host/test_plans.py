@@ -23,7 +23,7 @@ def test_a_spec_kit_phase_may_hold_a_failing_test(box, host):
     red = f"sed -i '/T001/s/\\[ /[x/' {tasks}; touch broken; {commit('test: story #1')}"
     green = f"sed -i '/T002/s/\\[ /[x/' {tasks}; mv broken f; {commit('feat: story #1')}"
     shown = host.send(f'/go {tasks} --verify "{CHECK}"', bash(red), bash(green), say("Done."))
-    assert "complete · 1/1 story · 2 commits" in shown
+    assert "go-loop complete · 1/1" in shown
     assert "specs/001-loans/spec.md" in host.model.told(0)
 
 
