@@ -65,7 +65,7 @@ def accept(story: str, as_json: bool) -> None:
       go-loop accept US-004
     """
     controls.settle(records_here(), story, "accepted")
-    _report(f"Story {tagged(story)} is accepted on your word, and its flag is set.", as_json)
+    _report(f"Story {tagged(story)} is accepted on your word, and counts as done.", as_json)
 
 
 @click.command()

@@ -26,6 +26,7 @@ from go_loop.gates.review import needs_review
 from go_loop.gates.workbench import Workbench
 from go_loop.headless import landing, worker_trees
 from go_loop.runs import plan_file
+from go_loop.runs.commits import commits_for, is_claimed
 from go_loop.runs.judge import Judgement, judge, read_claim, record, workbench_for
 from go_loop.store.records import Records
 from go_loop.system import git
@@ -79,8 +80,11 @@ class MergeQueue:
         if entry.stop():
             raise Interrupted
         if not batch:
-            marked, breaches = plan_file.inspect(self.records, run, tree_of(run, step))
-            if step.id in marked and not breaches:
+            tree, commits = tree_of(run, step), []
+            marked, breaches = plan_file.inspect(self.records, run, tree)
+            if step.has_no_mark:
+                commits = commits_for(run, step, marked, git.head(Path(tree)))[0][step.id]
+            if is_claimed(step, entry.turn, marked, commits) and not breaches:
                 with self._branch:
                     objections = landing.merge_in(run, step, entry.stop)
         bench = workbench_for(self.records, run, step, entry.stop)

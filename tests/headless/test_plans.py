@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.project import CHECK, agent, commit, together, turns
+from tests.support.project import CHECK, agent, commit, together, turns, wait_until
 
 WORK = f"touch f$n; {commit('feat: story #$n')}"
 STEPS = "## Step 1: A\n\n## Step 2: B\n"
@@ -30,7 +30,8 @@ STEPS = "## Step 1: A\n\n## Step 2: B\n"
 def test_neighbours_land_side_by_side(box, name, text, mark, options):
     path = box.write(name, text)
     box.commit()
-    script = together(2) + f'sed -i "{mark}" {name}; {WORK}'
+    first_has_landed = wait_until(f'[ ${{n#T}} = 1 ] || ls "{box.project}"/f*1')
+    script = together(2) + first_has_landed + f'sed -i "{mark}" {name}; {WORK}'
     result = box.cli("run", name, "--jobs", "2", "--verify", CHECK, *options, *agent(box, script))
     assert result.returncode == 0, result.stdout + result.stderr
     assert path.read_bytes().decode() == text.replace("[ ]", "[x]").replace("false", "true")
