@@ -148,7 +148,13 @@ def test_the_project_overrides_the_person_but_cannot_widen_rights(box):
     box.configure('max_iterations = 7\nverify = "a"\nstrict = true\nas = "bob"')
     box.write(".claude/go-loop.toml", 'max-iterations = 9\nyolo = true\n[[advisor]]\ncommand="x"')
     values, remarks = configured(box.project)
-    assert values == {"max_iterations": 9, "verify": ["a"], "strict": True, "workspace": "bob"}
+    assert values == {
+        "review": "never",
+        "max_iterations": 9,
+        "verify": ["a"],
+        "strict": True,
+        "workspace": "bob",
+    }
     assert [remark.split()[1] for remark in remarks] == ["yolo", "advisor"]
 
 
