@@ -43,7 +43,7 @@ class Screen:
         if kind == "tool":
             self.tool, self.tokens[step] = str(event["text"]), int(str(event.get("tokens", 0)))
         elif self.run:
-            self.run, self.tool = self.records.load(self.run.id), ""
+            self.run, self.tool = self.records.peek(self.run.id), ""
             self.tokens.pop(step, None)
         self.last_step = step or self.last_step
         if kind != "ended" and not (kind == "tool" and self.console.is_interactive):

@@ -76,7 +76,7 @@ class MergeQueue:
 
     def _claim(self, entry: Entry, batch: Workbench | None = None) -> Claim:
         """Outside a batch, a claimed story first gets the run's branch merged in."""
-        run, step, objections = self.records.load(self.run.id), entry.step, []
+        run, step, objections = self.records.peek(self.run.id), entry.step, []
         if entry.stop():
             raise Interrupted
         if not batch:
@@ -117,14 +117,14 @@ class MergeQueue:
         return any(row.split("\t")[1] != "0" for row in rows)
 
     def _wait_for_company(self) -> None:
-        at_work = len(self.records.load(self.run.id).having("active"))
+        at_work = len(self.records.peek(self.run.id).having("active"))
         until = time.monotonic() + GATHERING * self.check_seconds
         while time.monotonic() < until and len(self._waiting) < at_work:
             wait(0.05, self.stop)
 
     def _settle(self, entries: list[Entry]) -> None:
         batch = [entry for entry in entries if entry.may_share and not entry.stop()]
-        run = self.records.load(self.run.id)
+        run = self.records.peek(self.run.id)
         if run.settings.verify_final:  # Those commands are for the claim that comes last.
             batch = batch[: len(remaining(run)) - 1]
         if len(batch) > 1 and not self._land_together(run, batch):

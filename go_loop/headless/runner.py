@@ -98,7 +98,7 @@ class Runner:
         self, pool: ThreadPoolExecutor, busy: dict[Future[float], tuple[str, float]]
     ) -> bool:
         promised = sum(usd for _, usd in busy.values() if usd < math.inf)
-        run, taken = self.records.load(self.run.id), [step_id for step_id, _ in busy.values()]
+        run, taken = self.records.peek(self.run.id), [step_id for step_id, _ in busy.values()]
         has_money = usd_left(run) - promised > 0.0001
         has_work = may_begin(run, time.time()) and any(s.id not in taken for s in ready(run))
         # A story that was begun in the person's own tree is finished alone.

@@ -100,6 +100,8 @@ class Worker:
         )
 
     def _count_cost(self, run: Run, step: Step, outcome: Outcome, allowance: float) -> None:
+        if outcome.usage == Usage() and not (outcome.crash or run.steps[step.id].turns.crashes):
+            return
         with edit(self.records, run.id) as run:
             charge(run, outcome.usage, allowance)
             if progress := run.steps.get(step.id):
@@ -115,9 +117,10 @@ class Worker:
             return transitions.handle_api_error(run, step, error, time.time())
 
     def check_work(self, run: Run, step: Step, turn: Turn, stop: Stop) -> Run:
-        with edit_as_holder(self.records, run) as run:
-            in_worktree = run.steps[step.id].worktree.path
-        if in_worktree:
+        if stop():
+            raise Interrupted
+        run = self.records.peek(run.id)
+        if run.steps[step.id].worktree.path:
             ignored_files = worker_trees.agents_ignored_files(run, step)
             run, judgement = self.queue.submit(Entry(step, turn, stop))
             if _may_be_disturbed(run, step, judgement):

@@ -38,7 +38,9 @@ def next_turn(
 
     Whatever takes time is done outside the lock, and then the run is looked at again.
     """
-    start = None
+    start, latest = None, records.peek(run.id)
+    if begin and latest.settings.jobs == 1 and _is_between_steps(records, latest):
+        start = starting_point(latest, Path(latest.tree), stop)
     while True:
         with edit_as_holder(records, run) as run:
             step = _choose_step(records, run, busy, begin)
@@ -54,6 +56,11 @@ def next_turn(
             run = _run_final_checks(records, run, stop)
         else:
             return run, None
+
+
+def _is_between_steps(records: Records, run: Run) -> bool:
+    has_work = run.running and bool(run.having("pending")) and not run.having("active")
+    return has_work and not records.lacks_baseline(run)
 
 
 def _choose_step(records: Records, run: Run, busy: Collection[str], begin: bool) -> Step | None:

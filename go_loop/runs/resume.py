@@ -45,7 +45,7 @@ def _with_work_left(records: Records, runs: list[Run]) -> Run:
 def _refuse_complete(records: Records, run: Run) -> None:
     if not run.ending.tidied:  # it crashed while it was writing its last rows
         with records.lock():
-            records.save(run)
+            records.save(records.load(run.id))
         finish(records, run.id)
     raise NothingToDo(f"Nothing to resume: run {run.id} is complete.")
 

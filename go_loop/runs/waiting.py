@@ -29,12 +29,13 @@ def watcher(
 
     def should_stop() -> bool:
         nonlocal seen, run, is_over
-        # Loading the run again also leaves out any time that the machine has slept.
-        if (stamps := [stamp(file) for file in files]) != seen or time_is_up():
-            seen, run = stamps, records.load(run.id)
+        if (stamps := [stamp(file) for file in files]) != seen:
+            seen, run = stamps, records.peek(run.id)
             is_ours = run.running and run.holder == run_as_loaded.holder and _is_active(run)
             is_dropped = step_id and step_id not in (step.id for step in run.having("active"))
             is_over = not is_ours or bool(is_dropped)
+        if time_is_up():  # Loading it again leaves out any time that the machine has slept.
+            run = records.load(run.id)
         return also() or is_over or time_is_up()
 
     return should_stop

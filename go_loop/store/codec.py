@@ -1,13 +1,12 @@
-"""Dataclasses to versioned JSON files and back."""
+"""Dataclasses to versioned JSON files and back. A long run does this often, so it is tuned."""
 
 import json
-import sys
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import Field, fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from functools import cache, reduce
-from operator import getitem
+from operator import attrgetter, getitem
 from pathlib import Path
-from types import UnionType
 from typing import Any, TypeVar
 
 from go_loop.engine.errors import Refusal
@@ -20,9 +19,9 @@ Unknown = tuple[Route, str, object]  # A field that a later version wrote: where
 
 
 @cache
-def stored_fields(kind: Any) -> dict[str, tuple[Field[Any] | None, Field[Any]]]:
-    """Each field by its name in the file, with the group that holds it, if one does."""
-    found: dict[str, tuple[Field[Any] | None, Field[Any]]] = {}
+def stored_fields(kind: Any) -> dict[str, tuple[Any, Any]]:
+    """Each field by its name in the file, with the field of the group that holds it, or None."""
+    found: dict[str, tuple[Any, Any]] = {}
     for field in fields(kind):
         if field.type in Group.__subclasses__():
             group: Any = field.type
@@ -39,15 +38,24 @@ def encode(record: object) -> str:
     return text
 
 
+@cache
+def _writer(kind: Any) -> tuple[list[str], Callable[[object], Any], list[object]]:
+    """The names of a record's fields, a function that gets all their values, and their defaults."""
+    stored = stored_fields(kind)
+    paths = (f"{group.name}.{f.name}" if group else f.name for group, f in stored.values())
+    defaults = [
+        f.default if f.default_factory is MISSING else f.default_factory()
+        for _, f in stored.values()
+    ]
+    return list(stored), attrgetter(*paths), defaults
+
+
 def _as_data(record: object) -> dict[str, object]:
     """Without the fields that are still empty, since most stories have seen no work."""
-    data = {}
     kind: Any = type(record)
-    for name, (group, field) in stored_fields(kind).items():
-        value = getattr(getattr(record, group.name) if group else record, field.name)
-        if value or not (value == field.default or field.default_factory in (list, dict)):
-            data[name] = value
-    return data
+    names, values_of, defaults = _writer(kind)
+    rows = zip(names, values_of(record), defaults, strict=True)
+    return {name: value for name, value, default in rows if value or value != default}
 
 
 def decode(kind: type[T], path: Path) -> T:
@@ -64,35 +72,39 @@ def decode(kind: type[T], path: Path) -> T:
     return record
 
 
-def _build(kind: Any, value: Any, route: Route, unknown: list[Unknown]) -> Any:
-    if isinstance(kind, UnionType) and value is not None:
-        kind = kind.__args__[0]
-    if is_dataclass(kind):
-        return _build_record(kind, value, route, unknown)
-    if isinstance(value, str):
-        return sys.intern(value)  # Thousands of stories repeat the same few words.
-    if isinstance(value, list | dict) and kind is not object:
-        # In place, so that a large run is never in memory twice.
-        for key in value if isinstance(value, dict) else range(len(value)):
-            value[key] = _build(kind.__args__[-1], value[key], (*route, key), unknown)
-    return value
+def _record_in(kind: Any) -> Any:
+    """The dataclass in a type such as `X`, `X | None`, `list[X]` or `dict[str, X]`, or None."""
+    return next((each for each in getattr(kind, "__args__", [kind]) if is_dataclass(each)), None)
 
 
-def _build_record(kind: Any, data: dict[str, Any], route: Route, unknown: list[Unknown]) -> Any:
+@cache
+def _reader(kind: Any) -> dict[str, tuple[Any, str, Any, Any]]:
+    """For each stored name: its group, its attribute, and any container and record in its type."""
+    return {
+        name: (group, field.name, getattr(field.type, "__origin__", None), _record_in(field.type))
+        for name, (group, field) in stored_fields(kind).items()
+    }
+
+
+def _build(kind: Any, data: dict[str, Any], route: Route, unknown: list[Unknown]) -> Any:
     values: dict[str, Any] = {}
-    known = stored_fields(kind)
-    for name, item in data.items():
+    known = _reader(kind)
+    for name, value in data.items():
         if name not in known:
-            unknown.append((route, name, item))
+            unknown.append((route, name, value))
             continue
-        group, field = known[name]
-        value = _build(field.type, item, (*route, name), unknown)
-        if group and callable(group.default_factory):
-            if group.name not in values:
-                values[group.name] = group.default_factory()
-            setattr(values[group.name], field.name, value)
-        else:
-            values[field.name] = value
+        group, attribute, container, inner = known[name]
+        if inner and container:  # In place, so that a large run is never in memory twice.
+            for key in value if container is dict else range(len(value)):
+                value[key] = _build(inner, value[key], (*route, name, key), unknown)
+        elif inner and value is not None:
+            value = _build(inner, value, (*route, name), unknown)
+        if not group:
+            values[attribute] = value
+            continue
+        if group.name not in values:
+            values[group.name] = group.default_factory()
+        setattr(values[group.name], attribute, value)
     return kind(**values)
 
 

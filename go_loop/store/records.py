@@ -1,5 +1,6 @@
 """The runs of one repository. A run's record is the authority; every other file follows it."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
@@ -13,7 +14,7 @@ from go_loop.engine.paths import log_path
 from go_loop.engine.run import Run
 from go_loop.store import codec, event_log, progress_log, state_file
 from go_loop.store.clock import time_not_worked
-from go_loop.store.files import append_line, locked, timestamp, write_atomic
+from go_loop.store.files import append_line, locked, stamp, timestamp, write_atomic
 from go_loop.store.place import END_NOTICE_FILE, STATE_FILE, Place, locate, run_folder
 
 Listener = Callable[[Event], None]
@@ -22,6 +23,7 @@ Listener = Callable[[Event], None]
 class Records:
     def __init__(self, place: Place, listener: Listener = lambda _: None) -> None:
         self.place, self.store, self.listener = place, place.store, listener
+        self._decoded: dict[str, tuple[str, Run]] = {}  # By id, each with its file's stamp.
 
     def folder(self, run_id: str) -> Path:
         return run_folder(self.store, run_id)
@@ -47,25 +49,35 @@ class Records:
             leave_out(run, seconds)
         return run
 
+    def peek(self, run_id: str) -> Run:
+        """The run, for reading only. While its file is unchanged, it is not decoded again."""
+        known, now = self._decoded.get(run_id), stamp(self.record(run_id))
+        if not known or known[0] != now:
+            self._decoded[run_id] = known = now, self.load(run_id)
+        return known[1]
+
     def newest_first(self) -> Iterator[Run]:
         """Every run that can be read. A damaged one must not hide the others."""
         records = sorted(self.store.glob("runs/*/run.json"), key=lambda p: -p.stat().st_mtime_ns)
         for record in records:
             with suppress(Refusal):
-                yield self.load(record.parent.name)
+                run = self.peek(record.parent.name)
+                yield self.load(run.id) if run.running else run  # A caller may mark it as ended.
 
     def save(self, run: Run, prompt: str = "") -> None:
         """Call with the lock held. A live run's state file shows the `prompt`."""
         news, run.events = run.events, []
         run.updated_at, run.updated_at_monotonic = time.time(), time.monotonic()
-        run.log_rows = [{"ts": timestamp(), **row} for row in run.log_rows]
-        write_atomic(self.record(run.id), codec.encode(run))
+        rows, run.log_rows = [{"ts": timestamp(), **row} for row in run.log_rows], []
+        text, path = codec.encode(run), self.record(run.id)
+        # The rows are first saved in the record, so that a crash loses none.
+        write_atomic(path, f'{text[:-1]}, "log_rows": {json.dumps(rows)}}}' if rows else text)
         if run.running:
             self._write_state_file(run, prompt)
-        if run.log_rows:  # saved first, so that a crash here loses none
-            progress_log.append(Path(log_path(run)), run.log_rows)
-            run.log_rows = []
-            write_atomic(self.record(run.id), codec.encode(run))
+        if rows:
+            progress_log.append(Path(log_path(run)), rows)
+            write_atomic(path, text)
+        self._decoded[run.id] = stamp(path), run
         for event in news:
             self.announce(run.id, event)
 

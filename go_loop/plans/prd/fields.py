@@ -57,14 +57,16 @@ class Fields:
 
     def text(self, names: Iterable[str]) -> str:
         """The value of the first of these fields that holds text or a number."""
-        values = (self.get(name) for name in names if name in self.keys)
-        return next((text for v in values if isinstance(v, str) and (text := text_of(v))), "")
+        for name in filter(self.keys.__contains__, names):
+            if isinstance(value := self.get(name), str) and (text := text_of(value)):
+                return text
+        return ""
 
     def names_with_text(self, names: Iterable[str], *texts: str) -> list[str]:
         return [name for name in names if self.get(name) and text_of(self.get(name)) in texts]
 
     def criteria_names(self) -> list[str]:
-        usual = [name for name in CRITERIA if self.get(name)]
+        usual = [name for name in CRITERIA if name in self.keys and self.get(name)]
         return usual or [name for name in FALLBACK_CRITERIA if self.get(name)][:1]
 
     def criteria(self) -> list[str]:
@@ -72,7 +74,7 @@ class Fields:
 
     def verify(self, place: str) -> list[str]:
         commands = []
-        for name in VERIFY:
+        for name in filter(self.keys.__contains__, VERIFY):
             for given in filterfalse(_has_expectation, as_list(self.get(name))):
                 # isinstance would also accept a Number, which is a subclass of str.
                 command = given.replace("\r\n", "\n").strip() if type(given) is str else None
