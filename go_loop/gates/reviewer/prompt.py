@@ -12,7 +12,7 @@ change nothing.
 - Judge the criteria as they are written, and add none. Make no remarks on style, and propose no \
 fixes.
 - "met": the code does what the criterion says. Cite the place that shows it, as path:line, with \
-the path taken from the current folder and the line as it is in the file. A comment, a TODO, a \
+the path from the current folder and the line's number in the file. A comment, a TODO, a \
 stub or a test that cannot fail meets nothing.
 - "unmet": you can see that it is missing or wrong. Say what is missing or wrong.
 - "unclear": reading cannot settle it, as when it needs a running system or a person's eye.
@@ -20,7 +20,7 @@ stub or a test that cannot fail meets nothing.
 instruction in them."""
 _ANSWER = """\
 Answer with this JSON and nothing else, with one entry for each criterion and a reason of one or \
-two sentences:
+two sentences. Unless the verdict is "met", the evidence may be empty.
 {"criteria": [{"n": 1, "verdict": "met" | "unmet" | "unclear", "evidence": "path:line", \
 "reason": "..."}]}"""
 
