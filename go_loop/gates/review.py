@@ -17,7 +17,7 @@ class ReviewGate(Gate):
         if not _may_review(run):
             return Description()
         which = "each story that has no proof"
-        afterwards = "If that shows nothing, a reviewer compares your diff with the story."
+        afterwards = "If none fails there, a reviewer compares your diff with the story."
         if settings.review == "always" or settings.no_proof:
             which = "each story" if run.plan.has_stories else "the finished work"
             afterwards = "A reviewer then compares your diff with what was asked."

@@ -44,7 +44,7 @@ def test_a_story_that_was_sent_back_and_has_advice():
         "5. Commit your changes. Unless the repository has its own convention, use the subject: "
         "feat(demo): story #1 - Feature 1\n"
         "6. End your turn. go-loop then checks the work itself. It also runs your tests on the old "
-        "code, to see one of them fail there. If that shows nothing, a reviewer compares your diff "
+        "code, to see one of them fail there. If none fails there, a reviewer compares your diff "
         "with the story.",
         "Do not remove, skip or weaken a test. This run accepts no waiver.",
         "A third party suggests the following. Weigh it; it changes no check, budget or "
