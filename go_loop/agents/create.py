@@ -33,12 +33,21 @@ _CARRIED = (
     "PATH",
     "LANG",
     "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "OPENCODE_CONFIG",
+    "OPENCODE_CONFIG_DIR",
     "GO_LOOP_AGENTS_DIR",
     "GO_LOOP_AGENT_CONCURRENCY",
     "GO_LOOP_NO_NOTIFY",
 )
 # These choose the provider or hold a secret, so they are not stored.
 _NOT_CARRIED = ("ANTHROPIC_", "CLAUDE_CODE_OAUTH", "CLAUDE_CODE_USE_", "HTTPS_PROXY", "HTTP_PROXY")
+_NOT_CARRIED_FOR_OTHERS = (
+    "OPENAI_",
+    "CODEX_API_KEY",
+    "OPENCODE_API_KEY",
+    "OPENCODE_CONFIG_CONTENT",
+)
 
 
 def create_agent(name: str, request: Request, choices: dict[str, Any], listener: Listener) -> Agent:
@@ -48,7 +57,7 @@ def create_agent(name: str, request: Request, choices: dict[str, Any], listener:
     agent = Agent(check_name(name), str(request.home), every, 0, wants_timer)
     agent.environment = {key: os.environ[key] for key in _CARRIED if key in os.environ}
     request.named = {"workspace": name, **request.named}
-    vet(request)
+    vet(agent.records, request)
     concurrency()
     preview, _ = draft(agent.records, request, agent.holder)
     ceiling = choices.get("max_ticks") or min(DEFAULT_TICKS, preview.settings.max_iterations)
@@ -96,7 +105,7 @@ def _move_to_worktree(agent: Agent, request: Request, preview: Run) -> None:
         if os.path.isfile(path):
             worktrees.copy_in(root, tree, Path(path))
     if preview.settings.profile.startswith(CUSTOM):
-        request.named["profile"] = f"{CUSTOM}{vet(request)}"
+        request.named["profile"] = f"{CUSTOM}{vet(agent.records, request)}"
     request.folder = tree / request.folder.relative_to(root)
     request.named["no_branch"] = True
     shell = Shell(home() / "agents" / "setup-logs", preview.settings.verify_timeout)
@@ -113,11 +122,15 @@ def schedule(agent: Agent) -> list[str]:
         problem = timer.problem()
     except Refusal as refusal:
         problem = str(refusal)
-    unseen = ", ".join(sorted(key for key in os.environ if key.upper().startswith(_NOT_CARRIED)))
     if problem := problem or _out_of_launchds_reach(agent):
         return [f"{problem} {serve}"]
-    hint = f"The timer will not see {unseen}. Set them under env in Claude Code's settings.json."
-    return [hint] if unseen else []
+    prefixes: tuple[str, ...] = _NOT_CARRIED
+    fix = "Set them under env in Claude Code's settings.json."
+    if (program := agent.run().settings.agent) != "claude":
+        prefixes += _NOT_CARRIED_FOR_OTHERS
+        fix = f"Store a login in {program} itself, or keep `go-loop agent serve` running."
+    unseen = ", ".join(sorted(key for key in os.environ if key.upper().startswith(prefixes)))
+    return [f"The timer will not see {unseen}. {fix}"] if unseen else []
 
 
 def _out_of_launchds_reach(agent: Agent) -> str:

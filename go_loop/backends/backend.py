@@ -1,9 +1,12 @@
 """What every agent program offers, whichever one it is."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from go_loop.backends.permissions import Rules
+from go_loop.backends.profile import Profile
+from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.settings import Settings
 from go_loop.engine.turn import ApiError, Turn
@@ -34,6 +37,14 @@ class Backend(Protocol):
         """Refuse a setting that it cannot honour."""
         return
 
+    def check_review_settings(self, settings: Settings) -> None:
+        """The same, as a reviewer."""
+        return
+
+    def check_permissions(self, settings: Settings, profile: Profile, folder: Path) -> None:
+        """Refuse if it cannot be held to these rules in this folder."""
+        return
+
     def describe(self, run: Run, rules: Rules) -> str:
         """What the agent may do, for the person."""
 
@@ -48,3 +59,8 @@ class Backend(Protocol):
 
     def review(self, job: Job, schema: dict[str, object]) -> Outcome:
         """The same, but it may read the files in the job's folder, and answers in JSON."""
+
+
+def refuse_permission_mode(settings: Settings) -> None:
+    if settings.permission_mode:
+        raise Refusal(f"--permission-mode is for Claude Code, not {settings.agent}. Drop it.")

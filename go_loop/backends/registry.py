@@ -2,15 +2,30 @@
 
 from go_loop.backends.backend import Backend
 from go_loop.backends.claude import Claude
+from go_loop.backends.codex import Codex
 from go_loop.backends.command import Command
+from go_loop.backends.opencode import OpenCode
 from go_loop.engine.settings import Settings
 
-BACKENDS: dict[str, Backend] = {"claude": Claude()}
+BACKENDS: dict[str, Backend] = {"claude": Claude(), "codex": Codex(), "opencode": OpenCode()}
 
 
 def backend_for(settings: Settings) -> Backend:
-    return Command(settings.agent_cmd) if settings.agent_cmd else BACKENDS["claude"]
+    return Command(settings.agent_cmd) if settings.agent_cmd else BACKENDS[settings.agent]
 
 
 def reviewer_for(settings: Settings) -> Backend:
-    return Command(settings.review_cmd) if settings.review_cmd else BACKENDS["claude"]
+    return Command(settings.review_cmd) if settings.review_cmd else BACKENDS[settings.reviewer_name]
+
+
+def check_reviewer(settings: Settings) -> None:
+    """A reviewer that the person chose should be missed now, not after the first story."""
+    if settings.has_reviewer and settings.reviewer:
+        reviewer_for(settings).check_installed()
+
+
+def check_backends(settings: Settings) -> None:
+    """Refuse a setting that an unattended run's agent or reviewer cannot honour."""
+    backend_for(settings).check_settings(settings)
+    if settings.has_reviewer:
+        reviewer_for(settings).check_review_settings(settings)

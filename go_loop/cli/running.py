@@ -32,7 +32,7 @@ def _drive(request: Request, run_id: str | None, as_json: bool) -> None:
 def run(target: str, as_json: bool, **values: Any) -> None:
     """Work on a task, a PRD or a goal, unattended.
 
-    Each iteration gets a fresh `claude -p`.
+    Each iteration gets a fresh agent: `claude -p`, or the one that --agent names.
 
     \b
     Example:

@@ -29,6 +29,7 @@ class Settings:
     tests: bool = False
     no_proof: bool = False
     review: str = "auto"
+    reviewer: str = ""
     review_model: str = ""
     review_cmd: str = ""
     require_evidence: bool = False
@@ -38,6 +39,7 @@ class Settings:
     # Only where go-loop starts the agent itself.
     max_usd: float = 0
     model: str = ""
+    agent: str = "claude"
     agent_cmd: str = ""
     allow: list[str] = field(default_factory=list)
     permission_mode: str = ""
@@ -51,4 +53,16 @@ class Settings:
     @property
     def has_reviewer(self) -> bool:
         """Someone who brings their own agent has not agreed to calls to any other model."""
-        return self.review != "never" and bool(self.review_cmd or not self.agent_cmd)
+        return self.review != "never" and bool(
+            self.review_cmd or self.reviewer or not self.agent_cmd
+        )
+
+    @property
+    def reviewer_name(self) -> str:
+        return self.reviewer or self.agent
+
+    @property
+    def reviewer_model(self) -> str:
+        """The run's model means nothing to another program."""
+        is_same_program = self.reviewer_name == self.agent and not self.agent_cmd
+        return self.review_model or (self.model if is_same_program else "")

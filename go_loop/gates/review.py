@@ -21,7 +21,8 @@ class ReviewGate(Gate):
         if settings.review == "always" or settings.no_proof:
             which = "each story" if run.plan.has_stories else "the finished work"
             afterwards = "A reviewer then compares your diff with what was asked."
-        who = f"`{settings.review_cmd}`" if settings.review_cmd else "one extra model call"
+        call = f"one extra model call through {settings.reviewer_name}"
+        who = f"`{settings.review_cmd}`" if settings.review_cmd else call
         return Description(
             [f"Review: {who} for {which} (--review never turns this off)."], afterwards=[afterwards]
         )

@@ -36,19 +36,25 @@ def check_commands(run: Run, steps: list[Step]) -> list[str]:
     return [*describe_gates(run, steps).commands, *run.settings.verify_final]
 
 
-def vet(request: Request, earlier: Run | None = None) -> Path:
-    """Refuse a bad profile or a missing agent, and add the profile's presets to the request."""
+def vet(records: Records, request: Request, earlier: Run | None = None) -> Path:
+    """Refuse a bad profile or an unfit agent, and add the profile's presets to the request."""
     chosen = (vars(earlier.settings) if earlier else configured(request.home)[0]) | request.named
     path = locate_profile(chosen.get("profile", "auto"), request.folder)
-    if not earlier or "profile" in request.named:
-        request.presets = read_profile(path).settings
-    backend_for(Settings(**request.presets | chosen)).check_installed()
+    if earlier and "profile" not in request.named:
+        profile = profile_of(records, earlier)
+    else:
+        profile = read_profile(path)
+        request.presets = profile.settings
+    settings = Settings(**request.presets | chosen)
+    backend_for(settings).check_installed()
+    if not settings.yolo:
+        backend_for(settings).check_permissions(settings, profile, request.folder)
     return path
 
 
 def launch(records: Records, request: Request, holder: Holder, earlier: Run | None = None) -> Run:
     """Start a run, or continue `earlier`, and say what its agent may do."""
-    profile = vet(request, earlier)
+    profile = vet(records, request, earlier)
     if earlier:
         request.named = request.presets | request.named
     run = resume(records, earlier, request, holder) if earlier else start(records, request, holder)

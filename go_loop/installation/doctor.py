@@ -7,9 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from shutil import which
 
 from go_loop.agents import roster, timer
 from go_loop.backends.claude import check_version
+from go_loop.backends.codex import CODEX
+from go_loop.backends.opencode import OPENCODE
 from go_loop.engine.errors import Refusal
 from go_loop.installation.plugin import registration
 from go_loop.plans.defaults import configured
@@ -38,6 +41,7 @@ def examine(records: Records) -> list[Finding]:
         "repository": lambda: check_no_operation(root),
         "tests": lambda: _tests(root),
         "claude": check_version,
+        **{each.name: each.supported_version for each in (CODEX, OPENCODE) if which(each.name)},
         "plugin": _plugin,
         "hooks": lambda: _hooks(root),
         "config": lambda: _config(root),

@@ -19,7 +19,9 @@ _PERSONAL = (
     "yolo",
     "permission_mode",
     "allow",
+    "agent",
     "agent_cmd",
+    "reviewer",
     "review_cmd",
     "setup",
 )

@@ -56,6 +56,7 @@ def _switch(name: str, text: str) -> click.Option:
 
 COUNT = click.IntRange(1, 999_999_999)
 TIME = Amount(units=True)
+AGENT = click.Choice(["claude", "codex", "opencode"])
 
 UNIT_OPTION = _value(
     "--unit", "task|section", "What makes one story in a Markdown plan.", click.Choice(UNITS)
@@ -90,6 +91,7 @@ LOOP_OPTIONS = [
         "auto (stories with no proof; the default), always or never.",
         click.Choice(["auto", "always", "never"]),
     ),
+    _value("--reviewer", "NAME", "claude, codex or opencode. Default: the run's agent.", AGENT),
     _value("--review-model", "NAME", "The reviewer's model. Default: the run's."),
     _value("--review-cmd", "CMD", "Another reviewer: prompt on stdin, JSON on stdout."),
     _switch("--require-evidence", "Send back a story that is neither proven nor reviewed."),
@@ -110,6 +112,7 @@ LOOP_OPTIONS = [
 RUNNER_OPTIONS = [
     _value("--max-usd", "N", "A limit on cost.", Amount()),
     _value("--model", "NAME", "The model, for stories that name none."),
+    _value("--agent", "NAME", "claude (the default), codex or opencode.", AGENT),
     _value("--agent-cmd", "CMD", "Another agent: prompt on stdin, reply on stdout."),
     _value("--allow", "RULE", "A further permission, as 'Bash(docker *)'. Repeatable.", many=True),
     _value("--permission-mode", "MODE", "Passed on to claude."),

@@ -61,6 +61,7 @@ def from_values(target: str, values: dict[str, Any], folder: Path) -> Request:
     request = Request(Path(os.path.realpath(folder)), locate(folder).root, named=named)
     request.resume, request.reload = named.pop("resume", False), named.pop("reload", False)
     request.unit = named.pop("unit", "")
+    _choose_programs(named)
     if sum(bool(each.strip()) for each in (target, prd, prompt_file)) > 1:
         raise Refusal("Give one thing to work on: a task, a PRD, a goal file or --prompt-file.")
     if prd:
@@ -87,6 +88,13 @@ def _take_target(request: Request, target: str, folder: Path) -> None:
         return
     request.kind = "goal" if name.lower().endswith(".toml") else "prd"
     request.target = str(find(name, folder))
+
+
+def _choose_programs(named: dict[str, Any]) -> None:
+    """A program that is named now beats a command from the config or from an earlier start."""
+    for program, command in (("agent", "agent_cmd"), ("reviewer", "review_cmd")):
+        if program in named and named.setdefault(command, ""):
+            raise Refusal(f"Give --{program} or --{command.replace('_', '-')}, not both.")
 
 
 def _is_a_path(target: str, folder: Path) -> bool:

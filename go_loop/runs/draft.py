@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from go_loop.backends.registry import backend_for
+from go_loop.backends.registry import check_backends, check_reviewer
 from go_loop.engine import budget
 from go_loop.engine.errors import Refusal
 from go_loop.engine.progress import Progress
@@ -70,8 +70,9 @@ def fit(run: Run, request: Request) -> list[str]:
         settings.jobs = 1
     _refuse_misfits(run, request)
     _refuse_other_unit(run, request.unit)
+    check_reviewer(settings)
     if run.holder.driver != "session":
-        backend_for(settings).check_settings(settings)
+        check_backends(settings)
         return []
     for step in run.having(*OPEN):
         if tree := run.steps[step.id].worktree.path:

@@ -49,7 +49,7 @@ def _ask(claim: Claim, prompt: str) -> str:
             bench.logs / f"{dated_name()}-review",
             run.settings.verify_timeout,
             bench.stop,
-            run.settings.review_model or run.settings.model,
+            run.settings.reviewer_model,
             usd,
             env={"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": claim.step.id},
             run_mark=run.process_mark,

@@ -1,0 +1,245 @@
+"""OpenAI's Codex, started as `codex exec`. Its sandbox stands in for the run's rules."""
+
+import json
+import os
+import re
+import shlex
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from go_loop.backends.backend import Backend, Outcome, refuse_permission_mode
+from go_loop.backends.fields import amount, table, tables
+from go_loop.backends.permissions import Rules, in_words
+from go_loop.backends.profile import Profile
+from go_loop.backends.program import Program
+from go_loop.engine.errors import Refusal
+from go_loop.engine.run import Run, Usage
+from go_loop.engine.settings import Settings
+from go_loop.engine.turn import ApiError, Turn
+from go_loop.store.files import json_lines, write_atomic
+from go_loop.store.place import locate
+from go_loop.system.child import Job, run_with_input
+
+CODEX = Program("codex", "@openai/codex", oldest=(0, 177))
+
+# Each of these would act outside the sandbox.
+_NO_WAY_OUT = {
+    "approval_policy": "never",
+    "web_search": "disabled",
+    "features.apps": False,
+    "features.plugins": False,
+}
+# The work under review must not instruct its reviewer through AGENTS.md or a hook.
+_UNINFLUENCED = {"project_doc_max_bytes": 0, "features.hooks": False}
+
+# Codex reports an API error only as a sentence.
+_NEEDS_A_LOGIN = re.compile(r"status:? 40[13]\b|sign in again|Missing environment variable")
+_NEEDS_MONEY = re.compile(r"status:? 402\b|Quota exceeded|out of credits|spend cap|To use Codex")
+_BUSY = re.compile(r"status:? (408|429|5\d\d)\b|(usage|rate) limit|high demand|at capacity", re.I)
+_UNREACHABLE = re.compile(r"Connection failed|stream disconnected|request timed out")
+_RESET = re.compile(r"again at (?:(\w{3} \d\d?)\w\w, (\d{4}) )?(\d\d?:\d\d [AP]M)")
+_SANDBOX_SAID_NO = re.compile(r"Read-only file system|Operation not permitted|not resolve host")
+
+
+class Codex(Backend):
+    def check_installed(self) -> None:
+        CODEX.supported_version()
+
+    def check_settings(self, settings: Settings) -> None:
+        refuse_permission_mode(settings)
+        self.check_review_settings(settings)
+
+    def check_review_settings(self, settings: Settings) -> None:
+        if settings.max_usd:
+            raise Refusal("Codex reports no cost, so --max-usd cannot hold. Use --max-minutes.")
+
+    def check_permissions(self, settings: Settings, profile: Profile, folder: Path) -> None:
+        if settings.allow:
+            raise Refusal(
+                f"Codex has a sandbox and takes no rules, so --allow {settings.allow[0]!r} "
+                "cannot hold. Drop it, or use another --agent."
+            )
+        if profile.allow or profile.deny or profile.tools:
+            raise Refusal(
+                f"Codex has a sandbox and takes no rules, so --profile {settings.profile} "
+                "cannot hold. Drop it, or use another --agent."
+            )
+        try:
+            CODEX.output("sandbox", *_flags(_sandbox(_access(folder))), "--", "true", folder=folder)
+        except Refusal as refusal:
+            raise Refusal(
+                f"Codex's sandbox does not start here. Mend that, or use another --agent. {refusal}"
+            ) from refusal
+
+    def describe(self, run: Run, rules: Rules) -> str:
+        if run.settings.yolo:
+            return in_words(run, rules)
+        text = (
+            "Agent: Codex, in its sandbox. It reports tokens, but no cost.\n"
+            "Allowed: any command, even `git reset --hard`; reading any file; writing in the "
+            "project, its git folder and a temporary folder\n"
+            "Denied: the network and writing elsewhere, and so git push and installing packages"
+        )
+        if not locate(Path(rules.tree)).git_dir:
+            text += "\nCodex cannot run `git init`. If the work needs commits, run it yourself."
+        return text
+
+    def guidance(self, run: Run) -> str:
+        if run.settings.yolo:
+            return ""
+        return (
+            "Your commands have no network, and can write only in the project and in $TMPDIR, so "
+            "point any cache there. You can commit. The checks run outside this sandbox."
+        )
+
+    def take_turn(self, job: Job, run: Run, rules: Rules) -> Outcome:
+        if run.settings.yolo:
+            return _run(job, ["--dangerously-bypass-approvals-and-sandbox"])
+        return _run_in_sandbox(job, _access(Path(rules.tree)), [])
+
+    def ask(self, job: Job) -> Outcome:
+        return _run_in_sandbox(job, {}, _flags(_UNINFLUENCED))
+
+    def review(self, job: Job, schema: dict[str, object]) -> Outcome:
+        path = Path(f"{job.logs}.schema.json")
+        write_atomic(path, json.dumps(schema))
+        return _run_in_sandbox(job, {}, [*_flags(_UNINFLUENCED), f"--output-schema={path}"])
+
+
+def _access(folder: Path) -> dict[str, str]:
+    """Enough to commit. Git's hooks and config act outside the sandbox, so they stay closed."""
+    place = locate(folder)
+    access = {place.root: "write", place.store: "read"}
+    if place.git_dir and place.common_dir:
+        access |= dict.fromkeys([place.common_dir, place.git_dir.resolve()], "write")
+        access |= dict.fromkeys([place.common_dir / "hooks", place.common_dir / "config"], "read")
+    return {str(path): mode for path, mode in access.items()}
+
+
+def _sandbox(access: dict[str, str]) -> dict[str, object]:
+    # Codex merges profiles of the same name, so no config file may know this one's.
+    name = f"go-loop-{os.urandom(4).hex()}"
+    profile = {"filesystem": {":root": "read", **access}, "network": {"enabled": False}}
+    return {"default_permissions": name, f"permissions.{name}": profile}
+
+
+def _flags(config: Mapping[str, object]) -> list[str]:
+    return [f"--config={key}={_as_toml(value)}" for key, value in config.items()]
+
+
+def _as_toml(value: object) -> str:
+    if isinstance(value, dict):
+        pairs = (f"{_as_toml(key)}={_as_toml(item)}" for key, item in value.items())
+        return "{" + ",".join(pairs) + "}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _run_in_sandbox(job: Job, access: dict[str, str], flags: list[str]) -> Outcome:
+    try:
+        servers = CODEX.output("mcp", "list", "--json", *_flags(_NO_WAY_OUT), folder=job.folder)
+        no_servers = {server["name"]: {"enabled": False} for server in json.loads(servers)}
+    except (Refusal, ValueError) as error:
+        return Outcome(crash=str(error))
+    # Not all of /tmp, which may hold a remote or another worker's tree.
+    with tempfile.TemporaryDirectory(prefix="go-loop-", ignore_cleanup_errors=True) as scratch:
+        config = _NO_WAY_OUT | _sandbox(access | {scratch: "write"}) | {"mcp_servers": no_servers}
+        # What a rules file allows, Codex runs outside the sandbox.
+        flags = [*flags, *_flags(config), "--ignore-rules"]
+        return _run(replace(job, env=job.env | {"TMPDIR": scratch}), flags)
+
+
+def _run(job: Job, flags: list[str]) -> Outcome:
+    argv = [CODEX.path(), "exec", "--json", "--ephemeral", "--skip-git-repo-check", *flags]
+    argv += _flags({"features.unbounded_connection_retries": False})  # We wait, and say so.
+    if job.model:
+        argv.append(f"--model={job.model}")
+    stream = Stream(job.on_tool)
+    reply = run_with_input([*argv, "-"], job, stream.read)
+    outcome = Outcome(Turn(denied=stream.denied), Usage(tokens=stream.tokens))
+    if stream.has_completed:
+        outcome.turn = Turn(stream.text, bool(stream.tool_calls), stream.denied)
+    elif reply.exit_status is None:
+        outcome.overdue = True
+    elif error := api_error(stream.error):
+        outcome.api_error = error
+    else:
+        outcome.crash = reply.failure(stream.error or reply.errors)
+    return outcome
+
+
+def api_error(message: str) -> ApiError | None:
+    cause = f"Codex: {message[:500]}"
+    if _NEEDS_A_LOGIN.search(message):
+        return ApiError(f"{cause} Log in with `codex login`, then resume.", False)
+    if _NEEDS_MONEY.search(message):
+        return ApiError(cause, False)
+    if _BUSY.search(message):
+        return ApiError(cause, True, _resets_at(message))
+    return ApiError(cause, True, had_answer=False) if _UNREACHABLE.search(message) else None
+
+
+def _resets_at(message: str) -> float:
+    """Codex gives the local time without its seconds, and the day only if that is not today."""
+    if found := _RESET.search(message):
+        day = f"{found[1]} {found[2]}" if found[1] else f"{datetime.now():%b %d %Y}"
+        with suppress(ValueError):
+            return datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p").timestamp() + 60
+    return 0
+
+
+@dataclass
+class Stream:
+    on_tool: Callable[[object, object, int], None]
+    text: str = ""
+    error: str = ""
+    tokens: int = 0
+    has_completed: bool = False
+    tool_calls: set[str] = field(default_factory=set)
+    denied: list[str] = field(default_factory=list)
+
+    def read(self, line: bytes) -> None:
+        for event in json_lines(line):
+            if event.get("type") == "turn.completed":
+                usage = table(event.get("usage"))
+                used = amount(usage.get("input_tokens")) + amount(usage.get("output_tokens"))
+                self.tokens = int(used - amount(usage.get("cached_input_tokens")))
+                self.has_completed = True
+            elif event.get("type") == "turn.failed":
+                self.error = str(table(event.get("error")).get("message", ""))
+            else:
+                self._read_item(table(event.get("item")))
+
+    def _read_item(self, item: dict[str, Any]) -> None:
+        if item.get("type") == "agent_message":
+            self.text = str(item.get("text", ""))
+        elif item.get("type") == "command_execution":
+            command = _without_shell(str(item.get("command", "")))
+            self._announce(item, "Bash", {"command": command})
+            if item.get("exit_code") and _SANDBOX_SAID_NO.search(
+                f"{item.get('aggregated_output')}"
+            ):
+                self.denied.append(f"`{command[:200]}` (by the sandbox, which only --yolo lifts)")
+        elif item.get("type") == "file_change":
+            paths = (str(change.get("path")) for change in tables(item.get("changes")))
+            self._announce(item, "Edit", {"file_path": " ".join(paths)})
+        elif item.get("type") in ("mcp_tool_call", "collab_tool_call", "web_search"):
+            self._announce(item, item.get("tool") or item["type"], item.get("arguments"))
+
+    def _announce(self, item: dict[str, Any], name: str, arguments: object) -> None:
+        """An item comes when it starts and again when it ends."""
+        if (key := str(item.get("id"))) not in self.tool_calls:
+            self.tool_calls.add(key)
+            self.on_tool(name, arguments, self.tokens)
+
+
+def _without_shell(command: str) -> str:
+    with suppress(ValueError):
+        _, flag, script = shlex.split(command)
+        if flag in ("-c", "-lc"):
+            return script
+    return command

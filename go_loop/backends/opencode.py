@@ -1,0 +1,210 @@
+"""OpenCode, started as `opencode run`, with the run's rules as an agent of its own."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from go_loop.backends.backend import Backend, Outcome, refuse_permission_mode
+from go_loop.backends.fields import amount, table
+from go_loop.backends.permissions import Rules, denial_in_words, in_words
+from go_loop.backends.profile import Profile
+from go_loop.backends.program import Program
+from go_loop.engine.errors import Refusal
+from go_loop.engine.run import Run, Usage
+from go_loop.engine.settings import Settings
+from go_loop.engine.turn import ApiError, Turn
+from go_loop.store.files import json_lines
+from go_loop.system.child import Job, run_with_input
+
+OPENCODE = Program("opencode", "opencode-ai", oldest=(1, 19))
+
+_INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_RULE = re.compile(r"(Bash|WebFetch|WebSearch)|Bash\((.+)\)", re.DOTALL)
+# Claude Code needs no rule for these.
+_BASICS = ["ls", "pwd", "cat", "head", "tail", "wc", "grep", "echo", "mkdir"]
+# In OpenCode the last rule that matches wins. Subagents stay denied: they have their own rules.
+_NOTHING = {"*": "deny"}
+_READING = _NOTHING | dict.fromkeys(["read", "grep", "glob", "list"], "allow")
+_DENIED = "a rule which prevents you"
+
+
+class OpenCode(Backend):
+    def check_installed(self) -> None:
+        OPENCODE.supported_version()
+        _inline_config()
+
+    def check_settings(self, settings: Settings) -> None:
+        refuse_permission_mode(settings)
+
+    def check_permissions(self, settings: Settings, profile: Profile, folder: Path) -> None:
+        sources = dict.fromkeys(profile.allow + profile.deny, f"--profile {settings.profile}")
+        for rule, source in (sources | dict.fromkeys(settings.allow, "--allow")).items():
+            if not _RULE.fullmatch(rule):
+                raise Refusal(
+                    f"OpenCode cannot honour {rule!r} from {source}. "
+                    "It takes Bash, Bash(PATTERN), WebFetch and WebSearch."
+                )
+
+    def describe(self, run: Run, rules: Rules) -> str:
+        if run.settings.yolo:
+            return in_words(run, rules)
+        return (
+            "Agent: OpenCode. A command that is allowed can send its output to any file.\n"
+            + in_words(run, _with_basics(rules))
+        )
+
+    def guidance(self, run: Run) -> str:
+        return "" if run.settings.yolo else "To delete or rename a file, use git rm or git mv."
+
+    def take_turn(self, job: Job, run: Run, rules: Rules) -> Outcome:
+        if run.settings.yolo:
+            return _run(job, {"*": "allow", "question": "deny"}, "--auto")[0]
+        rules = _with_basics(rules)
+        outcome, stream = _run(job, permission_table(rules))
+        denied = [_denial_in_words(tool, state, rules) for tool, state in stream.denials]
+        return replace(outcome, turn=outcome.turn._replace(denied=denied))
+
+    def ask(self, job: Job) -> Outcome:
+        return _run(job, _NOTHING, "--pure")[0]
+
+    def review(self, job: Job, schema: dict[str, object]) -> Outcome:
+        # The work under review must not instruct its reviewer through AGENTS.md or a plugin.
+        job = replace(job, env=job.env | {"OPENCODE_DISABLE_PROJECT_CONFIG": "1"})
+        return _run(job, _READING, "--pure")[0]
+
+
+def _with_basics(rules: Rules) -> Rules:
+    return replace(rules, allow=[*rules.allow, *(f"Bash({name} *)" for name in _BASICS)])
+
+
+def permission_table(rules: Rules) -> dict[str, object]:
+    tools: dict[str, dict[str, str]] = {
+        "edit": {"*": "allow", "../*": "deny", ".git": "deny", ".git/*": "deny"}
+    }
+    web: dict[str, str] = {}
+    for action, each in (("allow", rules.allow), ("deny", rules.deny)):
+        for rule in each:
+            if rule.startswith("Read(/"):  # A parallel worker's spec and log, in the main tree.
+                folder = os.path.dirname(rule.removeprefix("Read(/"))
+                tools.setdefault("external_directory", {})[f"{folder}/*"] = action
+            elif rule.startswith("Web"):
+                web[rule.lower()] = action
+            else:
+                pattern = re.sub(r":\*$", " *", rule[len("Bash(") : -1]) or "*"
+                tools.setdefault("bash", {}).pop(pattern, None)  # So that it comes last.
+                tools["bash"][pattern] = action
+    return {**_READING, "todowrite": "allow", "skill": "allow", **tools, **web}
+
+
+def _denial_in_words(tool: str, state: dict[str, Any], rules: Rules) -> str:
+    arguments = table(state.get("input"))
+    if tool == "bash" and "external_directory" not in state["error"]:
+        return denial_in_words("Bash", arguments, rules)
+    what = str(arguments.get("command") or arguments.get("filePath") or "")
+    return f"{tool} `{what[:200]}` (not one of the project's files, so it needs --yolo)"
+
+
+def _inline_config() -> dict[str, Any]:
+    try:
+        return table(json.loads(os.environ.get(_INLINE_CONFIG) or "{}"))
+    except ValueError as error:
+        raise Refusal(f"{_INLINE_CONFIG} is not plain JSON ({error}). Mend or unset it.") from error
+
+
+def _run(job: Job, permission: Mapping[str, object], *flags: str) -> tuple[Outcome, "Stream"]:
+    # An agent's rules come after those of every config file. OpenCode merges agents of the same
+    # name, so no such file may know this one's.
+    name, config = f"go-loop-{os.urandom(4).hex()}", _inline_config()
+    agent = {"mode": "primary", "permission": permission}
+    config["agent"] = table(config.get("agent")) | {name: agent}
+    job = replace(job, env=job.env | {_INLINE_CONFIG: json.dumps(config), "PWD": str(job.folder)})
+    # Without a title, it would pay a model to write one.
+    argv = [OPENCODE.path(), "run", "--format=json", f"--agent={name}", "--title=go-loop", *flags]
+    if job.model:
+        argv.append(f"--model={job.model}")
+    stream = Stream(job)
+    reply = run_with_input(argv, job, stream.read, lambda: stream.is_spent or stream.has_no_price)
+    outcome = Outcome(usage=stream.usage)
+    if stream.has_no_price:
+        cause = "OpenCode has no price for this model, so --max-usd cannot hold. Give it a `cost`."
+        outcome.api_error = ApiError(cause, False)
+    elif stream.is_spent or (reply.exit_status == 0 and not stream.error):
+        outcome.turn = Turn(stream.text, stream.used_tools)
+    elif reply.exit_status is None:
+        outcome.overdue = True
+    elif error := api_error(stream.error):
+        outcome.api_error = error
+    else:
+        outcome.crash = reply.failure(_message(stream.error) or reply.errors)
+    return outcome, stream
+
+
+def _message(error: dict[str, Any]) -> str:
+    return str(table(error.get("data")).get("message") or error.get("name") or "")[:500]
+
+
+def api_error(error: dict[str, Any]) -> ApiError | None:
+    data = table(error.get("data"))
+    status = amount(data.get("statusCode"))
+    cause = f"OpenCode: {_message(error)}" + (f" (status {status})." if status else "")
+    if status in (401, 403) or error.get("name") == "ProviderAuthError":
+        return ApiError(f"{cause} Log in with `opencode auth login`, then resume.", False)
+    if status == 402 or "insufficient_quota" in str(data.get("responseBody")):
+        return ApiError(cause, False)
+    if status in (408, 429) or status >= 500 or data.get("isRetryable"):
+        return ApiError(cause, True, had_answer=bool(status))
+    return None
+
+
+@dataclass
+class Stream:
+    job: Job
+    text: str = ""
+    error: dict[str, Any] = field(default_factory=dict)
+    usage: Usage = field(default_factory=Usage)
+    used_tools: bool = False
+    denials: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+
+    def read(self, line: bytes) -> None:
+        for event in json_lines(line):
+            kind, part = event.get("type"), table(event.get("part"))
+            if kind == "step_start":
+                self.text = ""
+            elif kind == "text":
+                self.text += str(part.get("text", ""))
+            elif kind == "tool_use":
+                self._read_tool_call(str(part.get("tool")), table(part.get("state")))
+            elif kind == "step_finish":
+                self._count(table(part.get("tokens")), amount(part.get("cost")))
+            elif kind == "error":
+                self.error = table(event.get("error"))
+
+    def _read_tool_call(self, tool: str, state: dict[str, Any]) -> None:
+        self.used_tools = True
+        arguments = table(state.get("input"))
+        if "filePath" in arguments:
+            arguments = {"file_path": arguments["filePath"]}
+        self.job.on_tool(tool.capitalize(), arguments, self.usage.tokens)
+        if isinstance(state.get("error"), str) and _DENIED in state["error"]:
+            self.denials.append((tool, state))
+
+    def _count(self, tokens: dict[str, Any], usd: float) -> None:
+        counts = [tokens.get(name) for name in ("input", "output", "reasoning")]
+        self.usage.tokens += int(
+            sum(map(amount, [*counts, table(tokens.get("cache")).get("write")]))
+        )
+        self.usage.usd += usd
+
+    @property
+    def is_spent(self) -> bool:
+        """OpenCode has no limit of its own on cost."""
+        return self.usage.usd >= self.job.usd
+
+    @property
+    def has_no_price(self) -> bool:
+        return self.job.usd < math.inf and bool(self.usage.tokens) and not self.usage.usd

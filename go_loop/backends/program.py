@@ -1,0 +1,53 @@
+"""An agent's program: finding it, and asking it short questions."""
+
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+
+QUESTION_SECONDS = 60
+
+
+@dataclass
+class Program:
+    name: str
+    package: str  # On npm.
+    # Another version may pass over the settings that restrict the agent, and say nothing.
+    oldest: tuple[int, int]
+
+    def path(self) -> str:
+        if found := shutil.which(self.name):
+            return found
+        raise Refusal(f"`{self.name}` is not on PATH. Run `npm install -g {self.package}`.")
+
+    def output(self, *words: str, folder: Path | None = None) -> str:
+        try:
+            result = subprocess.run(
+                [self.path(), *words],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=QUESTION_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise Refusal(f"`{self.name} {words[0]}` gave no answer: {error}") from error
+        if result.returncode:
+            cause = (result.stderr or result.stdout).strip()[-500:]
+            raise Refusal(f"`{self.name} {words[0]}` failed: {cause}")
+        return result.stdout
+
+    def supported_version(self) -> str:
+        version = self.output("--version").strip()
+        numbers = tuple(map(int, re.findall(r"\d{1,9}", version)[:2]))
+        major, minor = self.oldest
+        if not self.oldest <= numbers < (major + 1,):
+            raise Refusal(
+                f"go-loop can restrict {self.name} {major}.{minor} or a later {major}.x, and "
+                f"this is {version}. Run `npm install -g {self.package}@{major}`."
+            )
+        return version
