@@ -73,7 +73,7 @@ class Model(ThreadingHTTPServer):
     """Answers from `script` in order, then with `otherwise`. A reply may be a function."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        super().__init__(("127.0.0.1", 0), Handler)
         self.script, self.requests = [], []
         self.verdicts, self.reviews = [], []  # The same, for a reviewer.
         self.otherwise = say("The script has run out.")
@@ -95,7 +95,7 @@ class Model(ThreadingHTTPServer):
         return reply(request) if callable(reply) else reply
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if not self.path.partition("?")[0].endswith("/messages"):

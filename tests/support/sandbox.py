@@ -33,6 +33,7 @@ _PROGRAMS = {
         "mosquitto",
     ]
 }
+_AGENTS = {name: TOOLS / name for name in ("claude", "codex", "opencode")}
 _RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 
 # Stands in for the system's crontab program, so that no test can reach a real table.
@@ -76,7 +77,7 @@ class Sandbox:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "0",
         }
-        for name, path in {**_PROGRAMS, "claude": TOOLS / "claude"}.items():
+        for name, path in (_PROGRAMS | _AGENTS).items():
             (self.bin / name).symlink_to(path)
         for name in ("python", "python3"):
             self.program(name, f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')

@@ -1,0 +1,141 @@
+"""Choosing a backend, what each refuses, and how its errors are read."""
+
+from datetime import datetime
+
+import pytest
+
+from go_loop.backends import codex, opencode
+from go_loop.backends.permissions import Rules
+from go_loop.backends.registry import BACKENDS, backend_for, reviewer_for
+from go_loop.engine.errors import Refusal
+from go_loop.engine.run import Holder
+from go_loop.engine.settings import Settings
+from go_loop.headless.launch import launch
+from go_loop.plans.defaults import configured
+from go_loop.plans.options import AGENT
+from go_loop.plans.request import from_text, from_values
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+
+
+def start(box, earlier=None, **options):
+    request = from_values("polish", {"completion_promise": "DONE", **options}, box.project)
+    return launch(Records(locate(box.project)), request, Holder("headless"), earlier)
+
+
+def test_each_backend_can_be_named():
+    assert list(AGENT.choices) == list(BACKENDS)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"agent": "codex", "max_usd": 5}, "Codex reports no cost, so --max-usd"),
+        ({"reviewer": "codex", "review": "auto", "max_usd": 5}, "Codex reports no cost"),
+        ({"agent": "codex", "allow": ["Bash(docker *)"]}, "--allow 'Bash(docker *)' cannot hold"),
+        ({"agent": "codex", "profile": "drone"}, "--profile drone cannot hold"),
+        ({"agent": "codex", "permission_mode": "plan"}, "--permission-mode is for Claude Code"),
+        ({"agent": "opencode", "allow": ["Edit(/etc/**)"]}, "'Edit(/etc/**)' from --allow"),
+        ({"agent": "codex", "agent_cmd": "mine"}, "--agent or --agent-cmd, not both"),
+        ({"reviewer": "codex", "review_cmd": "mine"}, "--reviewer or --review-cmd, not both"),
+    ],
+)
+def test_what_a_backend_cannot_honour_is_refused_by_name(box, options, words):
+    with pytest.raises(Refusal) as refusal:
+        start(box, **options)
+    assert words in str(refusal.value)
+    assert box.status() == {"status": None}
+
+
+def test_a_resumed_run_cannot_shed_its_profile_by_changing_agent(box):
+    earlier = start(box, profile="space")
+    with pytest.raises(Refusal, match="--profile space cannot hold"):
+        start(box, earlier, agent="codex")
+
+
+def test_a_program_that_is_missing_or_of_another_version_is_refused(box):
+    (box.bin / "codex").unlink()
+    box.program("opencode", "#!/bin/sh\necho 2.0.1\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(box.bin))
+        with pytest.raises(Refusal, match="npm install -g @openai/codex"):
+            start(box, reviewer="codex", review="auto")
+    with pytest.raises(Refusal, match=r"this is 2\.0\.1"):
+        start(box, agent="opencode")
+
+
+def test_a_sandbox_that_cannot_start_is_refused_before_any_turn(box):
+    box.project = box.root / "a [glob] to Codex"
+    box.project.mkdir()
+    with pytest.raises(Refusal, match="sandbox does not start here"):
+        start(box, agent="codex")
+
+
+def test_a_repository_cannot_choose_the_agent_or_the_reviewer(box):
+    box.write(".go-loop.toml", 'agent = "codex"\nreviewer = "opencode"')
+    values, remarks = configured(box.project)
+    assert not {"agent", "reviewer"} & set(values)
+    assert [remark.split()[1] for remark in remarks] == ["agent", "reviewer"]
+
+
+def test_a_flag_beats_a_command_in_the_config(box):
+    box.configure('agent_cmd = "mine"\nreview_cmd = "mine"')
+    settings = start(box, agent="codex", reviewer="claude").settings
+    assert backend_for(settings) is BACKENDS["codex"]
+    assert reviewer_for(settings) is BACKENDS["claude"]
+
+
+def test_go_takes_a_reviewer_but_no_agent(box):
+    assert from_text("polish --reviewer codex", box.project).named["reviewer"] == "codex"
+    with pytest.raises(Refusal, match="--agent is for `go-loop run`"):
+        from_text("polish --agent codex", box.project)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"agent": "codex"}, (True, "codex", "big")),
+        ({"reviewer": "codex"}, (True, "codex", "")),
+        ({"reviewer": "codex", "review_model": "small"}, (True, "codex", "small")),
+        ({"agent_cmd": "mine", "reviewer": "claude"}, (True, "claude", "")),
+        ({"agent_cmd": "mine"}, (False, "claude", "")),
+    ],
+)
+def test_who_reviews_and_with_which_model(options, expected):
+    settings = Settings(model="big", **options)
+    assert (settings.has_reviewer, settings.reviewer_name, settings.reviewer_model) == expected
+
+
+def test_opencode_gets_each_deny_after_every_allow():
+    allow = ["Bash(sudo *)", "Bash(make:*)", "Bash", "WebFetch", "WebSearch", "Read(//p/spec.md)"]
+    permissions = opencode.permission_table(Rules("/w", allow, ["Bash(sudo *)", "WebFetch"]))
+    assert next(iter(permissions.items())) == ("*", "deny")
+    bash = [("make *", "allow"), ("*", "allow"), ("sudo *", "deny")]
+    assert list(permissions["bash"].items()) == bash
+    assert (permissions["webfetch"], permissions["websearch"]) == ("deny", "allow")
+    assert permissions["external_directory"] == {"/p/*": "allow"}
+
+
+@pytest.mark.parametrize(
+    ("message", "is_temporary"),
+    [
+        ("You’ve hit your usage limit. Try again later.", True),
+        ("We’re currently experiencing high demand, which may cause temporary errors.", True),
+        ("Selected model is at capacity. Please try a different model.", True),
+        ("Quota exceeded. Check your plan and billing details.", False),
+        ("Your access token could not be refreshed. Please log out and sign in again.", False),
+        ('{"error": {"message": "line 429 is wrong"}}', None),
+    ],
+)
+def test_codexs_errors(message, is_temporary):
+    error = codex.api_error(message)
+    assert (error and error.is_temporary) == is_temporary
+
+
+def test_codexs_usage_limit_is_waited_out_until_its_reset():
+    def reset(when):
+        error = codex.api_error(f"You’ve hit your usage limit. Try again at {when}.")
+        return datetime.fromtimestamp(error.resets_at)
+
+    assert reset("Jan 2nd, 2031 3:04 PM") == datetime(2031, 1, 2, 15, 5)
+    assert f"{reset('9:30 AM'):%H:%M}" == "09:31"
