@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from go_loop.backends.fields import amount, table, tables
 from go_loop.store.files import json_lines
 
 LINGER_SECONDS = 3
@@ -25,20 +26,8 @@ _NEEDS_A_PERSON = {
 }
 
 
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _tables(value: object) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def _amount(value: object) -> float:
-    return value if isinstance(value, int | float) and 0 < value < math.inf else 0
-
-
 def _tokens(usage: object) -> int:
-    return int(sum(_amount(_table(usage).get(name)) for name in _TOKENS))
+    return int(sum(amount(table(usage).get(name)) for name in _TOKENS))
 
 
 @dataclass
@@ -56,24 +45,24 @@ class Stream:
 
     def read(self, line: bytes) -> None:
         for event in json_lines(line):
-            limit = _table(event.get("rate_limit_info"))
+            limit = table(event.get("rate_limit_info"))
             if event.get("type") == "result":
                 self.result, self._over_at = event, time.monotonic() + LINGER_SECONDS
             elif event.get("subtype") == "background_tasks_changed":
-                self._background = [str(t.get("task_type")) for t in _tables(event.get("tasks"))]
+                self._background = [str(t.get("task_type")) for t in tables(event.get("tasks"))]
                 self._over_at = max(self._over_at, time.monotonic() + NEXT_TURN_SECONDS)
             elif event.get("type") == "assistant":
                 self._over_at = math.inf
                 self._error = str(event.get("error", ""))
-                self._read_message(_table(event.get("message")))
+                self._read_message(table(event.get("message")))
                 if not event.get("parent_tool_use_id"):  # Otherwise it is a subagent's.
-                    self._note_if_final(_table(event.get("message")))
+                    self._note_if_final(table(event.get("message")))
             elif limit.get("status") == "rejected":
-                self.resets_at = _amount(limit.get("resetsAt"))
+                self.resets_at = amount(limit.get("resetsAt"))
 
     def _read_message(self, message: dict[str, Any]) -> None:
         self._tokens_by_message[str(message.get("id"))] = _tokens(message.get("usage"))
-        for block in _tables(message.get("content")):
+        for block in tables(message.get("content")):
             self._last_words = str(block.get("text") or "")
             if block.get("type") == "tool_use":
                 self.used_tools = True
@@ -82,7 +71,7 @@ class Stream:
     def _note_if_final(self, message: dict[str, Any]) -> None:
         """A message with no tool call would have ended the turn, had nothing else come up."""
         name = str(message.get("id"))
-        for block in _tables(message.get("content")):
+        for block in tables(message.get("content")):
             if block.get("type") == "text":
                 self._final_messages[name] = str(block.get("text"))
             elif block.get("type") == "tool_use":
@@ -103,7 +92,7 @@ class Stream:
 
     @property
     def usd(self) -> float:
-        return _amount(self.result.get("total_cost_usd"))
+        return amount(self.result.get("total_cost_usd"))
 
     @property
     def text(self) -> str:
@@ -113,8 +102,8 @@ class Stream:
 
     @property
     def denials(self) -> list[tuple[str, dict[str, Any]]]:
-        denied = _tables(self.result.get("permission_denials"))
-        return [(str(each.get("tool_name")), _table(each.get("tool_input"))) for each in denied]
+        denied = tables(self.result.get("permission_denials"))
+        return [(str(each.get("tool_name")), table(each.get("tool_input"))) for each in denied]
 
     @property
     def what_to_mend(self) -> str:
@@ -123,7 +112,7 @@ class Stream:
     @property
     def trouble(self) -> str:
         """One of "fatal", "outage" and "crash", or nothing for a turn that simply ended."""
-        status = _amount(self.result.get("api_error_status"))
+        status = amount(self.result.get("api_error_status"))
         if not self.result:
             return "crash"
         if not self.result.get("is_error") or self.result.get("subtype") == "error_max_budget_usd":

@@ -64,7 +64,7 @@ class Codex(Backend):
                 f"Codex has a sandbox and takes no rules, so --allow {settings.allow[0]!r} "
                 "cannot hold. Drop it, or use another --agent."
             )
-        if profile.allow or profile.deny or profile.tools:
+        if settings.profile != "auto" and (profile.allow or profile.deny or profile.tools):
             raise Refusal(
                 f"Codex has a sandbox and takes no rules, so --profile {settings.profile} "
                 "cannot hold. Drop it, or use another --agent."

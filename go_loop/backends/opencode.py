@@ -11,7 +11,13 @@ from typing import Any
 
 from go_loop.backends.backend import Backend, Outcome, refuse_permission_mode
 from go_loop.backends.fields import amount, table
-from go_loop.backends.permissions import Rules, denial_in_words, in_words
+from go_loop.backends.permissions import (
+    NEED_NO_RULE,
+    Rules,
+    denied_command_in_words,
+    in_words,
+    other_forms,
+)
 from go_loop.backends.profile import Profile
 from go_loop.backends.program import Program
 from go_loop.engine.errors import Refusal
@@ -26,7 +32,7 @@ OPENCODE = Program("opencode", "opencode-ai", oldest=(1, 19))
 _INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
 _RULE = re.compile(r"(Bash|WebFetch|WebSearch)|Bash\((.+)\)", re.DOTALL)
 # Claude Code needs no rule for these.
-_BASICS = ["ls", "pwd", "cat", "head", "tail", "wc", "grep", "echo", "mkdir"]
+_BASICS = [*NEED_NO_RULE, "mkdir", "pwd"]
 # In OpenCode the last rule that matches wins. Subagents stay denied: they have their own rules.
 _NOTHING = {"*": "deny"}
 _READING = _NOTHING | dict.fromkeys(["read", "grep", "glob", "list"], "allow")
@@ -87,7 +93,8 @@ def permission_table(rules: Rules) -> dict[str, object]:
         "edit": {"*": "allow", "../*": "deny", ".git": "deny", ".git/*": "deny"}
     }
     web: dict[str, str] = {}
-    for action, each in (("allow", rules.allow), ("deny", rules.deny)):
+    allow, deny = rules.allow + other_forms(rules.tools), rules.deny + other_forms(rules.deny)
+    for action, each in (("allow", allow), ("deny", deny)):
         for rule in each:
             if rule.startswith("Read(/"):  # A parallel worker's spec and log, in the main tree.
                 folder = os.path.dirname(rule.removeprefix("Read(/"))
@@ -103,9 +110,9 @@ def permission_table(rules: Rules) -> dict[str, object]:
 
 def _denial_in_words(tool: str, state: dict[str, Any], rules: Rules) -> str:
     arguments = table(state.get("input"))
-    if tool == "bash" and "external_directory" not in state["error"]:
-        return denial_in_words("Bash", arguments, rules)
     what = str(arguments.get("command") or arguments.get("filePath") or "")
+    if tool == "bash" and "external_directory" not in state["error"]:
+        return denied_command_in_words(what, rules)
     return f"{tool} `{what[:200]}` (not one of the project's files, so it needs --yolo)"
 
 

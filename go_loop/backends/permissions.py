@@ -12,7 +12,7 @@ from go_loop.engine.run import Run
 from go_loop.testing.discovery import package_managers
 
 _PUSH = "Bash(git push *)"
-_NEED_NO_RULE = (
+NEED_NO_RULE = (
     "cat",
     "cd",
     "cut",
@@ -91,16 +91,23 @@ def denial_in_words(tool: str, arguments: dict[str, object], rules: Rules) -> st
     command = str(arguments.get("command", ""))
     if tool != "Bash":
         return f"{tool} {arguments.get('file_path', '')} (--allow {shlex.quote(tool)})"
+    cause = ""
+    if re.search(r"[$`]", re.sub(r"'[^']*'", "", command)):
+        cause = "Claude Code asks about a shell variable or substitution, whatever is allowed"
+    elif "Bash" in rules.allow:
+        cause = "Claude Code asks about this form whatever is allowed"
+    return denied_command_in_words(command, rules, cause)
+
+
+def denied_command_in_words(command: str, rules: Rules, cause: str = "") -> str:
+    """`cause` is the program's own reason, for which no flag would help."""
     parts = _simple_commands(command)
     if any(_covers(rule, part) for rule in rules.deny if rule != _PUSH for part in parts):
         return f"`{command[:200]}` (on the denied list, which only --yolo lifts)"
-    if re.search(r"[$`]", re.sub(r"'[^']*'", "", command)):
-        cause = "Claude Code asks about a shell variable or substitution, whatever is allowed"
+    if cause:
         return f"`{command[:200]}` ({cause})"
-    if "Bash" in rules.allow:
-        return f"`{command[:200]}` (Claude Code asks about this form whatever is allowed)"
     lacking = [part for part in parts if not any(_covers(rule, part) for rule in rules.allow)]
-    lacking = [part for part in lacking if part.split()[0] not in _NEED_NO_RULE] or lacking
+    lacking = [part for part in lacking if part.split()[0] not in NEED_NO_RULE] or lacking
     wanted = dict.fromkeys(f"Bash({' '.join(part.split()[:2])} *)" for part in lacking[:3])
     flags = " ".join(f"--allow {shlex.quote(rule)}" for rule in wanted or ["Bash"])
     return f"`{command[:200]}` ({flags})"

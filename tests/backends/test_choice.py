@@ -72,7 +72,7 @@ def test_a_sandbox_that_cannot_start_is_refused_before_any_turn(box):
 
 
 def test_a_repository_cannot_choose_the_agent_or_the_reviewer(box):
-    box.write(".go-loop.toml", 'agent = "codex"\nreviewer = "opencode"')
+    box.write(".claude/go-loop.toml", 'agent = "codex"\nreviewer = "opencode"')
     values, remarks = configured(box.project)
     assert not {"agent", "reviewer"} & set(values)
     assert [remark.split()[1] for remark in remarks] == ["agent", "reviewer"]
@@ -108,7 +108,7 @@ def test_who_reviews_and_with_which_model(options, expected):
 
 def test_opencode_gets_each_deny_after_every_allow():
     allow = ["Bash(sudo *)", "Bash(make:*)", "Bash", "WebFetch", "WebSearch", "Read(//p/spec.md)"]
-    permissions = opencode.permission_table(Rules("/w", allow, ["Bash(sudo *)", "WebFetch"]))
+    permissions = opencode.permission_table(Rules("/w", allow, ["Bash(sudo *)", "WebFetch"], []))
     assert next(iter(permissions.items())) == ("*", "deny")
     bash = [("make *", "allow"), ("*", "allow"), ("sudo *", "deny")]
     assert list(permissions["bash"].items()) == bash
