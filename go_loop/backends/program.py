@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
+from go_loop.system.versions import require_version
 
 QUESTION_SECONDS = 60
 
@@ -42,12 +43,9 @@ class Program:
         return result.stdout
 
     def supported_version(self) -> str:
-        version = self.output("--version").strip()
-        numbers = tuple(map(int, re.findall(r"\d{1,9}", version)[:2]))
-        major, minor = self.oldest
-        if not self.oldest <= numbers < (major + 1,):
-            raise Refusal(
-                f"go-loop can restrict {self.name} {major}.{minor} or a later {major}.x, and "
-                f"this is {version}. Run `npm install -g {self.package}@{major}`."
-            )
+        major = self.oldest[0]
+        fix = f"Run `npm install -g {self.package}@{major}`."
+        version = require_version(self.output("--version"), self.oldest, fix)
+        if not re.search(rf"(?<![\d.]){major}\.\d", version):
+            raise Refusal(f"go-loop can restrict {self.name} {major}.x, not {version}. {fix}")
         return version

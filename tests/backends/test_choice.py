@@ -60,7 +60,7 @@ def test_a_program_that_is_missing_or_of_another_version_is_refused(box):
         patch.setenv("PATH", str(box.bin))
         with pytest.raises(Refusal, match="npm install -g @openai/codex"):
             start(box, reviewer="codex", review="auto")
-    with pytest.raises(Refusal, match=r"this is 2\.0\.1"):
+    with pytest.raises(Refusal, match=r"opencode 1\.x, not 2\.0\.1"):
         start(box, agent="opencode")
 
 
