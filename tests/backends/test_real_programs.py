@@ -165,7 +165,8 @@ def test_a_denial_is_named_and_yolo_lifts_it(box, model, agent):
     command = f"touch {box.home}/outside"
     model.script += [bash(command), say("<blocked>no way</blocked>"), bash(command), DONE]
     box.cli(*TASK, "--agent", agent)
-    assert re.search(f"denied: .*`{command}`.*--yolo", box.cli("snag", "list", "--json").stdout)
+    case = box.cli("snag", "show", *box.status()["open_cases"]).stdout
+    assert re.search(f"denied: .*`{command}`.*--yolo", case)
     assert not (box.home / "outside").exists()
     assert box.cli("resume", "--yolo").returncode == 0
     assert (box.home / "outside").exists()
