@@ -96,7 +96,7 @@ def permission_table(rules: Rules) -> dict[str, object]:
     allow, deny = rules.allow + other_forms(rules.tools), rules.deny + other_forms(rules.deny)
     for action, each in (("allow", allow), ("deny", deny)):
         for rule in each:
-            if rule.startswith("Read(/"):  # A parallel worker's spec and log, in the main tree.
+            if rule.startswith("Read(/"):  # A file of the plan that is outside the tree.
                 folder = os.path.dirname(rule.removeprefix("Read(/"))
                 tools.setdefault("external_directory", {})[f"{folder}/*"] = action
             elif rule.startswith("Web"):

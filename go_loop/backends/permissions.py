@@ -68,7 +68,9 @@ def rules_for(run: Run, tree: str, profile: Profile, checks: list[str]) -> Rules
         allow += [f"Read(/{path}/**)" if path.is_dir() else f"Read(/{path})" for path in outside]
     # A deny beats an allow, so a push that the person asked for must leave the list.
     may_push = any(rule.startswith("Bash(git push") for rule in run.settings.allow)
-    deny = [rule for rule in base.deny if not (may_push and rule == _PUSH)] + profile.deny
+    deny = [rule for rule in base.deny if not (may_push and rule == _PUSH)]
+    if run.settings.profile != "auto":  # That one is the base, and would deny the push again.
+        deny += profile.deny
     return Rules(
         tree, list(dict.fromkeys(allow + run.settings.allow)), list(dict.fromkeys(deny)), for_tools
     )
