@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from shutil import which
 
@@ -13,6 +14,7 @@ from go_loop.agents import roster, timer
 from go_loop.backends.claude import check_version
 from go_loop.backends.codex import CODEX
 from go_loop.backends.opencode import OPENCODE
+from go_loop.backends.program import Program
 from go_loop.engine.errors import Refusal
 from go_loop.installation.plugin import registration
 from go_loop.plans.defaults import configured
@@ -41,7 +43,7 @@ def examine(records: Records) -> list[Finding]:
         "repository": lambda: check_no_operation(root),
         "tests": lambda: _tests(root),
         "claude": check_version,
-        **{each.name: each.supported_version for each in (CODEX, OPENCODE) if which(each.name)},
+        **{each.name: partial(_optional, each) for each in (CODEX, OPENCODE) if which(each.name)},
         "plugin": _plugin,
         "hooks": lambda: _hooks(root),
         "config": lambda: _config(root),
@@ -60,6 +62,14 @@ def examine(records: Records) -> list[Finding]:
 def _tests(root: Path) -> str:
     commands, folder = discover(Path.cwd(), root) or ([], root)
     return check_test_tools(commands, folder, root)
+
+
+def _optional(program: Program) -> str:
+    """One that go-loop cannot use is no problem until a run asks for it."""
+    try:
+        return program.supported_version()
+    except Refusal as refusal:
+        return f"not usable as --agent or --reviewer. {refusal}"
 
 
 def _plugin() -> str:

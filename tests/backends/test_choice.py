@@ -5,7 +5,8 @@ from datetime import datetime
 import pytest
 
 from go_loop.backends import codex, opencode
-from go_loop.backends.permissions import Rules
+from go_loop.backends.permissions import Rules, rules_for
+from go_loop.backends.profile import BUILT_IN, read_profile
 from go_loop.backends.registry import BACKENDS, backend_for, reviewer_for
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Holder
@@ -62,6 +63,7 @@ def test_a_program_that_is_missing_or_of_another_version_is_refused(box):
             start(box, reviewer="codex", review="auto")
     with pytest.raises(Refusal, match=r"opencode 1\.x, not 2\.0\.1"):
         start(box, agent="opencode")
+    assert "ok      opencode: not usable as --agent" in box.cli("doctor").stdout
 
 
 def test_a_sandbox_that_cannot_start_is_refused_before_any_turn(box):
@@ -83,6 +85,13 @@ def test_a_flag_beats_a_command_in_the_config(box):
     settings = start(box, agent="codex", reviewer="claude").settings
     assert backend_for(settings) is BACKENDS["codex"]
     assert reviewer_for(settings) is BACKENDS["claude"]
+
+
+def test_a_push_that_is_allowed_leaves_the_denied_list(box):
+    run = start(box, allow=["Bash(git push *)"])
+    deny = rules_for(run, run.tree, read_profile(BUILT_IN / "auto.toml"), []).deny
+    assert "Bash(git push *)" not in deny
+    assert "Bash(git push -f*)" in deny
 
 
 def test_go_takes_a_reviewer_but_no_agent(box):
