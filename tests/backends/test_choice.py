@@ -141,6 +141,20 @@ def test_codexs_errors(message, is_temporary):
     assert (error and error.is_temporary) == is_temporary
 
 
+@pytest.mark.parametrize(
+    ("data", "is_temporary"),
+    [
+        ({"statusCode": 429, "isRetryable": True}, True),
+        ({"statusCode": 429, "responseBody": '{"code": "insufficient_quota"}'}, False),
+        ({"statusCode": 401, "isRetryable": False}, False),
+        ({"statusCode": 400, "isRetryable": False}, None),
+    ],
+)
+def test_opencodes_errors(data, is_temporary):
+    error = opencode.api_error({"name": "APIError", "data": data})
+    assert (error and error.is_temporary) == is_temporary
+
+
 def test_codexs_usage_limit_is_waited_out_until_its_reset():
     def reset(when):
         error = codex.api_error(f"You’ve hit your usage limit. Try again at {when}.")

@@ -91,7 +91,7 @@ def test_three_stories_in_the_persons_tree_and_nothing_outside_it(box, model, ag
     assert not box.sh("git status --porcelain")
 
 
-@both
+@both_if_long
 def test_a_limit_is_waited_out_and_a_failed_login_is_not(box, model, agent):
     own_retries = 5 if agent == "opencode" else 0
     limit = Failure(429, "rate_limit_exceeded", {"retry-after-ms": "1"})
