@@ -48,13 +48,15 @@ class Worker:
     def take_turn(self, run: Run, step: Step, usd: float) -> float:
         """Returns the seconds to wait before another turn, after an outage."""
         stop = watcher(self.records, run, self.told_to_stop, step.id)
+        # Named now, since the count goes up as soon as another worker begins.
+        logs = self.records.folder(run.id) / "turns" / str(run.budget.spent.iterations)
         with suppress(Interrupted):
             if run.steps[step.id].worktree.path:
                 run = worker_trees.prepare(self.records, run, step, stop)
             with self._may_begin:
                 self._agents_at_work.add(step.id)
             try:
-                outcome = self._let_agent_work(run, step, usd, stop)
+                outcome = self._let_agent_work(run, step, usd, logs, stop)
             finally:
                 self._agents_at_work.discard(step.id)
             self._count_cost(run, step, outcome, usd)
@@ -75,7 +77,7 @@ class Worker:
                 end_run(self.records, run, "blocked", reason)
         return 0
 
-    def _let_agent_work(self, run: Run, step: Step, usd: float, stop: Stop) -> Outcome:
+    def _let_agent_work(self, run: Run, step: Step, usd: float, logs: Path, stop: Stop) -> Outcome:
         backend, profile = backend_for(run.settings), profile_of(self.records, run)
         tree, model = tree_of(run, step), step.model or run.settings.model
         env = {"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": step.id, "GO_LOOP_MODEL": model}
@@ -85,7 +87,7 @@ class Worker:
         job = Job(
             prompt=message_for(run, step, joined("\n\n", profile.guidance, backend.guidance(run))),
             folder=Path(moved(run, run.folder, tree)),
-            logs=self.records.folder(run.id) / "turns" / str(run.budget.spent.iterations),
+            logs=logs,
             timeout=run.settings.iteration_timeout,
             stop=watcher(self.records, run, stop, overtime=0),
             model=model,

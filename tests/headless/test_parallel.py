@@ -46,6 +46,7 @@ def test_stories_run_side_by_side_and_all_land(box, prd):
     assert result.returncode == 0, result.stdout + result.stderr
     assert (sorted(turns(box)), flags(box)) == (list("1234"), [True] * 4)
     assert sorted(row for row in logged(box) if "PASSED" in row) == [f"{n} PASSED" for n in "1234"]
+    assert len(list(box.project.glob(".git/go-loop/runs/*/turns/*.in"))) == 4
     assert "\nx\n" not in box.read(project.LOG)
     assert (worktrees(box), box.sh("git branch")) == (0, "* main")
     assert box.sh("git status -s") == (f"?? {PRD}" if prd == "untracked" else "")
