@@ -6,7 +6,7 @@ from go_loop.engine.tags import defused
 from go_loop.engine.text import joined
 
 
-@dataclass
+@dataclass(repr=False)
 class Check:
     """The result of one command or goal criterion."""
 
@@ -38,7 +38,7 @@ class Check:
         return {"command": self.name} | {name: getattr(self, name) for name in names}
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class SuiteResult:
     """A run of the project's tests, compared with the baseline."""
 
@@ -51,8 +51,10 @@ class SuiteResult:
     remarks: list[str] = field(default_factory=list)  # tolerated failures, opaque commands
 
 
-@dataclass
+@dataclass(repr=False)
 class Commit:
+    """A commit that may belong to a story."""
+
     sha: str
     message: str
     files: list[str] = field(default_factory=list)  # those that count as work

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 UNITS = ("task", "section")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Flag:
     """How a plan marks one story as done. The values are written as in its file."""
 
@@ -14,8 +14,10 @@ class Flag:
     open: str = "false"
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Step:
+    """One story, or the whole of a task or a goal."""
+
     id: str  # "#3" for the third story of a PRD that gives it no id
     title: str
     description: str = ""
@@ -33,7 +35,7 @@ class Step:
     has_no_mark: bool = False  # Its commit is the claim, and only the log shows that it is done.
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class LeftOut:
     """A box of a Markdown plan that is not taken as work."""
 
@@ -42,7 +44,7 @@ class LeftOut:
     reason: str
 
 
-@dataclass
+@dataclass(repr=False)
 class Criterion:
     """One success criterion of a goal. Its kind says which fields apply."""
 
@@ -71,8 +73,10 @@ class Criterion:
         return self.cmd or "the project's tests pass"
 
 
-@dataclass
+@dataclass(repr=False)
 class Plan:
+    """The steps, and what applies to all of them."""
+
     mode: str  # Which source read it. Only `plans` goes by this; other code asks what it needs.
     name: str  # the feature's slug, or the goal's id
     title: str

@@ -15,7 +15,7 @@ class Group:
     __slots__ = ()
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class StartingPoint(Group):
     """The working tree when the step was taken up. Files are given with their digests."""
 
@@ -25,7 +25,7 @@ class StartingPoint(Group):
     hidden: dict[str, str] | None = None  # Those that git overlooks.
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Worktree(Group):
     """The step's own worktree, under --jobs."""
 
@@ -39,7 +39,7 @@ class Worktree(Group):
         return {"GO_LOOP_WORKER": str(self.worker or 1)} if self.path else {}
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Streaks:
     """How many iterations in a row showed each sign of being stuck."""
 
@@ -51,7 +51,7 @@ class Streaks:
     unmet_reviews: int = 0
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Turns(Group):
     """The agent's turns at the step."""
 
@@ -65,7 +65,7 @@ class Turns(Group):
     crashes: int = 0  # In a row.
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Result(Group):
     """What the gates found."""
 
@@ -92,7 +92,7 @@ class Result(Group):
         }
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Reopened:
     """The person has said that the story is not done after all."""
 
@@ -100,7 +100,7 @@ class Reopened:
     commits: list[str] = field(default_factory=list)  # Its earlier ones, which no longer count.
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Snag(Group):
     """Why the step cannot go on, and the advice that it has had."""
 
@@ -110,8 +110,10 @@ class Snag(Group):
     advice: dict[str, str] = field(default_factory=dict)  # By the id of the case.
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False, eq=False)
 class Progress:
+    """All that the run knows of one step."""
+
     status: StepStatus = "pending"
     feedback: list[str] = field(default_factory=list)  # For the agent's next turn.
     start: StartingPoint = field(default_factory=StartingPoint)

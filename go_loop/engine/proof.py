@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 
 
-@dataclass
+@dataclass(repr=False)
 class Proof:
+    """The proof, or why there is none."""
+
     proven: bool = False
     reason: str = ""  # why there is no proof, as a sentence
     how: str = ""  # how the old code failed: "failure", "import error", "hang" or "verify"

@@ -9,8 +9,10 @@ DISPUTED = "the agent disputes the review"
 MOST_SEND_BACKS = 2
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Finding:
+    """The verdict on one criterion."""
+
     n: int
     criterion: str
     verdict: Literal["met", "unmet", "unclear"]
@@ -23,8 +25,10 @@ class Finding:
         return joined(" - ", heading, self.reason) + where
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Review:
+    """The findings, or why there are none."""
+
     work: str = ""  # A digest of what was reviewed.
     findings: list[Finding] = field(default_factory=list)
     problem: str = ""  # Why there are no findings.

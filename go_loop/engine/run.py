@@ -12,7 +12,7 @@ from go_loop.engine.statuses import RUN_TRANSITIONS, RunStatus, StepStatus, tran
 Driver = Literal["session", "headless", "agent"]
 
 
-@dataclass
+@dataclass(repr=False)
 class Holder:
     """Who drives the run: a Claude Code session, a runner process or a background agent."""
 
@@ -23,16 +23,20 @@ class Holder:
     gone: bool = False
 
 
-@dataclass
+@dataclass(repr=False)
 class Usage:
+    """An amount of each thing that a run can spend."""
+
     iterations: int = 0
     seconds: float = 0
     usd: float = 0
     tokens: int = 0
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Budget(Group):
+    """What the run has spent, and what it may."""
+
     spent: Usage = field(default_factory=Usage)
     limit: Usage = field(default_factory=Usage)
     clock: float = 0  # When the present stretch of work began, or 0 while nothing runs.
@@ -41,15 +45,17 @@ class Budget(Group):
     retry_at: float = 0  # When the wait after an outage ends.
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Suite:
+    """The commands that run the project's tests."""
+
     commands: list[str] = field(default_factory=list)
     folder: str = ""
     pinned: bool = False  # Until then it is discovered anew at each claim.
     known_failures: list[str] = field(default_factory=list)  # Those that are tolerated.
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Backup:
     """Copies of the files that were uncommitted at a start or a resume."""
 
@@ -59,7 +65,7 @@ class Backup:
     lost: list[str] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Uncommitted(Group):
     """Who left which uncommitted file. Files are given with their digests."""
 
@@ -68,7 +74,7 @@ class Uncommitted(Group):
     backups: list[Backup] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Ending(Group):
     """How the run left things, so that a resume can tell the person's edits from the agent's."""
 
@@ -80,8 +86,10 @@ class Ending(Group):
     left_fingerprint: str = ""
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Run:
+    """The record. Only `runs.transaction.edit` changes a stored one."""
+
     id: str
     plan: Plan
     settings: Settings

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 MAX_VERIFY_SECONDS = 4 * 3600
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Settings:
+    """The defaults are those of the flags."""
+
     completion_promise: str = ""
     max_iterations: int = 50
     max_minutes: float = 0  # 0 is no limit, here and in max_usd

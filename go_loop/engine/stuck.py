@@ -31,7 +31,8 @@ def observe(
     progress.turns.fingerprint = fingerprint
     streaks.turns += 1
     if rejection:
-        text = re.sub(_NOISE, "", "\n".join(rejection))
+        # The patterns take quadratic time within a word, so long words are cut.
+        text = re.sub(_NOISE, "", " ".join(word[-200:] for word in " ".join(rejection).split()))
         text = text if run.plan.criteria else re.sub(_FIGURES, "", text)
         failure = f"{zlib.crc32(text.encode(errors='replace')):08x}"
         streaks.rejected = streaks.rejected + 1 if failure == streaks.failure else 1

@@ -29,8 +29,10 @@ if TYPE_CHECKING:
     from go_loop.system.shell import Shell
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Workbench:
+    """For one claim, or for one batch of claims."""
+
     run: Run
     tree: Path
     logs: Path

@@ -15,8 +15,10 @@ from go_loop.store.place import STATE_FILE, run_id_in
 _NOT_PLAIN_IN_YAML = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 
 
-@dataclass
+@dataclass(repr=False)
 class Edits:
+    """What the person may change in the file."""
+
     active: bool
     max_iterations: int
     prompt: str

@@ -1,13 +1,6 @@
-"""What a working tree holds right now.
-
-Every re-feed takes a snapshot, so this starts git itself: GitPython costs more to import than
-the whole hook takes to run.
-"""
+"""What a working tree holds right now."""
 
 import os
-import signal
-import subprocess
-import time
 import zlib
 from collections.abc import Collection
 from contextlib import suppress
@@ -15,14 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from stat import S_ISCHR, S_ISDIR, S_ISREG
 
-from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.store.place import END_NOTICE_FILE, PLAIN_STORE, STATE_FILE, locate
+from go_loop.system.quick_git import quick_git
 from go_loop.system.stopping import Stop, was_signalled
 
 MOST_FILES_OUTSIDE_GIT = 20_000
 LARGEST_FILE_READ = 20_000_000
-STATUS_SECONDS = 300
-PATIENCE_SECONDS = 2  # So long git may go on after a cancel, which still has to look at the tree.
 _STATUS = (
     *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
     *("--untracked-files=all", "--ignore-submodules=none"),
@@ -47,8 +38,10 @@ _HOSTS_AND_OURS = (
 )
 
 
-@dataclass
+@dataclass(repr=False)
 class Snapshot:
+    """The commit, and what differs from it."""
+
     head: str = ""
     dirty: dict[str, str] = field(default_factory=dict)  # uncommitted paths, with their digests
     untracked: set[str] = field(default_factory=set)
@@ -59,39 +52,13 @@ def uses_git(tree: Path) -> bool:
     return bool(locate(tree).git_dir) and any(map(os.path.exists, programs))
 
 
-def _git(tree: Path, *words: str, stop: Stop = was_signalled) -> list[str]:
-    """`git status` may run the person's filters, so it has a deadline and a process group."""
-    deadline = time.monotonic() + STATUS_SECONDS
-    with subprocess.Popen(
-        ["git", "--no-optional-locks", *words],
-        cwd=tree,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-    ) as child:
-        while True:
-            with suppress(subprocess.TimeoutExpired):
-                output, errors = child.communicate(timeout=PATIENCE_SECONDS)
-                break
-            if (is_stopped := stop()) or time.monotonic() > deadline:
-                with suppress(OSError):  # macOS refuses a group that has only zombies left.
-                    os.killpg(child.pid, signal.SIGKILL)
-                if is_stopped:
-                    raise Interrupted
-                raise Refusal(f"git {words[0]} hangs in {tree}. Check git's filters.")
-    if child.returncode:
-        raise Refusal(f"git {words[0]} failed in {tree}: {os.fsdecode(errors).strip()}")
-    return [row for row in os.fsdecode(output).split("\0") if row]
-
-
 def digest(path: Path) -> str:
     try:
         if path.is_symlink():
             return f"link {os.readlink(path)}"
         status = path.stat()
         if S_ISDIR(status.st_mode) and _is_repository(path):
-            return f"commit {_git(path, 'rev-list', '-n1', '--ignore-missing', 'HEAD', '--')}"
+            return f"commit {quick_git(path, 'rev-list', '-n1', '--ignore-missing', 'HEAD', '--')}"
         if not S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE_READ:
             return f"{status.st_size} at {status.st_mtime_ns}"
         return f"{status.st_size} {zlib.crc32(path.read_bytes()):08x}"
@@ -120,7 +87,7 @@ def _is_placeholder(path: Path) -> bool:
 def snapshot(tree: Path, stop: Stop = was_signalled) -> Snapshot:
     """Files in a submodule or a nested repository are listed like any others."""
     found = Snapshot()
-    for entry in _git(tree, *_STATUS, stop=stop) if uses_git(tree) else ():
+    for entry in quick_git(tree, *_STATUS, stop=stop) if uses_git(tree) else ():
         if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
             found.head = entry.split()[-1]
         elif fields := {"1": 8, "u": 10, "?": 1}.get(entry[0]):
@@ -160,7 +127,9 @@ def walk(tree: Path, most: int = MOST_FILES_OUTSIDE_GIT) -> list[str]:
 def fingerprint(tree: Path, now: Snapshot, leave_out: Collection[str]) -> str:
     """Changes when the files do, whatever was committed. Empty if they are too many to watch."""
     if uses_git(tree):
-        rows = [row for row in _git(tree, "ls-files", "-sz") if row.split("\t")[1] not in leave_out]
+        rows = [
+            row for row in quick_git(tree, "ls-files", "-sz") if row.split("\t")[1] not in leave_out
+        ]
         rows += [
             f"{path} {content}" for path, content in now.dirty.items() if path not in leave_out
         ]

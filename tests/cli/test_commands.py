@@ -110,3 +110,9 @@ def test_verify_after_a_squash_in_which_one_story_replaced_anothers_file(box):
     box.cli("run", PRD, *agent(box, f"rm -f f1.txt; {project.do('$n')}"))
     box.sh("git switch -q main; git merge -q --squash feature; git commit -qm Demo")
     assert [story["verdict"] for story in box.json("verify", PRD)["stories"]] == ["rebased"] * 2
+
+
+def test_plan_check_gives_a_goal_with_no_tests_the_verdict_of_a_run(box):
+    box.write("goal.toml", 'description = "x"\nsuccess_criteria = [{kind = "tests_pass"}]')
+    result = box.cli("plan", "goal.toml", "--check")
+    assert (result.returncode, "No tests were found" in result.stdout) == (1, True)
