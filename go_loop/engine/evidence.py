@@ -18,6 +18,8 @@ class Check:
     log: str = ""
     timed_out: bool = False
     tests: int | None = None  # how many ran, where a test runner showed itself
+    why: str = ""  # what the exit status does not say, such as which tests failed
+    excerpt: str = ""  # the lines of the log that show the failure
 
     @property
     def outcome(self) -> str:
@@ -31,7 +33,8 @@ class Check:
     def failure(self) -> str:
         hint = "It may be waiting for input or running in watch mode." if self.timed_out else ""
         log = f"Full log: {self.log}" if self.log else ""
-        return joined("\n", f"`{self.name}` {self.outcome}.", hint, defused(self.output), log)
+        verdict = joined(" ", f"`{self.name}` {self.outcome}.", self.why)
+        return defused(joined("\n", verdict, hint, self.excerpt or self.output, log))
 
     def as_data(self, *more: str) -> dict[str, object]:
         names = ("passed", "exit_status", *more)

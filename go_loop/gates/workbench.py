@@ -81,14 +81,15 @@ class Workbench:
     def run_command(self, command: str) -> tuple[Check, list[str]]:
         """The result, and a sentence on each test that turned out to be flaky."""
         from go_loop.testing.suite import observe_with_rerun
+        from go_loop.testing.verdict import explained
 
         if self.batch:
             return self.batch.run_command(command)
         if command not in self._commands:
-            check, _, flaky = observe_with_rerun(
+            check, run, flaky = observe_with_rerun(
                 command, self.folder, self.tree.resolve(), self.shell, {}, Counter()
             )
-            self._commands[command] = check, flaky
+            self._commands[command] = explained(check, run, Counter()), flaky
             self.announce(events.check_ended(check))
         return self._commands[command]
 

@@ -12,7 +12,7 @@ from go_loop.testing.compare import compare, is_opaque
 from go_loop.testing.runners.observe import observe
 from go_loop.testing.scripts import may_run_tests
 from go_loop.testing.sources import read_files, read_sources
-from go_loop.testing.verdict import Leniency, tolerated, verdict
+from go_loop.testing.verdict import Leniency, explained, tolerated, verdict
 
 
 def run_suite(
@@ -37,7 +37,7 @@ def run_suite(
             result.review += flaky
         else:
             check, run = observe(command, folder, root, shell, now.sources)
-        check = verdict(check, run, known, allowed)
+        check = explained(verdict(check, run, known, allowed), run, known)
         if check.passed and run.failing and allowed.known_failures:
             result.remarks += tolerated(run)
         if check.passed and is_opaque(run):

@@ -1,5 +1,6 @@
 """Whether a test command passed. Its exit status is only a part of the answer."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -7,6 +8,8 @@ from dataclasses import dataclass, replace
 from go_loop.engine.evidence import Check
 from go_loop.engine.text import first_lines
 from go_loop.testing.baseline import CommandRun, Outcome
+from go_loop.testing.runners.excerpt import excerpt
+from go_loop.testing.runners.output import read_log
 
 CUT_SHORT = (
     "These failures cannot be tolerated, since the runner stops at them and leaves other tests "
@@ -40,6 +43,16 @@ def verdict(check: Check, run: CommandRun, known: Counter[Outcome], allowed: Len
     return check
 
 
+def explained(check: Check, run: CommandRun, known: Counter[Outcome]) -> Check:
+    """A failed check with its failing tests, and the assertion of one that is not `known`."""
+    if check.passed or check.timed_out:
+        return check
+    new = list(Counter(run.failing) - known)
+    name = re.split(r"::| > ", new[0].name)[-1] if new and known else ""
+    why = check.why or (f"Failing: {_names(run.failing)}" if run.failing else "")
+    return replace(check, why=why, excerpt=excerpt(read_log(check), name))
+
+
 def tolerated(run: CommandRun) -> list[str]:
     """What to tell the person about a command that passed with failing tests."""
     remarks = [f"Known failures tolerated: {_names(run.failing)}"]
@@ -49,7 +62,7 @@ def tolerated(run: CommandRun) -> list[str]:
 
 
 def _failed(check: Check, why: str) -> Check:
-    return replace(check, passed=False, output=f"{check.output}\n\n{why}")
+    return replace(check, passed=False, why=why)
 
 
 def _names(tests: Iterable[Outcome]) -> str:

@@ -27,7 +27,7 @@ def test_exactly_the_known_failures_are_tolerated(box, suite):
     write_tests(box, old="assert 0", new="1 / 0")
     result, _ = suite(UNITTEST, before=before, allow_known_failures=True)
     assert not result.checks[0].passed
-    assert result.checks[0].output.endswith("Newly failing: test_a.py::A::test_new")
+    assert result.checks[0].why == "Newly failing: test_a.py::A::test_new"
 
 
 def test_a_new_failure_is_rerun_once_and_a_pass_is_flaky(box, suite):
