@@ -8,8 +8,8 @@ from pathlib import Path
 from go_loop.agents import roster, timer
 from go_loop.agents.roster import Agent
 from go_loop.engine.budget import stop_clock
+from go_loop.engine.concerns import losses
 from go_loop.engine.errors import Refusal
-from go_loop.engine.summaries import losses
 from go_loop.engine.text import some
 from go_loop.plans.request import Request
 from go_loop.runs.controls import halt

@@ -8,8 +8,8 @@ from pathlib import Path
 from go_loop.agents import roster
 from go_loop.backends.registry import backend_for
 from go_loop.engine.errors import Refusal
-from go_loop.engine.report import report
 from go_loop.engine.run import Run
+from go_loop.engine.summaries import summary
 from go_loop.runs.lookup import all_runs
 from go_loop.store import event_log
 from go_loop.store.place import locate
@@ -32,7 +32,7 @@ def reflect(name: str, folder: Path) -> Path:
     records, run = max(found, key=lambda each: each[1].updated_at)
     happened, _ = event_log.read(records.folder(run.id))
     texts = [str(event.get("text")) for event in happened if event.get("kind") != "tool"]
-    account = "\n".join([report(run, time.time()), *texts, *run.notes])[-30_000:]
+    account = "\n".join([run.plan.title, summary(run, time.time()), *texts, *run.notes])[-30_000:]
     logs = records.folder(run.id) / "turns" / "reflect"
     with roster.load(name).in_its_environment() if name in roster.names() else nullcontext():
         return notes.reflect(name, Path(run.home), account, lambda prompt: _ask(run, prompt, logs))

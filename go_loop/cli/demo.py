@@ -1,24 +1,33 @@
 """The demo command."""
 
 import sys
+from pathlib import Path
 
 import click
 
 from go_loop.cli.live import Screen
 from go_loop.cli.output import records_here, say
+from go_loop.cli.reporting import html_option, write_page
 from go_loop.headless.launch import launch
 from go_loop.installation.demo import example_project
 
 
 @click.command()
-def demo() -> None:
+@html_option
+def demo(page: Path | None) -> None:
     """Watch the example PRD run, with no account.
 
     \b
     Example:
-      go-loop demo
+      go-loop demo --html demo.html
     """
     say("Demo: the agent is a script, not a model. The engine, git and the tests are real.\n")
     with example_project() as (request, holder):
         screen = Screen(records_here())
-        sys.exit(screen.drive(launch(screen.records, request, holder)))
+        run = launch(screen.records, request, holder)
+        status = screen.drive(run)
+        if page:
+            write_page(screen.records, screen.records.load(run.id), page)
+    if not page:
+        say("\nThe demo's project is gone now. To see its report: go-loop demo --html demo.html")
+    sys.exit(status)

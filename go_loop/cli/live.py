@@ -11,7 +11,7 @@ from rich.text import Text
 from go_loop.cli.output import show
 from go_loop.cli.terminal import console, event_line
 from go_loop.engine.budget import elapsed
-from go_loop.engine.events import Event
+from go_loop.engine.events import FOR_THE_LOG, Event
 from go_loop.engine.order import current
 from go_loop.engine.report import details
 from go_loop.engine.run import Run
@@ -32,6 +32,7 @@ class Screen:
         self.console = Console(stderr=True, highlight=False) if as_json else console()
         self.run: Run | None = None
         self.tool, self.last_step = "", ""
+        self.told: set[str] = set()  # The ending does not repeat these lines.
         self.tokens: dict[str, int] = {}  # of the turns under way
         records.listener = self._print
 
@@ -46,17 +47,30 @@ class Screen:
             self.run, self.tool = self.records.peek(self.run.id), ""
             self.tokens.pop(step, None)
         self.last_step = step or self.last_step
-        if kind != "ended" and not (kind == "tool" and self.console.is_interactive):
+        if self._is_shown(str(kind)):
+            if kind != "tool":
+                self.told.add(str(event["text"]))
             with suppress(OSError, SystemExit):  # rich exits on a closed pipe; the run goes on
                 self.console.print(event_line(event), soft_wrap=True)
+
+    def _is_shown(self, kind: str) -> bool:
+        if kind == "tool":  # In a terminal, the moving line has it.
+            return not self.console.is_interactive
+        if kind == "parked":  # With nothing else to do the run ends, and that gives the reason.
+            return bool(self.run and current(self.run))
+        return kind not in FOR_THE_LOG
 
     def __rich__(self) -> Text:
         if not self.run:
             return Text()
         run = self.run
         tokens = run.budget.spent.tokens + sum(self.tokens.copy().values())
-        parts = [position(run, current(run)), duration(elapsed(run, time.time()))]
-        parts += [f"{tokens:,} tokens", f"${run.budget.spent.usd:.2f}", printable(self.tool)]
+        active = run.having("active")
+        parts = [position(run, active[0] if len(active) == 1 else None)]
+        parts.append(duration(elapsed(run, time.time())))
+        if tokens:
+            parts += [f"{tokens:,} tokens", f"${run.budget.spent.usd:.2f}"]
+        parts.append(printable(self.tool))
         return Text(" · ".join(filter(None, parts)), "cyan", no_wrap=True, overflow="ellipsis")
 
     def drive(self, run: Run) -> int:
@@ -64,7 +78,8 @@ class Screen:
         self.run, is_live = run, self.console.is_interactive
         with Live(self, console=self.console, transient=True) if is_live else nullcontext():
             run = Runner(self.records, run, on_signals()).to_the_end()
-        text = "\n".join([*once_review(run, self.last_step), summary(run, time.time())])
+        ending = summary(run, time.time(), self.told)
+        text = "\n".join([*once_review(run, self.last_step), ending])
         show(details(run, time.time()), text, self.as_json)
         if sys.stderr.isatty():
             print(bell(), end="", file=sys.stderr, flush=True)

@@ -12,11 +12,13 @@ from go_loop.store.failures import explain
 
 _MODULES = {
     "running": ("run", "resume", "start"),
-    "watching": ("status", "statusline", "list", "tail", "report"),
+    "watching": ("status", "statusline", "list", "tail"),
+    "reporting": ("report", "web"),
     "control": ("cancel", "pause", "skip", "accept", "reopen"),
     "plans": ("plan", "verify"),
     "agents": ("agent",),
     "snags": ("snag",),
+    "cleaning": ("clean",),
     "demo": ("demo",),
     "setup": ("doctor", "install", "uninstall", "completion"),
 }

@@ -1,5 +1,6 @@
 """The commands for cases and advice."""
 
+import shlex
 import sys
 from typing import Any
 
@@ -8,7 +9,9 @@ import click
 from go_loop.agents.cases import after_advice, all_cases, find_case
 from go_loop.cli.output import json_option, records_here, show
 from go_loop.cli.terminal import console, table
+from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
+from go_loop.engine.text import first_line, shortened, tagged
 from go_loop.runs import advisor, lookup
 from go_loop.snags.cases import MAX_ADVICE, Case, advice_on, status_of
 from go_loop.store.records import Records
@@ -41,17 +44,31 @@ def snag() -> None:
 @snag.command("list")
 @json_option
 def list_cases(as_json: bool) -> None:
-    """List cases, without their confidential text.
+    """List cases. Their confidential reasons show only in a terminal.
 
     \b
     Example:
       go-loop snag list --json
     """
-    rows = [_public(*found) for found in all_cases(records_here())]
+    cases = list(all_cases(records_here()))
+    rows = [_public(*found) for found in cases]
     if as_json or not rows:
         return show(rows, "There are no cases.", as_json)
-    cells = ((row["id"], row["status"], row["opened_at"], row["summary"]) for row in rows)
-    return console().print(table(("Case", "Status", "Opened", "Summary"), cells))
+    cells = (
+        (case.id, row["status"], case.opened_at[:10], _about(run, case))
+        for row, (_, run, case) in zip(rows, cases, strict=True)
+    )
+    return console().print(table(("Case", "Status", "Opened", "About"), cells))
+
+
+def _about(run: Run, case: Case) -> str:
+    """Output that is piped may end up in a log that others read, so it has only what is public."""
+    if not sys.stdout.isatty():
+        return case.public
+    title = run.step(case.step_id).title if case.step_id in run.steps else ""
+    story = f"story {tagged(case.step_id)} " if run.plan.has_stories else ""
+    reason = shortened(first_line(case.confidential).removeprefix("Reason: "), 200)
+    return f"{case.project}: {story}{shortened(title, 60)}\n{case.kind}: {reason}"
 
 
 @snag.command("show")
@@ -74,8 +91,9 @@ def show_case(case_id: str, as_json: bool) -> None:
 
 @snag.command()
 @click.argument("case_id", metavar="ID")
+@click.argument("misplaced", metavar="", nargs=-1)
 @json_option
-def advise(case_id: str, as_json: bool) -> None:
+def advise(case_id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
     """Answer a case, with the text on standard input.
 
     \b
@@ -84,6 +102,12 @@ def advise(case_id: str, as_json: bool) -> None:
     """
     records, run, case = find_case(records_here(), case_id)
     lookup.refuse_own_agent(run, "advise this run")
+    if misplaced:
+        raise Refusal(
+            "Nothing was sent. Advice goes on standard input, where other users of this machine "
+            f"cannot see it:\n  echo {shlex.quote(' '.join(misplaced))} | go-loop snag advise "
+            f"{case.id}"
+        )
     if sys.stdin.isatty():
         click.echo("Type your advice, then Ctrl-D.", err=True)
     text = sys.stdin.buffer.read(8 * MAX_ADVICE).decode(errors="replace")

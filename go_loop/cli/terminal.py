@@ -14,9 +14,10 @@ _STYLES = {
     "passed": "green",
     "rejected": "yellow",
     "snag": "red",
+    "parked": "red",
     "tool": "dim",
 }
-_FLUSH_LEFT = ("start", "permissions", "baseline", "iteration", "ended")
+_FLUSH_LEFT = ("start", "permissions", "baseline_started", "baseline", "iteration", "ended")
 
 
 def console() -> Console:

@@ -34,7 +34,7 @@ def _picture(run: Run | None) -> RenderableType:
     if not run:
         return Text("No loop has run in this working tree. `go-loop list` shows the others.")
     parts: list[RenderableType] = [Text(printable(f"{run.plan.title} (run {run.id})"), "bold")]
-    where = position(run, current(run))
+    where = position(run, None)
     if run.plan.has_stories:
         filled = BAR_WIDTH * len(run.having(*SETTLED)) // len(run.steps)
         parts.append(Text(f"{'█' * filled}{'░' * (BAR_WIDTH - filled)} {where}"))
@@ -177,17 +177,3 @@ def tail(run_id: str | None, as_json: bool) -> None:
     records = records_here()
     found = lookup.find(records, run_id).id
     print_events(records, found, lambda: lookup.is_live(records.load(found)), as_json)
-
-
-@click.command()
-@click.argument("run_id", metavar="[RUN]", required=False)
-@json_option
-def report(run_id: str | None, as_json: bool) -> None:
-    """Describe a run in Markdown, for a pull request.
-
-    \b
-    Example:
-      go-loop report > pr.md
-    """
-    run = lookup.find(records_here(), run_id)
-    show(reports.details(run, time.time()), reports.report(run, time.time()), as_json)

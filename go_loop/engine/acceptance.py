@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from go_loop.engine import events, summaries
+from go_loop.engine.concerns import review_problems
 from go_loop.engine.progress import Progress, Result, StartingPoint
 from go_loop.engine.run import Run
 from go_loop.engine.verdict import UNDOES, UNTESTED, WEAKENED, Verdict
@@ -13,12 +14,13 @@ MOST_FILES = 20  # Of a commit, kept in the record.
 def accept(run: Run, verdict: Verdict, waiver: str) -> None:
     """Any gap that is left in the verdict has been waived."""
     step, found, progress = verdict.step, verdict.result, run.steps[verdict.step.id]
-    told = summaries.review_problems(run)
+    told = review_problems(run)
     waived = list(dict.fromkeys(gap.waiver_label for gap in found.gaps))
     to_read = [gap.text for gap in found.gaps if gap.waiver_label in (WEAKENED, UNDOES)]
     to_read += [each.in_words() for review in found.reviews for each in review.having("unmet")]
     progress.move_to("passed")
     progress.feedback, progress.start = [], StartingPoint(progress.start.base)
+    progress.turns.unfinished_commits = []
     progress.result = Result(
         commits=[replace(commit, files=commit.files[:MOST_FILES]) for commit in verdict.commits],
         checks=[replace(check, output="") for check in found.checks],  # Their logs have it.
@@ -33,7 +35,7 @@ def accept(run: Run, verdict: Verdict, waiver: str) -> None:
         progress.result.not_shown.append(f"{UNTESTED} (--no-tests)")
     text = summaries.verdict(run, step)
     run.events.append(events.passed(step.id, text, [commit.sha for commit in verdict.commits]))
-    run.events += [events.remark(new) for new in summaries.review_problems(run) if new not in told]
+    run.events += [events.remark(new) for new in review_problems(run) if new not in told]
     run.log(step.id, "PASSED", text, **_log_fields(progress))
 
 

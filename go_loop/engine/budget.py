@@ -53,7 +53,7 @@ def grant(run: Run, named: set[str], now: float) -> None:
     run.budget.pause_after = spent.iterations + 1 if settings.once else 0
 
 
-def charge(run: Run, turn: Usage, allowance: float) -> float:
+def charge(run: Run, step_id: str, turn: Usage, allowance: float) -> float:
     """A turn that was killed reports tokens but no cost, and must not be free under a limit."""
     spent, usd = run.budget.spent, turn.usd
     if run.budget.limit.usd and turn.tokens and not usd:
@@ -63,6 +63,8 @@ def charge(run: Run, turn: Usage, allowance: float) -> float:
         run.events.append(events.remark(text))
     spent.usd += usd
     spent.tokens += turn.tokens
+    if step_id in run.steps:
+        run.steps[step_id].turns.usd += usd
     return usd
 
 

@@ -4,13 +4,15 @@ from go_loop.engine.plan import Plan, Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE, OPEN
-from go_loop.engine.text import tagged
+from go_loop.engine.text import one_line, tagged
 
 
 def breaches(run: Run, now: Plan, skipped: set[str]) -> list[str]:
     """Changes that only the person may make."""
     contract, stories = run.plan, {step.id: step for step in now.steps}
-    found = ["the top-level verify changed"] if now.verify != contract.verify else []
+    found = []
+    if now.verify != contract.verify:
+        found.append(f"the top-level verify changed {_change(contract.verify, now.verify)}")
     for step in contract.steps:
         if step.id not in stories:
             found.append(f"story {tagged(step.id)} is gone")
@@ -18,8 +20,21 @@ def breaches(run: Run, now: Plan, skipped: set[str]) -> list[str]:
         if step.id in skipped and run.steps[step.id].status in OPEN:
             found.append(f"story {tagged(step.id)} was set aside")
         for name in _changed_terms(step, stories[step.id]):
-            found.append(f"story {tagged(step.id)}: {name} changed from {getattr(step, name)!r}")
+            change = _change(getattr(step, name), getattr(stories[step.id], name))
+            found.append(f"story {tagged(step.id)}: {name} changed {change}")
     return found
+
+
+def _change(old: str | list[str], new: str | list[str]) -> str:
+    """Only the items that differ."""
+    before, after = ([each] if isinstance(each, str) else each for each in (old, new))
+    gone = " and ".join(f'"{one_line(item)}"' for item in before if item not in after)
+    added = " and ".join(f'"{one_line(item)}"' for item in after if item not in before)
+    if gone and added:
+        return f"from {gone} to {added}"
+    if gone or added:
+        return f"by removing {gone}" if gone else f"by adding {added}"
+    return "by reordering or repeating items"
 
 
 def _changed_terms(old: Step, new: Step) -> list[str]:

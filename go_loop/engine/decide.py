@@ -4,7 +4,8 @@ from go_loop.engine import events, stuck, tags
 from go_loop.engine.acceptance import accept
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
-from go_loop.engine.text import first_line, some, tagged
+from go_loop.engine.summaries import not_done
+from go_loop.engine.text import first_line, some
 from go_loop.engine.transitions import end_turn
 from go_loop.engine.turn import MAX_TAG_CHARACTERS, Turn
 from go_loop.engine.verdict import Verdict, missing, passes
@@ -20,6 +21,7 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
     _keep_notes(run, verdict.step, turn)
     if passes(run, turn, verdict):
         for each in verdicts:
+            run.events.append(events.turn_ended(each.step.id, turn.message, []))
             accept(run, each, turn.said("waiver"))
         run.final_passed = bool(run.settings.verify_final) and verdicts[-1].finishes_plan
         return
@@ -48,6 +50,8 @@ def _send_back(run: Run, turn: Turn, verdict: Verdict) -> list[str]:
     progress.feedback = [gap.text for gap in gaps]
     if any(gap.waiver_label for gap in gaps) and turn.said("waiver"):
         progress.feedback.append("This run is --strict: it accepts no waiver.")
+    progress.turns.unfinished_commits = [commit.sha for commit in verdict.commits]
+    run.events.append(events.turn_ended(step.id, turn.message, progress.feedback))
     if found.checks:  # A case shows the last failure.
         progress.result.checks = list(found.checks)
     if found.reviews:  # The next review starts from this one.
@@ -55,8 +59,7 @@ def _send_back(run: Run, turn: Turn, verdict: Verdict) -> list[str]:
         progress.turns.streaks.unmet_reviews += bool(found.reviews[0].having("unmet"))
     if gaps and (verdict.checked or found.objections):
         reasons = [first_line(text) for text in progress.feedback]
-        name = f"story {tagged(step.id)}" if run.plan.has_stories else "the work"
-        run.events.append(events.rejected(step.id, name, reasons))
+        run.events.append(events.rejected(step.id, not_done(run, step), reasons))
         run.log(step.id, "FAILED", " ".join(reasons))
     return progress.feedback if verdict.claimed or found.objections else []
 

@@ -3,9 +3,12 @@
 from typing import Literal
 
 from go_loop.engine.evidence import Check
-from go_loop.engine.text import duration, tagged
+from go_loop.engine.text import both_ends, duration, one_line, shortened, tagged
 
 Event = dict[str, object]
+MOST_WORDS_KEPT = 4000  # characters
+# Kinds that a driver does not show, since the lines that follow them say the same.
+FOR_THE_LOG = ("turn_ended", "snag", "ended")
 
 
 def _event(kind: str, step: str, text: str, **fields: object) -> Event:
@@ -22,6 +25,17 @@ def remark(text: str, step: str = "") -> Event:
 
 def turn_began(step: str, position: str, title: str) -> Event:
     return _event("iteration", step, f"{position} · {title}" if title else position, title=title)
+
+
+def turn_ended(step: str, said: str, feedback: list[str]) -> Event:
+    """The agent's last words, and what it will be told in return."""
+    said = both_ends(said.strip(), MOST_WORDS_KEPT)
+    text = f"the agent said: {shortened(one_line(said), 200)}" if said else "the turn ended"
+    return _event("turn_ended", step, text, said=said, feedback=list(feedback))
+
+
+def baseline_started() -> Event:
+    return _event("baseline_started", "", "Running the checks once before any work begins…")
 
 
 def commit_noted(step: str, sha: str) -> Event:
@@ -43,8 +57,8 @@ def passed(step: str, verdict: str, commits: list[str]) -> Event:
     return _event("passed", step, verdict, commits=commits)
 
 
-def rejected(step: str, name: str, reasons: list[str]) -> Event:
-    return _event("rejected", step, f"{name} is not done: {' '.join(reasons)}", reasons=reasons)
+def rejected(step: str, text: str, reasons: list[str]) -> Event:
+    return _event("rejected", step, text, reasons=reasons)
 
 
 def snagged(step: str, case: str, summary: str, reason: str) -> Event:
@@ -56,8 +70,8 @@ def advised(step: str, case: str, source: str) -> Event:
     return _event("advice", step, text, case=case, source=source)
 
 
-def parked(step: str) -> Event:
-    return _event("parked", step, f"story {tagged(step)} is parked; going on with the rest")
+def parked(step: str, reason: str) -> Event:
+    return _event("parked", step, f"story {tagged(step)} is parked: {reason}")
 
 
 def overruled(step: str, status: Literal["skipped", "accepted", "reopened"]) -> Event:

@@ -63,6 +63,9 @@ class Turns(Group):
     streaks: Streaks = field(default_factory=Streaks)
     outages: int = 0  # In a row.
     crashes: int = 0  # In a row.
+    usd: float = 0  # Its reviews too. A session reports no cost.
+    # The ids of the commits that no pass has recorded: an unfinished story's, or a task's.
+    unfinished_commits: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -108,6 +111,7 @@ class Snag(Group):
     reason: str = ""
     cases: list[str] = field(default_factory=list)
     advice: dict[str, str] = field(default_factory=dict)  # By the id of the case.
+    advised_by_person: list[str] = field(default_factory=list)  # Ids of cases.
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -126,6 +130,13 @@ class Progress:
     @property
     def evidence(self) -> list[str]:
         return self.result.evidence if self.status == "passed" else []
+
+    @property
+    def commit_ids(self) -> list[str]:
+        """All of its commits, finished or not."""
+        earlier = self.reopened.commits if self.reopened else []
+        recorded = [commit.sha for commit in self.result.commits]
+        return list(dict.fromkeys([*earlier, *recorded, *self.turns.unfinished_commits]))
 
     def move_to(self, status: StepStatus) -> None:
         self.status = transition(STEP_TRANSITIONS, self.status, status)

@@ -1,28 +1,18 @@
-"""A run as Markdown for a pull request, and as data for `--json`."""
+"""A run as data, for `--json`."""
 
-import re
 from typing import Any
 
 from go_loop.engine.budget import elapsed
+from go_loop.engine.concerns import concerns, losses, review_problems
 from go_loop.engine.order import current, remaining
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE
 from go_loop.engine.summaries import (
-    headline,
-    losses,
     name_of,
     open_cases,
-    review_problems,
-    status_in_words,
 )
-from go_loop.engine.text import duration, joined
-
-
-def _plain(text: str) -> str:
-    """Other people's text, kept from being read as Markdown, HTML or a mention."""
-    escaped = re.sub(r"([\\`*\[\]|]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
-    return escaped.replace("<", "&lt;").replace("@", "&#64;")
+from go_loop.engine.text import joined
 
 
 def to_check_by_hand(run: Run) -> list[str]:
@@ -44,29 +34,6 @@ def to_check_by_hand(run: Run) -> list[str]:
         ):
             found.append(f"{name}: no check was run.")
     return found + [f"open case {case}: go-loop snag show {case}" for case in open_cases(run)]
-
-
-def report(run: Run, now: float) -> str:
-    by_hand = [f"- {_plain(item)}" for item in to_check_by_hand(run)]
-    lines = [f"# {_plain(run.plan.title)}", "", _plain(headline(run, now)), ""]
-    lines += ["## Check by hand", "", *(by_hand or ["Nothing was waived, flaky or changed."]), ""]
-    lines += ["## Stories" if run.plan.has_stories else "## Result", ""]
-    lines += ["| Id | Title | Status | Commits | Checks | Attempts | Time |", "|---" * 7 + "|"]
-    return "\n".join(lines + [_row(run, step) for step in run.plan.steps])
-
-
-def _row(run: Run, step: Step) -> str:
-    progress = run.steps[step.id]
-    cells = (
-        step.id,
-        step.title,
-        status_in_words(run, step),
-        " ".join(commit.sha[:7] for commit in progress.result.commits),
-        "; ".join(f"{check.name}: {check.outcome}" for check in progress.result.checks),
-        str(progress.turns.attempts),
-        duration(progress.turns.seconds),
-    )
-    return "| " + " | ".join(map(_plain, cells)) + " |"
 
 
 def overview(run: Run, now: float) -> dict[str, Any]:
@@ -99,7 +66,12 @@ def overview(run: Run, now: float) -> dict[str, Any]:
 
 def details(run: Run, now: float) -> dict[str, Any]:
     stories = [_story(run, step) for step in run.plan.steps]
-    return overview(run, now) | {"check_by_hand": to_check_by_hand(run), "stories": stories}
+    needs = [{"kind": kind, "story": s and s.id, "text": text} for kind, s, text in concerns(run)]
+    return overview(run, now) | {
+        "check_by_hand": to_check_by_hand(run),
+        "needs_a_person": needs,
+        "stories": stories,
+    }
 
 
 def _story(run: Run, step: Step) -> dict[str, Any]:
@@ -111,6 +83,8 @@ def _story(run: Run, step: Step) -> dict[str, Any]:
         "attempts": progress.turns.attempts,
         "seconds": round(progress.turns.seconds, 1),
         "commits": [commit.sha for commit in progress.result.commits],
+        "unfinished_commits": progress.turns.unfinished_commits,
+        "usd": round(progress.turns.usd, 6),
         "checks": [check.as_data("seconds") for check in progress.result.checks],
         "evidence": progress.evidence,
         **progress.result.as_data(),

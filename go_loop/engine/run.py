@@ -87,6 +87,15 @@ class Ending(Group):
 
 
 @dataclass(repr=False, eq=False)
+class Branch:
+    """Where the commits go. Each name is empty where there is no such thing."""
+
+    name: str = ""
+    merges_into: str = ""
+    remote: str = ""
+
+
+@dataclass(repr=False, eq=False)
 class Run:
     """The record. Only `runs.transaction.edit` changes a stored one."""
 
@@ -107,6 +116,7 @@ class Run:
     reason: str = ""
     base: str = ""  # HEAD at the start.
     older_commits: list[str] = field(default_factory=list)  # The other branches, at the start.
+    branch: Branch | None = None  # None outside git.
     suite: Suite = field(default_factory=Suite)
     final_passed: bool = False
     notes: list[str] = field(default_factory=list)

@@ -1,14 +1,17 @@
 """How a run stands or ended, as plain text for the person."""
 
 from collections import Counter
+from collections.abc import Collection, Iterator
+from shlex import quote
 
 from go_loop.engine.budget import elapsed
+from go_loop.engine.concerns import concerns, losses, open_cases_of, review_problems
 from go_loop.engine.evidence import Commit
 from go_loop.engine.order import current
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
-from go_loop.engine.statuses import DONE, SETTLED
-from go_loop.engine.text import counted, duration, first_line, joined, some, tagged
+from go_loop.engine.statuses import DONE
+from go_loop.engine.text import counted, duration, first_line, joined, one_line, some, tagged
 
 MOST_STORIES = 30  # in a summary; `go-loop report` has them all
 
@@ -17,8 +20,17 @@ def position(run: Run, step: Step | None) -> str:
     iteration = f"iteration {run.budget.spent.iterations}/{run.budget.limit.iterations}"
     if not run.plan.has_stories:
         return iteration
-    number = len(run.having(*SETTLED)) + (step is not None)
-    return f"story {number}/{len(run.plan.steps)} · {iteration}"
+    if not step:
+        return f"{_stories_done(run)} done · {iteration}"
+    number = [each.id for each in run.plan.steps].index(step.id) + 1
+    story = f"{number}/{len(run.steps)}"
+    if tagged(step.id) != f"#{number}":  # "story 2/2" alone would read as another story's id.
+        story = f"{tagged(step.id)} ({story})"
+    return f"story {story} · {iteration}"
+
+
+def _stories_done(run: Run) -> str:
+    return f"{len(run.having(*DONE))}/{len(run.steps)} stories"
 
 
 def name_of(run: Run, step: Step) -> str:
@@ -44,12 +56,6 @@ def unproven(run: Run) -> list[Step]:
     return [step for step in steps if not run.steps[step.id].evidence]
 
 
-def review_problems(run: Run) -> list[str]:
-    """Each reason for which a review could not be had, once."""
-    reviews = (progress.result.criteria_review for progress in run.steps.values())
-    return list(dict.fromkeys(f"No review: {r.problem}" for r in reviews if r and r.problem))
-
-
 def verdict(run: Run, step: Step) -> str:
     """One line on a settled step, with whatever was not shown."""
     result = run.steps[step.id].result
@@ -63,48 +69,53 @@ def verdict(run: Run, step: Step) -> str:
     return joined(" · ", outcome, *result.not_shown, waiver, *result.review, why_unproven)
 
 
-def _evidence_counts(run: Run) -> list[str]:
+def evidence_counts(run: Run) -> list[str]:
     counts = Counter(mark for progress in run.steps.values() for mark in progress.evidence)
     counts["unproven"], counts["done before"] = len(unproven(run)), len(run.having("inherited"))
     marks = ("proven", "reviewed", "unproven", "done before")
     return [f"{counts[mark]} {mark}" for mark in marks if counts[mark]]
 
 
-def headline(run: Run, now: float) -> str:
-    parts, spent = [joined(": ", f"go-loop {run.status}", run.reason)], run.budget.spent
+def figures(run: Run, now: float) -> list[str]:
+    """What was done, and what that took."""
+    parts, spent = [], run.budget.spent
     if run.plan.has_stories:
-        stories = f"{len(run.having(*DONE))}/{len(run.steps)} stories"
-        if skipped := run.having("skipped"):
-            stories += f", {len(skipped)} skipped"
-        commits = sum(len(progress.result.commits) for progress in run.steps.values())
-        parts += [stories, *_evidence_counts(run), counted(commits, "commit")]
+        skipped = len(run.having("skipped"))
+        parts += [joined(", ", _stories_done(run), f"{skipped} skipped" if skipped else "")]
+        parts += evidence_counts(run)
+    if (commits := commit_count(run)) or run.plan.has_stories:
+        parts.append(counted(commits, "commit"))
     parts += [counted(spent.iterations, "iteration"), duration(elapsed(run, now))]
     on_reviews = f"(${run.budget.review_usd:.2f} on reviews)" if run.budget.review_usd else ""
-    return joined(" · ", *parts, joined(" ", f"${spent.usd:.2f}" if spent.usd else "", on_reviews))
+    return [*parts, joined(" ", f"${spent.usd:.2f}", on_reviews)] if spent.usd else parts
 
 
-def summary(run: Run, now: float) -> str:
-    """How a run stands or ended, and how to go on."""
+def commit_count(run: Run) -> int:
+    return len({sha for progress in run.steps.values() for sha in progress.commit_ids})
+
+
+def headline(run: Run, now: float) -> str:
+    return " · ".join([joined(": ", f"go-loop {run.status}", run.reason), *figures(run, now)])
+
+
+def not_done(run: Run, step: Step) -> str:
+    """One line on why the step was sent back."""
+    name = name_of(run, step) if run.plan.has_stories else "the work"
+    return f"{name} is not done: {' '.join(map(first_line, run.steps[step.id].feedback))}"
+
+
+def summary(run: Run, now: float, told: Collection[str] = ()) -> str:
+    """How a run stands or ended, and how to go on. The lines `told` are on the screen already."""
     lines = [headline(run, now)]
-    shown = run.having("passed", "accepted", "skipped")
-    for index, step in enumerate(shown):
-        progress = run.steps[step.id]
-        if (
-            len(shown) - index <= MOST_STORIES
-            or progress.result.not_shown
-            or progress.result.review
-        ):
-            lines.append(f"  {verdict(run, step)}")
-    for step in run.having("active", "parked"):
-        progress = run.steps[step.id]
-        lines += [f"  {name_of(run, step)}: {first_line(t)}" for t in progress.feedback]
-        if progress.status == "parked":
-            lines.append(f"  {name_of(run, step)} is parked: {progress.snag.reason}")
-    lines += [f"  {line}" for line in unlanded(run)]
-    lines += losses(run) + review_problems(run)
+    lines += [f"  {line}" for line in _on_each_step(run) if line not in told]
+    lines += [line for line in losses(run) + review_problems(run) if line not in told]
+    if told:  # The verdicts may have scrolled away.
+        lines += _to_look_at(run)
     if run.ending.set_back:
+        stories = some([tagged(step_id) for step_id in run.ending.set_back])
         lines.append(
-            f"Set back the unearned done flag of: {some(run.ending.set_back)} (not committed)."
+            f"The plan had {stories} marked as done without a pass. go-loop cleared that mark, "
+            "and did not commit the change."
         )
     lines += [
         f"Open case {case}: answer with /go-advise TEXT or `go-loop snag advise {case}`"
@@ -118,9 +129,50 @@ def summary(run: Run, now: float) -> str:
         lines.append(
             f"Waiting out an API failure; trying again in {duration(run.budget.retry_at - now)}."
         )
-    if run.status not in ("running", "complete"):
-        lines.append(f"To go on: {way_on(run)}")
-    return "\n".join(lines)
+    return "\n".join(lines + [f"{purpose}: {command}" for purpose, command in next_steps(run)])
+
+
+def _on_each_step(run: Run) -> Iterator[str]:
+    settled = run.having("passed", "accepted", "skipped")
+    for index, step in enumerate(settled):
+        result = run.steps[step.id].result
+        if len(settled) - index <= MOST_STORIES or result.not_shown or result.review:
+            yield verdict(run, step)
+    for step in run.having("active", "parked"):
+        progress = run.steps[step.id]
+        if progress.feedback and progress.snag.kind != "blocked":
+            yield not_done(run, step)
+        if progress.status == "parked" and not run.reason.endswith(progress.snag.reason):
+            yield f"{name_of(run, step)} is parked: {progress.snag.reason}"
+    yield from unlanded(run)
+
+
+def _to_look_at(run: Run) -> list[str]:
+    names = [
+        f"{tagged(concern.step.id)} ({concern.kind})"
+        for concern in concerns(run)
+        if concern.step and concern.kind in ("unproven", "disputed", "waiver")
+    ]
+    return [f"To look at: {some(names, 10)}"] if names and run.plan.has_stories else []
+
+
+def next_steps(run: Run) -> list[tuple[str, str]]:
+    """What the person can do now that the run has ended, each with its command."""
+    if run.running:
+        return []
+    report, branch = f"go-loop report {run.id}", run.branch
+    steps = [("To read the report", report)]
+    if run.status != "complete":
+        return [*steps, ("To go on", way_on(run))]
+    if not (branch and branch.name and branch.merges_into and commit_count(run)):
+        return steps
+    name, base, title = map(quote, (branch.name, branch.merges_into, one_line(run.plan.title)))
+    steps.append(("To merge", f"git switch {base} && git merge {name}"))
+    if branch.remote:
+        create = f"gh pr create --base {base} --head {name} --title {title} --body-file -"
+        push = f"git push -u {quote(branch.remote)} {name}"
+        steps.append(("Or open a pull request", f"{push} && {report} | {create}"))
+    return steps
 
 
 def unlanded(run: Run) -> list[str]:
@@ -128,15 +180,6 @@ def unlanded(run: Run) -> list[str]:
         f"{name_of(run, step)} has work that has not landed in {run.steps[step.id].worktree.path}"
         for step in run.having("active", "parked", "skipped")
         if run.steps[step.id].worktree.path
-    ]
-
-
-def losses(run: Run) -> list[str]:
-    return [
-        f"The uncommitted changes that the run found in {some(backup.lost, 10)} are no longer "
-        f"there. Copies are in {backup.folder}"
-        for backup in run.uncommitted.backups
-        if backup.lost
     ]
 
 
@@ -152,12 +195,7 @@ def way_on(run: Run) -> str:
 
 
 def open_cases(run: Run) -> list[str]:
-    return [
-        case
-        for progress in run.steps.values()
-        for case in progress.snag.cases
-        if case not in progress.snag.advice and progress.status not in SETTLED
-    ]
+    return [case for progress in run.steps.values() for case in open_cases_of(progress)]
 
 
 def review(run: Run, step: Step, commits: list[Commit], diffstat: str) -> str:

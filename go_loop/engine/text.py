@@ -26,6 +26,11 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}…"
 
 
+def both_ends(text: str, most: int) -> str:
+    """Without the middle, since a long message tends to end with what was left undone."""
+    return text if len(text) <= most else f"{text[: most // 2]}\n[…]\n{text[-most // 2 :]}"
+
+
 def first_line(text: str) -> str:
     return text.partition("\n")[0]
 

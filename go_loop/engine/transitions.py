@@ -1,12 +1,13 @@
 """How a run ends and reopens, and how its steps are taken up, parked and overruled."""
 
+from dataclasses import replace
 from typing import Literal
 
 from go_loop.engine import budget, events
 from go_loop.engine.evidence import Commit
 from go_loop.engine.order import ready, remaining
 from go_loop.engine.plan import Step
-from go_loop.engine.progress import Progress, Reopened, Snag, Streaks, Turns
+from go_loop.engine.progress import Progress, Reopened, Streaks, Turns
 from go_loop.engine.run import Run
 from go_loop.engine.settings import Settings
 from go_loop.engine.statuses import RunStatus
@@ -121,7 +122,7 @@ def handle_api_error(run: Run, step: Step, error: ApiError, now: float) -> float
 def park(run: Run, step: Step, commits: list[Commit]) -> None:
     run.steps[step.id].move_to("parked")
     run.steps[step.id].result.commits = commits
-    run.events.append(events.parked(step.id))
+    run.events.append(events.parked(step.id, run.steps[step.id].snag.reason))
 
 
 def unpark(progress: Progress) -> None:
@@ -159,8 +160,8 @@ def reopen_story(run: Run, step: Step, reason: str) -> None:
     commits = [commit.sha for commit in old.result.commits]
     old.move_to("pending")
     run.steps[step.id] = Progress(
-        turns=Turns(old.turns.attempts, old.turns.seconds),
-        snag=Snag(cases=old.snag.cases, advice=old.snag.advice),
+        turns=Turns(old.turns.attempts, old.turns.seconds, usd=old.turns.usd),
+        snag=replace(old.snag, kind="", reason=""),
         reopened=Reopened(reason, commits + (old.reopened.commits if old.reopened else [])),
     )
     run.final_passed = False

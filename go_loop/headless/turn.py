@@ -105,7 +105,7 @@ class Worker:
         if outcome.usage == Usage() and not (outcome.crash or run.steps[step.id].turns.crashes):
             return
         with edit(self.records, run.id) as run:
-            charge(run, outcome.usage, allowance)
+            charge(run, step.id, outcome.usage, allowance)
             if progress := run.steps.get(step.id):
                 progress.turns.crashes = progress.turns.crashes + 1 if outcome.crash else 0
 

@@ -36,6 +36,8 @@ def take_in_advice(records: Records, run: Run) -> None:
             with suppress(Refusal):  # a damaged advice file is no advice
                 if advice := advice_on(records, run.id, case_id):
                     progress.snag.advice[case_id], run.ending.advised = advice.text, not run.running
+                    if advice.source == "person":
+                        progress.snag.advised_by_person.append(case_id)
                     unpark(progress)
                     run.events.append(events.advised(step.id, case_id, advice.source))
 
@@ -48,7 +50,7 @@ def consult(records: Records, run: Run, case: Case, stop: Stop) -> None:
         raise Refusal(f"the advisor takes {advisor.max_cases} cases a story (max_cases).")
     if reason := budget.exhausted(run, time.time()):
         raise Refusal(f"{reason}.")
-    records.remark(run.id, "Asking the advisor.", case.step_id)
+    records.remark(run.id, f"{case.public}. Asking the advisor.", case.step_id)
     env = {"GO_LOOP_USD_LEFT": f"{budget.usd_left(run):.4f}"} if run.budget.limit.usd else {}
     with tempfile.TemporaryDirectory() as outside_the_project:
         question = json.dumps(asdict(case), ensure_ascii=False, indent=1)

@@ -29,6 +29,7 @@ _MISSING_TOOL = re.compile(
 
 
 def take_baseline(records: Records, run: Run, tree: Path, stop: Stop) -> Run:
+    records.announce(run.id, events.baseline_started())
     bench = _quiet_bench(records, run, tree, stop)
     tests, produced = bench.tests, bench.produced()
     is_fresh_worktree = str(tree) not in (run.home, run.tree) or run.root != run.home

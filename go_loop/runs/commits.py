@@ -9,7 +9,18 @@ from go_loop.engine.paths import bookkeeping, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
-from go_loop.system.snapshot import digest
+from go_loop.store.place import locate
+from go_loop.system.snapshot import digest, snapshot
+
+
+def note_unfinished_commits(run: Run) -> None:
+    """Take in the commits that no claim has shown: those of a turn cut short, or of a task."""
+    for step in run.having("active") if run.plan.has_stories else run.plan.steps:
+        progress, tree = run.steps[step.id], Path(tree_of(run, step))
+        is_prepared = progress.start.base or not progress.worktree.path
+        if progress.turns.attempts and is_prepared and tree.is_dir() and locate(tree).git_dir:
+            commits = commits_for(run, step, set(), snapshot(tree).head)[0][step.id]
+            progress.turns.unfinished_commits = [commit.sha for commit in commits]
 
 
 def is_claimed(step: Step, turn: Turn, marked: set[str], commits: list[Commit]) -> bool:

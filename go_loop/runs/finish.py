@@ -12,6 +12,7 @@ from go_loop.engine.summaries import open_cases, position, review
 from go_loop.engine.text import joined, some
 from go_loop.runs import plan_file
 from go_loop.runs.backups import note_losses
+from go_loop.runs.commits import note_unfinished_commits
 from go_loop.store import state_file
 from go_loop.store.records import Records
 from go_loop.system.git import SUBJECT_HINT, GitFailed, commit_alone, commits_since, diffstat
@@ -67,6 +68,8 @@ def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
     try:
         if not problem:
             _note_files(run)
+        if not last_try:  # By then the person may have committed too.
+            note_unfinished_commits(run)
     except Refusal as refusal:
         problem = str(refusal)
     except Interrupted:
@@ -76,6 +79,9 @@ def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
         if not stored.running:  # Otherwise it was resumed meanwhile.
             stored.ending = replace(run.ending, advised=stored.ending.advised)
             stored.uncommitted.backups = run.uncommitted.backups
+            for step_id in stored.steps.keys() & run.steps.keys():
+                commits = run.steps[step_id].turns.unfinished_commits
+                stored.steps[step_id].turns.unfinished_commits = commits
             stored.events = [*run.events, events.remark(problem)] if problem else run.events
             records.save(stored)
 

@@ -111,14 +111,14 @@ def starting_point(run: Run, tree: Path, stop: Stop) -> tuple[StartingPoint, str
     return start, fingerprint(tree, state, bookkeeping(run))
 
 
-def message_for(run: Run, step: Step, guidance: str = "") -> str:
+def message_for(run: Run, step: Step, guidance: str = "", has_story: bool = False) -> str:
     briefing = ""
     if run.settings.workspace:
         from go_loop.workspaces import notes
 
         room = SESSION_BRIEFING if run.holder.driver == "session" else notes.BRIEFING_LIMIT
         briefing = notes.briefing(run.settings.workspace, Path(run.home), room)
-    return for_agent(run, step, describe_gates(run, [step]), briefing, guidance)
+    return for_agent(run, step, describe_gates(run, [step]), briefing, guidance, has_story)
 
 
 def follow_up(records: Records, run: Run, judgement: Judgement, stop: Stop) -> Run:

@@ -80,14 +80,14 @@ def judge(records: Records, claim: Claim) -> Judgement:
         if passed := passes(claim.run, claim.turn, verdicts[0]):
             verdicts += _further_stories(claim)
     finally:
-        _pay_for_reviews(records, claim.run, claim.bench.review_costs)
+        _pay_for_reviews(records, claim.run, claim.step, claim.bench.review_costs)
     return Judgement(claim, verdicts, passed, claim.bench.tests if verdicts[0].checked else None)
 
 
-def _pay_for_reviews(records: Records, run: Run, costs: list[Usage]) -> None:
+def _pay_for_reviews(records: Records, run: Run, step: Step, costs: list[Usage]) -> None:
     for usage in (each for each in costs if each.usd or each.tokens):
         with edit(records, run.id) as stored:
-            stored.budget.review_usd += charge(stored, usage, max(0, usd_left(stored)))
+            stored.budget.review_usd += charge(stored, step.id, usage, max(0, usd_left(stored)))
 
 
 def _further_stories(claim: Claim) -> list[Verdict]:

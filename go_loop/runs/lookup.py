@@ -69,12 +69,16 @@ def abandon(run: Run) -> None:
     )
 
 
+def as_it_stands(run: Run) -> Run:
+    """For reading only: nothing is written back."""
+    if is_abandoned(run):
+        abandon(run)
+    return run
+
+
 def all_runs(records: Records) -> Iterator[Run]:
-    """Newest first, as they stand. For reading only: nothing is written back."""
-    for run in records.newest_first():
-        if is_abandoned(run):
-            abandon(run)
-        yield run
+    """Newest first, as they stand."""
+    return map(as_it_stands, records.newest_first())
 
 
 def runs_here(records: Records) -> Iterator[Run]:

@@ -21,6 +21,7 @@ from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.runs.transaction import save
 from go_loop.store.place import locate
 from go_loop.store.records import Records
+from go_loop.system.branch import branch_for
 from go_loop.testing.baseline import load_baseline
 
 
@@ -89,11 +90,12 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
     if not _is_ours(earlier, holder):
         remarks = clear_the_way(records, Path(earlier.root), resuming=earlier.id)
     files = look_at_files(records.load(earlier.id), request)
+    branch = branch_for(Path(files.tree), earlier.branch.merges_into if earlier.branch else "")
     with records.lock():
         run = records.load(earlier.id)
         if run.running and not _is_ours(run, holder):
             lookup.refuse_if_held(records, Path(run.root))
-        run.tree, run.uncommitted.backups = files.tree, files.backups
+        run.tree, run.uncommitted.backups, run.branch = files.tree, files.backups, branch
         run.settings = replace(run.settings, **{"once": False, **request.named})
         was_running, run.holder = run.running, holder
         remarks += fit(run, request) + sync_on_resume(records, run, request, files)

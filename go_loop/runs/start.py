@@ -25,7 +25,7 @@ from go_loop.runs.transaction import save
 from go_loop.store import progress_log
 from go_loop.store.records import Records
 from go_loop.system import git
-from go_loop.system.branch import switch_to
+from go_loop.system.branch import branch_for, checked_out, switch_to
 from go_loop.system.listing import protected_files
 from go_loop.system.snapshot import snapshot
 from go_loop.system.uncommitted import left_by_agent
@@ -37,6 +37,7 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
     run, remarks = draft(records, request, holder)
     _refuse_if_unfit(records, run)
     remarks += clear_the_way(records, root)
+    began_on = checked_out(request.home)
     if run.plan.branch and remaining(run) and not run.settings.no_branch:
         remarks.append(switch_to(root, run.plan.branch, bookkeeping(run)))
     if run.plan.criteria:
@@ -64,7 +65,7 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
     if run.settings.workspace:
         ensure(run.settings.workspace, request.home)
     state = snapshot(root)
-    run.base = state.head
+    run.base, run.branch = state.head, branch_for(root, began_on)
     if run.plan.has_stories:
         run.older_commits = git.branch_tips(root)
     with records.lock():

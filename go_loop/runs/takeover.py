@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from go_loop.engine.concerns import losses
 from go_loop.engine.run import Run
-from go_loop.engine.summaries import losses
 from go_loop.proof.scratch import remove_stale_scratch_trees
 from go_loop.runs import lookup
 from go_loop.runs.finish import tidy

@@ -36,11 +36,14 @@ def interview(records: Records) -> str:
 
 def _runs(records: Records) -> Iterator[str]:
     seen = set()
+    finished = []
     for run in lookup.runs_here(records):
         target = run.plan.path or run.plan.title
         is_latest = target not in seen
         seen.add(target)
-        if is_latest and run.status != "complete":
+        if is_latest and run.status == "complete":
+            finished.append(f"run {run.id}, {run.plan.title}: complete, with nothing to resume")
+        elif is_latest:
             left = (
                 f"{len(remaining(run))} of {len(run.steps)} stories left, "
                 if run.plan.has_stories
@@ -49,9 +52,11 @@ def _runs(records: Records) -> Iterator[str]:
             cases = "".join(f"open case {case}, " for case in open_cases(run))
             why = f" ({run.reason})" if run.reason else ""
             yield f"run {run.id}, {run.plan.title}: {left}{cases}{run.status}{why}"
+    yield from finished  # Last, so that they crowd out nothing that has work left.
 
 
 def _files(root: Path) -> Iterator[str]:
+    finished = []
     for name in all_files(root):
         lower = name.lower()
         with suppress(Refusal):
@@ -62,9 +67,12 @@ def _files(root: Path) -> Iterator[str]:
                 total = len(target.plan.steps)
                 if left := total - len(target.done | target.skipped):
                     yield f"{target.plan.name}: {left} of {total} stories left, in PRD {name}"
+                else:
+                    finished.append(f"{target.plan.name}: no story is left, in PRD {name}")
             elif lower.endswith(".toml") and "goal" in lower:
                 plan = source_for("goal", str(root / name)).read().plan
                 yield f"{plan.name}: {len(plan.criteria)} criteria, in goal file {name}"
+    yield from finished
 
 
 def _plans(place: Place) -> Iterator[str]:

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from go_loop.engine.budget import seconds_left
-from go_loop.engine.events import Event
+from go_loop.engine.events import FOR_THE_LOG, Event
 from go_loop.engine.paths import moved
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
@@ -28,7 +28,7 @@ from go_loop.system.stopping import Stop, on_signals, was_signalled
 _ENDINGS: dict[str, RunStatus] = {"cancel-go": "cancelled", "go-pause": "paused"}
 _COMMANDS = ("go", *_ENDINGS, "go-status", "go-help", "go-advise", "go-agent")
 DISPLACED = "go-loop was stopped here, and has been taken up elsewhere."
-_NOT_SHOWN = ("tool", "check_started", "ended", "iteration")
+_NOT_SHOWN = (*FOR_THE_LOG, "tool", "check_started", "baseline_started", "iteration")
 
 
 class SessionRun:

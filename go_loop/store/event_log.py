@@ -1,6 +1,7 @@
 """A run's `events.jsonl`: what happened, for `tail` and for whoever shows progress."""
 
 import json
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +9,8 @@ from go_loop.store.files import FORMAT_VERSION, append_line, json_lines, timesta
 
 
 def append(folder: Path, event: dict[str, object]) -> None:
-    row = {"version": FORMAT_VERSION, "ts": timestamp(), **event}
+    now = time.time()
+    row = {"version": FORMAT_VERSION, "ts": timestamp(now), "at": round(now, 2), **event}
     append_line(folder / "events.jsonl", json.dumps(row))
 
 

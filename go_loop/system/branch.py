@@ -1,8 +1,10 @@
-"""Moving to the branch that a PRD names, where that is safe."""
+"""Which branch a run commits to, and moving to the one that a PRD names where that is safe."""
 
 from collections.abc import Collection
 from pathlib import Path
 
+from go_loop.engine.run import Branch
+from go_loop.store.place import locate
 from go_loop.system import git
 from go_loop.system.snapshot import snapshot
 
@@ -11,6 +13,24 @@ def _default_branches(tree: Path) -> set[str]:
     remote = git.ask(tree, "symbolic-ref", "--short", "refs/remotes/origin/HEAD") or ""
     configured = git.ask(tree, "config", "init.defaultBranch") or ""
     return {"main", "master", remote.removeprefix("origin/"), configured}
+
+
+def checked_out(tree: Path) -> str:
+    """Empty on a detached HEAD, and outside git."""
+    return git.ask(tree, "branch", "--show-current") or ""
+
+
+def branch_for(tree: Path, began_on: str) -> Branch | None:
+    """The work goes back to the branch that the person `began_on`, or else to the default one."""
+    if not locate(tree).git_dir:
+        return None
+    branch, remotes = Branch(checked_out(tree)), git.read(tree, "remote").split()
+    branch.remote = "origin" if "origin" in remotes else next(iter(remotes), "")
+    if began_on and began_on != branch.name:
+        branch.merges_into = began_on
+    elif branch.name not in (defaults := _default_branches(tree)):
+        branch.merges_into = next((n for n in sorted(defaults) if git.has_branch(tree, n)), "")
+    return branch
 
 
 def switch_to(tree: Path, branch: str, own_files: Collection[str]) -> str:

@@ -198,7 +198,7 @@ def test_a_denial_is_a_snag_whose_reason_stays_out_of_the_log():
 
 def test_a_killed_turn_is_charged_by_its_tokens():
     run = run_of(max_usd=5)
-    budget.charge(run, Usage(usd=1, tokens=1000), 5)
-    budget.charge(run, Usage(tokens=9000), 4)
+    budget.charge(run, "1", Usage(usd=1, tokens=1000), 5)
+    budget.charge(run, "1", Usage(tokens=9000), 4)
     assert run.budget.spent.usd == 5
     assert "money is spent" in budget.exhausted(run, 100)

@@ -36,7 +36,9 @@ def handle(payload: Json) -> Json:
     shown = "\n".join(
         [*lines, *session.status_if_asked(), f"go-loop · {position(session.run, step)}"]
     )
-    return answers.refeed(message_for(session.run, step)) | answers.shown(shown)
+    has_story = judged is not None and judged.id == step.id  # SessionStart restates it if lost.
+    message = message_for(session.run, step, has_story=has_story)
+    return answers.refeed(message) | answers.shown(shown)
 
 
 def _waits_for_helpers(session: SessionRun) -> bool:

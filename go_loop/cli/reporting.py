@@ -1,0 +1,90 @@
+"""The commands that tell a run's story: as Markdown, as a page, and live."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from go_loop.agents import roster
+from go_loop.cli.output import json_option, records_here, say, show
+from go_loop.engine.errors import Refusal
+from go_loop.engine.report import details
+from go_loop.engine.run import Run
+from go_loop.report.account import account_of
+from go_loop.report.markdown import markdown
+from go_loop.report.page import run_page
+from go_loop.report.server import Server
+from go_loop.runs import lookup
+from go_loop.store.records import Records
+
+html_option = click.option(
+    "--html",
+    "page",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, resolve_path=True, path_type=Path),
+    help="Write the report as one self-contained page.",
+)
+
+
+def write_page(records: Records, run: Run, page: Path) -> None:
+    try:
+        page.write_bytes(run_page(records, run, time.time()).encode(errors="replace"))
+    except OSError as error:
+        raise Refusal(f"{page} cannot be written: {error.strerror}. Name another file.") from error
+    say(f"Wrote {page}", err=True)
+
+
+def _find(name: str | None) -> tuple[Records, Run]:
+    """Unlike the commands that steer a run, this also takes a background agent's."""
+    records = records_here()
+    here = str(records.place.root)
+    for run in lookup.all_runs(records):
+        agent = run.holder.name if run.holder.driver == "agent" else None
+        names, trees = (run.id, run.plan.name, agent), (run.root, run.tree, run.home)
+        if name in names if name else here in trees:
+            return records, run
+    if name and name in roster.names():  # It works in another repository.
+        elsewhere = roster.load(name)
+        return elsewhere.records, lookup.as_it_stands(elsewhere.run())
+    return records, lookup.find(records, name)
+
+
+@click.command()
+@click.argument("run_id", metavar="[RUN]", required=False)
+@html_option
+@json_option
+def report(run_id: str | None, page: Path | None, as_json: bool) -> None:
+    """Describe a run in Markdown, for a pull request.
+
+    RUN is a run's id, a plan's name or an agent's name. The default is the newest run.
+
+    \b
+    Example:
+      go-loop report > pr.md
+      go-loop report --html report.html
+    """
+    records, run = _find(run_id)
+    if page:
+        write_page(records, run, page)
+    if as_json:
+        show(details(run, time.time()), "", as_json)
+    elif not page:
+        say(markdown(account_of(records, run, time.time())))
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
+def web(port: int) -> None:
+    """Watch this repository's runs in a browser.
+
+    The pages are read-only, and only the address that is printed opens them.
+
+    \b
+    Example:
+      go-loop web
+    """
+    with Server(records_here(), port) as server, suppress(KeyboardInterrupt):
+        say(server.url)
+        say("Open that address in a browser on this machine. Ctrl-C stops serving.", err=True)
+        server.serve_forever()

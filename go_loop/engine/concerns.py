@@ -1,0 +1,98 @@
+"""What a run leaves for a person to look at, worst first."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, get_args
+
+from go_loop.engine.plan import Step
+from go_loop.engine.progress import Progress, Result
+from go_loop.engine.review import DISPUTED
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import SETTLED
+from go_loop.engine.text import counted, first_line, joined, some
+
+Kind = Literal["lost files", "unproven", "disputed", "waiver", "open case", "not done", "to check"]
+_WORST_FIRST = get_args(Kind)
+
+
+class Concern(NamedTuple):
+    kind: Kind
+    step: Step | None  # None where it is about the whole run.
+    text: str  # Never the reason for a snag, which is confidential.
+
+
+def concerns(run: Run) -> list[Concern]:
+    found = [Concern("lost files", None, text) for text in losses(run)]
+    for step in run.plan.steps:
+        found += [Concern(kind, step, text) for kind, text in _of_step(run, run.steps[step.id])]
+    if not run.running and (waiting := _never_begun(run)):
+        text = f"Never begun: {some([step.id for step in waiting], 10)}."
+        found.append(Concern("not done", None, text))
+    found += [Concern("to check", None, text) for text in review_problems(run)]
+    return sorted(found, key=lambda concern: _WORST_FIRST.index(concern.kind))
+
+
+def _never_begun(run: Run) -> list[Step]:
+    pending = run.having("pending") if run.plan.has_stories else []
+    return [step for step in pending if not run.steps[step.id].turns.attempts]
+
+
+def _of_step(run: Run, progress: Progress) -> Iterator[tuple[Kind, str]]:
+    if reason := why_unproven(run, progress):
+        yield "unproven", reason
+    yield from _of_result(progress.result)
+    for case in (cases := open_cases_of(progress)):
+        yield "open case", f"Read it with `go-loop snag show {case}`."
+    is_left = progress.status not in SETTLED and progress.turns.attempts and not run.running
+    if progress.status == "skipped":
+        yield "not done", "It was skipped."
+    elif is_left and not cases:
+        attempts = f"It is unfinished after {counted(progress.turns.attempts, 'attempt')}."
+        yield "not done", joined(" ", attempts, *map(first_line, progress.feedback))
+    is_idle = progress.status in ("parked", "skipped") or is_left
+    if progress.worktree.path and is_idle:
+        yield "not done", f"Its work has not landed, and is in {progress.worktree.path}"
+
+
+def why_unproven(run: Run, progress: Progress) -> str:
+    """Empty unless the step counts as done with nothing to show that it is."""
+    result = progress.result
+    if progress.status == "accepted":
+        return "It was accepted on the person's word, and not checked."
+    if progress.status != "passed" or progress.evidence:
+        return ""
+    if run.plan.has_stories:
+        reason = result.proof.reason if result.proof else ""
+        return reason or "No test was shown to fail before its change."
+    return "" if result.checks else "It ended on the agent's promise, and no check was run."
+
+
+def _of_result(result: Result) -> Iterator[tuple[Kind, str]]:
+    review = result.criteria_review
+    unmet = [finding.in_words() for finding in review.having("unmet")] if review else []
+    excuse = f"The agent's reason: {result.waiver}" if result.waiver else ""
+    if DISPUTED in result.not_shown:
+        yield "disputed", joined(" ", *(f"{text.rstrip('.')}." for text in unmet), excuse)
+    if not_shown := "; ".join(label for label in result.not_shown if label != DISPUTED):
+        text = joined(" ", f"{not_shown[0].upper()}{not_shown[1:]}.", excuse)
+        yield "waiver" if result.waiver else "to check", text
+    yield from (("to check", item) for item in result.review if item not in unmet)
+
+
+def open_cases_of(progress: Progress) -> list[str]:
+    cases = [] if progress.status in SETTLED else progress.snag.cases
+    return [case for case in cases if case not in progress.snag.advice]
+
+
+def review_problems(run: Run) -> list[str]:
+    """Each reason for which a review could not be had, once."""
+    reviews = (progress.result.criteria_review for progress in run.steps.values())
+    return list(dict.fromkeys(f"No review: {r.problem}" for r in reviews if r and r.problem))
+
+
+def losses(run: Run) -> list[str]:
+    return [
+        f"The uncommitted changes that the run found in {some(backup.lost, 10)} are no longer "
+        f"there. Copies are in {backup.folder}"
+        for backup in run.uncommitted.backups
+        if backup.lost
+    ]

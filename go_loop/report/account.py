@@ -1,0 +1,173 @@
+"""All that is known of a run, gathered once for the Markdown and for the page."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from go_loop.engine.concerns import Concern, concerns, why_unproven
+from go_loop.engine.paths import bookkeeping
+from go_loop.engine.plan import Step
+from go_loop.engine.progress import Progress
+from go_loop.engine.run import Run
+from go_loop.engine.text import counted, duration, joined, some
+from go_loop.report.attempts import Attempt, History
+from go_loop.report.diffs import CommitDiff, FileDiff, read_diffs
+from go_loop.runs.commits import note_unfinished_commits
+from go_loop.store import event_log
+from go_loop.store.records import Records
+
+_MOST_LINES_OF_A_COMMIT = 2000
+_STATUSES = {
+    "pending": "not begun",
+    "inherited": "done before",
+    "accepted": "accepted by the person",
+}
+_PROOFS = {
+    "import error": "On the old code these tests cannot be imported, and now they pass",
+    "hang": "On the old code these tests hang, and now they pass",
+    "verify": "This command fails on the old code and passes now",
+}
+
+
+class Criterion(NamedTuple):
+    text: str
+    verdict: str = ""  # "met", "unmet", "unclear", or nothing if it was not judged by itself.
+    evidence: str = ""
+
+
+@dataclass
+class Story:
+    """A step with its history. A task or a goal is a run of one."""
+
+    step: Step
+    progress: Progress
+    status: str
+    evidence: str  # What shows that it is done, or why nothing does.
+    criteria: list[Criterion]
+    commits: list[CommitDiff]
+    attempts: list[Attempt]
+    last_words: str
+    concerns: list[Concern]
+
+    @property
+    def marks(self) -> list[str]:
+        """Its evidence, and what takes away from that."""
+        doubts = [c.kind for c in self.concerns if c.kind != "not done"]
+        return list(dict.fromkeys([*self.progress.evidence, *doubts]))
+
+    @property
+    def files(self) -> list[FileDiff]:
+        """Each file once, with the lines that all of the commits added and removed."""
+        totals: dict[str, FileDiff] = {}
+        for file in (file for commit in self.commits for file in commit.files):
+            total = totals.setdefault(file.path, FileDiff(file.path))
+            total.added, total.removed = total.added + file.added, total.removed + file.removed
+            total.note = file.note or total.note
+        return list(totals.values())
+
+    @property
+    def diffstat(self) -> str:
+        files = self.files
+        added, removed = sum(f.added for f in files), sum(f.removed for f in files)
+        return f"{counted(len(files), 'file')} +{added} −{removed}" if files else ""
+
+    @property
+    def effort(self) -> str:
+        turns = self.progress.turns
+        cost = f"${turns.usd:.2f}" if turns.usd else ""
+        effort = joined(" · ", counted(turns.attempts, "attempt"), duration(turns.seconds), cost)
+        return effort if turns.attempts else ""
+
+
+@dataclass
+class Account:
+    run: Run
+    now: float
+    concerns: list[Concern]
+    stories: list[Story]
+    attempts: list[Attempt]
+
+
+def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> Account:
+    """The commits share the `diff_lines` among them."""
+    if run.running:
+        note_unfinished_commits(run)
+    history = History(event_log.read(records.folder(run.id))[0], now, run.running)
+    diffs, found = _diffs(records, run, diff_lines), concerns(run)
+    attempts_at, concerns_at = defaultdict(list), defaultdict(list)
+    for attempt in history.attempts:
+        attempts_at[attempt.step_id].append(attempt)
+    for concern in found:
+        concerns_at[concern.step and concern.step.id].append(concern)
+    stories = [
+        Story(
+            step,
+            progress := run.steps[step.id],
+            _status(run, progress),
+            _evidence(run, progress),
+            _criteria(run, step),
+            [diffs.get(sha) or _gone(progress, sha) for sha in progress.commit_ids],
+            attempts_at[step.id],
+            history.last_words.get(step.id, ""),
+            concerns_at[step.id],
+        )
+        for step in run.plan.steps
+    ]
+    return Account(run, now, found, stories, history.attempts)
+
+
+def _diffs(records: Records, run: Run, diff_lines: int) -> dict[str, CommitDiff]:
+    """Without the plan and the log, since changing them is not work."""
+    shas = tuple(sha for progress in run.steps.values() for sha in progress.commit_ids)
+    share = min(_MOST_LINES_OF_A_COMMIT, diff_lines // max(1, len(shas)))
+    tree = Path(run.root) if Path(run.root).is_dir() else records.place.root
+    not_work = bookkeeping(run)
+    return {
+        sha: replace(commit, files=[file for file in commit.files if file.path not in not_work])
+        for sha, commit in read_diffs(tree, shas, share).items()
+    }
+
+
+def _gone(progress: Progress, sha: str) -> CommitDiff:
+    subject = next((each.subject for each in progress.result.commits if each.sha == sha), "")
+    return CommitDiff(sha, joined(" ", subject, "(git no longer has this commit)"))
+
+
+def _status(run: Run, progress: Progress) -> str:
+    if progress.status == "active" and run.running:
+        return "under way"
+    if progress.status in ("active", "pending") and progress.turns.attempts:
+        return progress.snag.kind or "unfinished"
+    if progress.status == "parked":
+        return progress.snag.kind or "parked"
+    return _STATUSES.get(progress.status, progress.status)
+
+
+def _evidence(run: Run, progress: Progress) -> str:
+    proof, sentences = progress.result.proof, []
+    if proof and "proven" in progress.evidence:
+        how = _PROOFS.get(proof.how, "These tests fail on the old code and pass now")
+        sentences.append(f"{how}: {some(proof.tests, 5)}.")
+    if "reviewed" in progress.evidence:
+        sentences.append("A reviewer read the change and found every criterion met.")
+    return " ".join(sentences) or why_unproven(run, progress)
+
+
+def _criteria(run: Run, step: Step) -> list[Criterion]:
+    progress = run.steps[step.id]
+    if run.plan.criteria:
+        return [_of_a_goal(progress, each.describe()) for each in run.plan.criteria]
+    review = progress.result.criteria_review
+    reviewed = [
+        Criterion(each.criterion, each.verdict, joined(": ", each.evidence, each.reason))
+        for each in (review.findings if review else [])
+    ]
+    return reviewed or [Criterion(text) for text in step.criteria]
+
+
+def _of_a_goal(progress: Progress, text: str) -> Criterion:
+    check = next((check for check in progress.result.checks if check.name == text), None)
+    if check:
+        return Criterion(text, "met" if check.passed else "unmet", f"The check {check.outcome}.")
+    return Criterion(text, "met" if progress.status == "passed" else "")

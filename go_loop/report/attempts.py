@@ -1,0 +1,107 @@
+"""Each attempt at a story, read back from the run's events."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+Outcome = Literal["under way", "passed", "sent back", "not finished", "snag", "interrupted"]
+_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "rejected": "sent back", "snag": "snag"}
+
+
+@dataclass
+class Attempt:
+    step_id: str
+    began: float
+    ended: float
+    outcome: Outcome = "under way"
+    said: str = ""
+    feedback: list[str] = field(default_factory=list)  # What the agent was told afterwards.
+    doing: str = "starting"  # Its latest tool call or check.
+
+    @property
+    def seconds(self) -> float:
+        return self.ended - self.began
+
+
+class History:
+    def __init__(self, events: Iterable[dict[str, Any]], now: float, is_running: bool) -> None:
+        self.attempts: list[Attempt] = []
+        self.last_words: dict[str, str] = {}  # By the id of the step, as is the next.
+        self._latest: dict[str, Attempt] = {}
+        self._open: dict[str, Attempt] = {}
+        for event in events:
+            with suppress(KeyError, TypeError, ValueError):  # A damaged line must hide no other.
+                self._take(event, str(event["kind"]), str(event["step"]), _time_of(event))
+        if not is_running:
+            self._interrupt(*self._open)
+        for attempt in self._open.values():
+            attempt.ended = max(now, attempt.began)
+
+    def _take(self, event: dict[str, Any], kind: str, step_id: str, at: float) -> None:
+        if kind != "start":  # After a crash, the time until the resume was not spent working.
+            for attempt in self._open.values():
+                attempt.ended = max(at, attempt.began)
+        if kind in ("start", "ended"):
+            self._interrupt(*self._open)
+        elif kind in ("skipped", "accepted"):
+            self._interrupt(step_id)
+        elif kind == "iteration":
+            self._interrupt(step_id)
+            self.attempts.append(attempt := Attempt(step_id, at, at))
+            self._open[step_id] = self._latest[step_id] = attempt
+        elif kind in ("tool", "check_started", "waiting"):
+            for attempt in self._open.values():
+                if step_id in (attempt.step_id, ""):  # A session's tool calls name no step.
+                    attempt.doing = str(event["text"])
+        elif kind == "turn_ended" or kind in _OUTCOMES:
+            self._conclude(event, kind, step_id)
+
+    def _conclude(self, event: dict[str, Any], kind: str, step_id: str) -> None:
+        if event.get("said"):
+            self.last_words[step_id] = str(event["said"])
+        self._open.pop(step_id, None)
+        if attempt := self._latest.get(step_id):
+            attempt.outcome = _OUTCOMES.get(kind, "not finished")
+            if kind == "turn_ended":
+                attempt.said = str(event["said"]) or attempt.said
+                attempt.feedback = list(map(str, event["feedback"]))
+            elif not attempt.feedback:  # Earlier versions kept only the first line of each.
+                attempt.feedback = list(map(str, event.get("reasons", [])))
+
+    def _interrupt(self, *step_ids: str) -> None:
+        for step_id in step_ids:
+            if attempt := self._open.pop(step_id, None):
+                attempt.outcome = "interrupted"
+
+
+def _time_of(event: dict[str, Any]) -> float:
+    if "at" in event:
+        return float(event["at"])
+    return datetime.strptime(event["ts"], "%Y-%m-%dT%H:%M:%S%z").timestamp()
+
+
+class Bar(NamedTuple):
+    attempt: Attempt
+    start: float  # In seconds of working time.
+
+
+class Timeline(NamedTuple):
+    lanes: list[list[Bar]]  # One for each attempt that was under way at the same time.
+    seconds: float
+
+
+def timeline(attempts: list[Attempt]) -> Timeline:
+    """Without the time in which nothing ran, such as a night between a pause and a resume."""
+    lanes: list[list[Bar]] = []
+    idle = busy_until = 0.0
+    for attempt in attempts:
+        idle += max(0, attempt.began - busy_until)
+        busy_until = max(busy_until, attempt.ended)
+        free = [lane for lane in lanes if lane[-1].attempt.ended <= attempt.began]
+        own = [lane for lane in free if lane[-1].attempt.step_id == attempt.step_id]
+        if not free:
+            lanes.append([])
+        (own or free or lanes[-1:])[0].append(Bar(attempt, attempt.began - idle))
+    return Timeline(lanes, busy_until - idle)

@@ -1,0 +1,108 @@
+"""A run as one page that needs nothing else, and the list of runs that leads to such pages."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from go_loop.engine import summaries
+from go_loop.engine.budget import elapsed
+from go_loop.engine.evidence import Check
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import DONE
+from go_loop.engine.text import counted, duration, first_line, printable, shortened, tagged
+from go_loop.report.account import Story, account_of
+from go_loop.report.attempts import timeline
+from go_loop.store.files import timestamp
+from go_loop.store.records import Records
+from go_loop.system.shell import tail
+
+TEMPLATES = Path(__file__).with_name("templates")
+DIFF_LINES = 30_000  # On one page.
+_TONES = {
+    "good": ("complete", "passed", "proven", "reviewed", "met"),
+    "bad": ("blocked", "stuck", "snag", "open case", "lost files", "unmet", "disputed", "broken"),
+    "warn": ("unproven", "waiver", "sent back", "unclear", "unfinished", "out_of_budget", "paused"),
+    "live": ("running", "under way"),
+}
+
+
+def run_page(records: Records, run: Run, now: float, is_live: bool = False) -> str:
+    """A page gets passed around, so it has nothing of why a case was opened."""
+    account = account_of(records, run, now, DIFF_LINES)
+    for story in account.stories:
+        _withhold_snags(story)
+    has_case = any(progress.snag.kind for progress in run.steps.values())
+    return _render(
+        "run.html",
+        is_live=is_live,
+        account=account,
+        run=run,
+        reason="" if has_case or run.status in ("blocked", "stuck") else run.reason,
+        done=len(run.having(*DONE)),
+        commits=summaries.commit_count(run),
+        seconds=elapsed(run, now),
+        evidence=summaries.evidence_counts(run),
+        next_steps=summaries.next_steps(run),
+        timeline=timeline(account.attempts),
+        anchors={step.id: f"story-{n}" for n, step in enumerate(run.plan.steps, 1)},
+        titles={step.id: step.title for step in run.plan.steps},
+        most_files=max(10, 2000 // max(1, summaries.commit_count(run))),
+        output_of=lambda check: _output_of(records, run, check),
+    )
+
+
+def list_page(project: str, runs: list[Run], agents: list[dict[str, Any]], now: float) -> str:
+    rows = [(run, " · ".join(summaries.figures(run, now))) for run in runs]
+    return _render("list.html", is_live=True, project=project, rows=rows, agents=agents)
+
+
+def _withhold_snags(story: Story) -> None:
+    for attempt in story.attempts:
+        if attempt.outcome == "snag" or "<blocked>" in attempt.said:
+            story.last_words = "" if story.last_words == attempt.said else story.last_words
+            attempt.said, attempt.feedback = "", []
+
+
+def _output_of(records: Records, run: Run, check: Check) -> str:
+    """A check that passed has its output only in its log."""
+    log = records.folder(run.id) / "checks" / Path(check.log).name
+    return check.output or (tail(log) if log.is_file() else "")
+
+
+def _tone(word: str) -> str:
+    return next((tone for tone, words in _TONES.items() if word in words), "plain")
+
+
+def _as_text(value: object) -> object:
+    """Jinja escapes markup. This drops the codes that would reorder the text around them."""
+    return printable(value) if type(value) is str else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_as_text,
+    )
+    helpers = (counted, duration, first_line, shortened, tagged, timestamp)
+    environment.filters |= {helper.__name__: helper for helper in helpers} | {"tone": _tone}
+    script = (TEMPLATES / "page.js").read_bytes()
+    environment.globals |= {
+        "style": Markup((TEMPLATES / "page.css").read_bytes().decode()),
+        "script": Markup(script.decode()),
+        "script_hash": b64encode(sha256(script).digest()).decode(),
+    }
+    return environment
+
+
+def _render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
