@@ -1,0 +1,141 @@
+"""Which old runs and worktrees can go, and removing them."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from go_loop.agents import roster
+from go_loop.engine.concerns import losses
+from go_loop.engine.errors import Refusal
+from go_loop.engine.paths import bookkeeping
+from go_loop.engine.run import Run
+from go_loop.engine.statuses import DONE, OPEN
+from go_loop.engine.text import some
+from go_loop.runs import lookup
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+from go_loop.system import git, worktrees
+from go_loop.system.branch import checked_out
+from go_loop.system.listing import ignored_work
+from go_loop.system.snapshot import digest, snapshot
+
+
+class Item(NamedTuple):
+    kind: Literal["run", "worktree"]
+    name: str  # The run's id, or the worktree's path.
+    title: str
+    kept_because: str  # Empty if it can go.
+
+
+def plan_cleaning(records: Records, ended_before: float) -> list[Item]:
+    """Each run that ended before that time, after its worktrees."""
+    runs, items = list(lookup.all_runs(records)), []
+    agents = {agent.run_id: agent.name for agent in roster.everyone()}
+    newest = {run.root: run.id for run in reversed(runs) if run.root == run.home}
+    for run in (run for run in runs if not run.running and run.updated_at < ended_before):
+        needed = f"agent {agents[run.id]} has it" if run.id in agents else _resume_needs(run, runs)
+        trees = [
+            Item(
+                "worktree",
+                str(tree),
+                run.plan.title,
+                needed or _other_run_needs(tree, run, runs) or _unlanded(records, run, tree),
+            )
+            for tree in _worktrees_of(run)
+        ]
+        needed = needed or _backup_needs(run)
+        if not needed and any(tree.kept_because for tree in trees):
+            needed = "its worktree is kept"
+        if not needed and run.id in newest.values():
+            needed = "it is the newest, which `status` and `reopen` use"
+        items += [*trees, Item("run", run.id, run.plan.title, needed)]
+    return items
+
+
+def clean(records: Records, agreed: list[Item], ended_before: float) -> list[Item]:
+    """Remove what was agreed and can still go, since the person may have taken their time."""
+    removed = [
+        i for i in plan_cleaning(records, ended_before) if i in agreed and not i.kept_because
+    ]
+    for item in removed:
+        if item.kind == "worktree":
+            tree, branch = Path(item.name), checked_out(Path(item.name))
+            worktrees.remove(records.place.root, tree, branch if _is_ours(branch) else "")
+            if tree.exists():
+                raise Refusal(f"git could not remove {tree}. Try `git worktree remove` on it.")
+        else:
+            with records.lock():
+                if lookup.is_live(records.load(item.name)):
+                    raise Refusal(f"Run {item.name} was resumed just now. Run clean again.")
+                shutil.rmtree(records.folder(item.name))
+    return removed
+
+
+def _is_ours(branch: str) -> bool:
+    return branch.startswith("go-loop/")
+
+
+def _worktrees_of(run: Run) -> Iterator[Path]:
+    paths = [progress.worktree.path for progress in run.steps.values()]
+    paths += [run.root] if run.root != run.home else []
+    return (Path(path) for path in paths if path and Path(path).is_dir())
+
+
+def _resume_needs(run: Run, runs: list[Run]) -> str:
+    was_stopped = run.holder.driver == "agent" and run.status == "cancelled"
+    if run.status == "complete" or was_stopped or not Path(run.root).is_dir():
+        return ""
+    done_later = {
+        (step.id, step.title)
+        for later in runs
+        if later.started_at > run.started_at and later.plan.target == run.plan.target
+        for step in later.having(*DONE)
+    }
+    left = {(step.id, step.title) for step in run.having(*OPEN)}
+    return "" if left and left <= done_later else f"it is {run.status}, and can be resumed"
+
+
+def _other_run_needs(tree: Path, run: Run, runs: list[Run]) -> str:
+    """The person may have started a run in an agent's worktree, or a later agent has its name."""
+    others = (other for other in runs if other is not run and str(tree) in (other.root, other.tree))
+    is_needed = (o for o in others if o.started_at > run.started_at or _resume_needs(o, runs))
+    return next((f"run {other.id} works in it" for other in is_needed), "")
+
+
+def _backup_needs(run: Run) -> str:
+    """A copy is needed unless the same bytes are in the working tree, or in a commit."""
+    root = Path(run.root)
+    for backup in run.uncommitted.backups:
+        for copy in Path(backup.folder).rglob("*"):
+            path = copy.relative_to(backup.folder)
+            is_file = copy.is_symlink() or copy.is_file()
+            if is_file and digest(copy) != digest(root / path) and not _in_git(root, path, copy):
+                return f"it has the only copy of {path} as it was, in {backup.folder}"
+    return "it has copies of files that were lost" if losses(run) else ""
+
+
+def _in_git(root: Path, path: Path, copy: Path) -> bool:
+    blob = git.ask(root, "hash-object", "--no-filters", "--", str(copy)) if root.is_dir() else ""
+    return bool(
+        blob and git.ask(root, "log", "--all", "-1", f"--find-object={blob}", "--", str(path))
+    )
+
+
+def _unlanded(records: Records, run: Run, tree: Path) -> str:
+    here, place = records.place, locate(tree)
+    if place.root != tree.resolve() or not place.git_dir or place.common_dir != here.common_dir:
+        return "it is no longer a worktree of this repository"
+    if place.root == here.root or (place.git_dir / "locked").exists():
+        return "you are in it, or it is locked"
+    if (place.git_dir / "modules").exists():
+        return "it has submodules, whose commits would go with it"
+    if not git.is_ancestor(here.root, git.head(tree), "HEAD"):
+        return f"its commits are not in {git.branch_of(here.root)}"
+    files = [
+        path
+        for path in [*snapshot(tree).dirty, *ignored_work(tree)]
+        if run.uncommitted.produced.get(path) not in ("", digest(tree / path))
+        and not (path in bookkeeping(run) and digest(tree / path) == digest(here.root / path))
+    ]
+    return f"these are only there: {some(files, 5)}" if files else ""
