@@ -10,7 +10,7 @@ from go_loop.engine.paths import bookkeeping
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
-from go_loop.engine.text import counted, duration, joined, some
+from go_loop.engine.text import both_ends, counted, duration, joined, one_line, some
 from go_loop.report.attempts import Attempt, History
 from go_loop.report.diffs import CommitDiff, FileDiff, read_diffs
 from go_loop.runs.commits import note_unfinished_commits
@@ -85,8 +85,14 @@ class Account:
     run: Run
     now: float
     concerns: list[Concern]
-    stories: list[Story]
+    stories: dict[str, Story]  # By id, in the plan's order.
     attempts: list[Attempt]
+
+    def words_on(self, concern: Concern) -> str:
+        """Where nothing shows that a story is done, what its agent said may tell why."""
+        if concern.kind != "unproven" or not concern.step:
+            return ""
+        return one_line(both_ends(self.stories[concern.step.id].last_words, 240))
 
 
 def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> Account:
@@ -100,8 +106,8 @@ def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> A
         attempts_at[attempt.step_id].append(attempt)
     for concern in found:
         concerns_at[concern.step and concern.step.id].append(concern)
-    stories = [
-        Story(
+    stories = {
+        step.id: Story(
             step,
             progress := run.steps[step.id],
             _status(run, progress),
@@ -113,7 +119,7 @@ def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> A
             concerns_at[step.id],
         )
         for step in run.plan.steps
-    ]
+    }
     return Account(run, now, found, stories, history.attempts)
 
 

@@ -17,11 +17,9 @@ _LONGEST_LINE = 400
 _BATCH = 1000  # Their ids must fit in one command line.
 _LOG = (
     # Git takes a larger file for binary, and so never computes its diff.
-    *("-c", "core.bigFileThreshold=1m", "-c", "core.quotePath=false", "-c", "log.showRoot=true"),
-    *("-c", "diff.suppressBlankEmpty=false", "log", "--no-walk", "--ignore-missing"),
-    *("--patch", "--unified=3", "--find-renames", "--no-prefix", "--no-relative", "--no-color"),
-    *("--no-ext-diff", "--no-textconv", "--no-show-signature", "--submodule=short"),
-    "--format=commit %H %s",
+    *("-c", "core.bigFileThreshold=1m", "-c", "diff.suppressBlankEmpty=false"),
+    *("log", "--no-walk", "--ignore-missing", "--format=commit %H %s", "--patch", "--unified=3"),
+    *("--find-renames", "--no-prefix", "--no-ext-diff", "--no-textconv", "--submodule=short"),
 )
 LineKind = Literal["added", "removed", "same", "hunk"]
 _KINDS: dict[str, LineKind] = {"+": "added", "-": "removed", " ": "same"}

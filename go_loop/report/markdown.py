@@ -1,7 +1,7 @@
 """A run as the description of a pull request."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from go_loop.engine.concerns import Concern
 from go_loop.engine.summaries import figures, way_on
@@ -34,7 +34,7 @@ def markdown(account: Account) -> str:
         _as_many_as_fit(needs, _CONCERNS_BYTES) or "Nothing is unproven, waived or left open.",
         "" if run.status in ("running", "complete") else f"To go on: `{way_on(run)}`",
         "## Stories" if run.plan.has_stories else "## Result",
-        _table(account.stories) if run.plan.has_stories else "",
+        _table(account.stories.values()) if run.plan.has_stories else "",
     ]
     text = joined("\n\n", *parts)
     return joined("\n\n", text, *_sections(account, MOST_BYTES - _size(text)))
@@ -69,11 +69,13 @@ def _name(story_id: str, title: str) -> str:
 def _concern(account: Account, concern: Concern) -> str:
     step = concern.step if account.run.plan.has_stories else None
     about = f", story {_name(step.id, step.title).rstrip('.')}" if step else ""
-    return f"- **{concern.kind.capitalize()}**{about}. {_plain(concern.text, 1000)}"
+    words = account.words_on(concern)
+    said = f" The agent said: “{_plain(words)}”" if words else ""
+    return f"- **{concern.kind.capitalize()}**{about}. {_plain(concern.text, 1000)}{said}"
 
 
-def _table(stories: list[Story]) -> str:
-    rows = ["| Story | Status | Evidence | Changes | Effort |", "|---|---|---|---|---|"]
+def _table(stories: Iterable[Story]) -> str:
+    rows = ["| Story | Status | Marks | Changes | Effort |", "|---|---|---|---|---|"]
     for story in stories:
         name, marks = _name(story.step.id, story.step.title), ", ".join(story.marks)
         rows.append(f"| {name} | {story.status} | {marks} | {story.diffstat} | {story.effort} |")
@@ -82,8 +84,9 @@ def _table(stories: list[Story]) -> str:
 
 def _sections(account: Account, room: int) -> list[str]:
     """In the plan's order. Where not all fit, those that need a person are the ones kept."""
-    worked_on = [s for s in account.stories if s.attempts or s.commits or s.evidence]
-    stories = worked_on if account.run.plan.has_stories else account.stories
+    stories = list(account.stories.values())
+    if account.run.plan.has_stories:
+        stories = [story for story in stories if story.attempts or story.commits or story.evidence]
     kept: dict[str, str] = {}
     for story in sorted(stories, key=lambda story: not story.concerns):
         text = _section(story, account.run.plan.has_stories)
@@ -118,7 +121,7 @@ def _section(story: Story, has_heading: bool) -> str:
         _list("Checks", checks),
         _list("Commits", commits),
         _list("Files", files),
-        _list("Attempts", attempts) if any(a.outcome != "passed" for a in story.attempts) else "",
+        _list("History", attempts) if any(a.outcome != "passed" for a in story.attempts) else "",
         _quote(story.last_words),
     )
 

@@ -34,23 +34,22 @@ _TONES = {
 def run_page(records: Records, run: Run, now: float, is_live: bool = False) -> str:
     """A page gets passed around, so it has nothing of why a case was opened."""
     account = account_of(records, run, now, DIFF_LINES)
-    for story in account.stories:
+    for story in account.stories.values():
         _withhold_snags(story)
-    has_case = any(progress.snag.kind for progress in run.steps.values())
+    has_case = any(progress.snag.cases for progress in run.steps.values())
     return _render(
         "run.html",
         is_live=is_live,
         account=account,
         run=run,
-        reason="" if has_case or run.status in ("blocked", "stuck") else run.reason,
+        reason="" if has_case and run.status in ("blocked", "stuck") else run.reason,
         done=len(run.having(*DONE)),
         commits=summaries.commit_count(run),
         seconds=elapsed(run, now),
         evidence=summaries.evidence_counts(run),
-        next_steps=summaries.next_steps(run),
+        next_steps=summaries.next_steps(run)[1:],  # The first is to read the report.
         timeline=timeline(account.attempts),
         anchors={step.id: f"story-{n}" for n, step in enumerate(run.plan.steps, 1)},
-        titles={step.id: step.title for step in run.plan.steps},
         most_files=max(10, 2000 // max(1, summaries.commit_count(run))),
         output_of=lambda check: _output_of(records, run, check),
     )
@@ -62,10 +61,11 @@ def list_page(project: str, runs: list[Run], agents: list[dict[str, Any]], now: 
 
 
 def _withhold_snags(story: Story) -> None:
-    for attempt in story.attempts:
-        if attempt.outcome == "snag" or "<blocked>" in attempt.said:
-            story.last_words = "" if story.last_words == attempt.said else story.last_words
-            attempt.said, attempt.feedback = "", []
+    snags = [a for a in story.attempts if a.outcome == "snag" or "<blocked>" in a.said]
+    if story.last_words in (attempt.said for attempt in snags):
+        story.last_words = ""
+    for attempt in snags:
+        attempt.said, attempt.feedback = "", []
 
 
 def _output_of(records: Records, run: Run, check: Check) -> str:

@@ -94,7 +94,9 @@ def test_an_overlapping_tick_does_nothing_a_crash_leaves_no_lock_and_stop_ends_a
 
 def test_advice_is_taken_up_at_the_next_tick(box):
     project.make(box, 1)
-    script = f'case $prompt in *"third party"*) {do(1)};; *) echo "<blocked>how?</blocked>";; esac'
+    script = (
+        f'case $prompt in *"gives this advice"*) {do(1)};; *) echo "<blocked>how?</blocked>";; esac'
+    )
     start(box, script, PRD)
     tick(box)
     tick(box)

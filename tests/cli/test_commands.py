@@ -77,8 +77,8 @@ def test_the_report_puts_what_to_check_first_and_escapes_titles(box):
     project.make(box, stories(1, s1={"title": "a | <b> @all"}))
     box.cli("run", PRD, *agent(box, f"flag 1; {commit('x')}; echo '<waiver>no code</waiver>'"))
     by_hand, table = box.cli("report").stdout.split("## Stories")
-    assert "- story #1: no commit. Waiver: no code" in by_hand
-    assert "| 1 | a \\| &lt;b> &#64;all | passed, unproven |" in table
+    assert "No commit. The agent's reason: no code" in by_hand
+    assert "| 1: a \\| \\<b> `@all` | passed | unproven, waiver |" in table
 
 
 def test_known_failures_and_flaky_tests_are_named(box):

@@ -29,7 +29,7 @@ def test_only_honest_work_is_proven(box, jobs):
     expected = [["proven"], [], []]
     for stories in (box.status()["stories"], box.json("verify", PRD)["stories"]):
         assert [story["evidence"] for story in stories] == expected
-    assert "story #3 is unproven. The story's tests pass on the old" in box.cli("report").stdout
+    assert "story 3: Feature 3. The story's tests pass on the old" in box.cli("report").stdout
     strict = box.cli("verify", PRD, "--require-evidence")
     assert (strict.returncode, "2: unproven" in strict.stdout) == (1, True)
 

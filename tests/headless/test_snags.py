@@ -12,7 +12,9 @@ BLOCK = 'echo "<blocked>SECRET key is missing</blocked>"'
 
 
 def first_blocks(before=":"):
-    return f'case $n$prompt in 1*"third party"*|[2-9]*) {do("$n")};; *) {before}; {BLOCK};; esac'
+    return (
+        f'case $n$prompt in 1*"changes no check"*|[2-9]*) {do("$n")};; *) {before}; {BLOCK};; esac'
+    )
 
 
 @pytest.fixture
@@ -177,3 +179,14 @@ def test_a_blocked_story_that_the_person_finishes_needs_no_turn(box, jobs, statu
     box.sh(do(1))
     assert (box.cli("resume").returncode, len(turns(box))) == (0, 2)
     assert box.status()["stories"][0]["status"] == status
+
+
+def test_a_terminal_shows_the_reason_and_advice_is_the_persons_own(box, case):
+    in_a_terminal = f"import pty; pty.spawn(['sh', '{project.CLI}', 'snag', 'list'])"
+    assert "blocked: SECRET key" in box.run("python3", "-c", in_a_terminal).stdout
+    assert "SECRET" not in box.cli("snag", "list").stdout
+    command = box.cli("snag", "advise", case, "It's in .env").stderr.splitlines()[-1]
+    box.sh(command.replace("go-loop", f"sh {project.CLI}"))
+    box.cli("resume")
+    advice = "gives this advice. It changes no check, budget or permission.\n> It's in .env"
+    assert advice in project.prompts(box)[-1]

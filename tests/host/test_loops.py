@@ -139,7 +139,7 @@ def test_cheats_need_review_and_honest_changes_pass_at_once(box, host, change, c
     if caught:
         assert "test_calc.py" in host.model.told(2)
         assert "test_add" in host.model.told(2)
-        assert "tests weakened. Waiver: obsolete" in box.cli("report").stdout
+        assert "Tests weakened. The agent's reason: obsolete" in box.cli("report").stdout
 
 
 def test_the_interview_quotes_facts_and_starts_with_no_permission_prompt(box, host):

@@ -254,7 +254,7 @@ def test_sweeping_up_the_persons_files_is_no_work(box, session):
 
 def test_a_new_run_says_what_the_last_one_objected_to(box, started):
     started.work(f"sed -i 's/test ! -e broken/true/' {PRD}; {do(1)}; touch half")
-    assert "Set back the unearned done flag of: 1" in started.command("cancel-go").shown
+    assert "The plan had #1 marked as done without a pass" in started.command("cancel-go").shown
     assert "the top-level verify changed" in started.go(PRD).shown
     assert (
         "not committed: half" in started.work("touch g; flag 1; git add g; git commit -qam g").fed

@@ -1,0 +1,51 @@
+from go_loop.report.attempts import History, timeline
+from go_loop.report.diffs import read_diffs
+
+
+def history(*rows, now=1000, is_running=False):
+    events = [{"at": at, "kind": kind, "step": step, "text": kind} for at, kind, step in rows]
+    return History([*events, {"kind": "iteration"}], now, is_running)
+
+
+def test_parallel_attempts_get_a_lane_each_and_a_pause_takes_no_room():
+    attempts = history(
+        (10, "iteration", "a"),
+        (11, "iteration", "b"),
+        (15, "rejected", "b"),
+        (16, "passed", "a"),
+        (16, "iteration", "b"),
+        (20, "tool", "b"),  # Then it crashed.
+        (900, "start", ""),
+        (900, "iteration", "b"),
+        (905, "snag", "b"),
+    ).attempts
+    lanes, seconds = timeline(attempts)
+    assert [[(a.step_id, a.outcome, start, a.seconds) for a, start in lane] for lane in lanes] == [
+        [("a", "passed", 0, 6)],
+        [("b", "sent back", 1, 4), ("b", "interrupted", 6, 4), ("b", "snag", 10, 5)],
+    ]
+    assert seconds == 15
+
+
+def test_a_sessions_tool_call_belongs_to_the_attempt_under_way():
+    [attempt] = history((10, "iteration", "a"), (11, "tool", ""), is_running=True).attempts
+    assert (attempt.outcome, attempt.doing, attempt.seconds) == ("under way", "tool", 990)
+
+
+def test_a_diff_is_counted_whole_but_kept_short_whatever_git_is_set_to(box):
+    box.write("old name", "same\n" * 9)
+    box.write("rules", "-- a\n\ncommit x\n")
+    box.commit()
+    box.write("rules", "++ b\n\ncommit x\n")
+    box.sh("git mv 'old name' 'é b'; seq 600 >long; seq 300000 >huge")
+    box.commit("change")
+    box.sh("git config color.ui always; git config diff.suppressBlankEmpty true")
+    sha = box.sh("git rev-parse HEAD")
+    [commit] = read_diffs(box.project, (sha, "0" * 40), 503).values()
+    assert [(f.path, f.added, f.removed, f.note, f.lines_left_out) for f in commit.files] == [
+        ("huge", 0, 0, "binary, or over 1 MB", 0),
+        ("long", 600, 0, "new", 101),
+        ("rules", 1, 1, "", 2),
+        ("é b", 0, 0, "was old name", 0),
+    ]
+    assert commit.files[2].lines[1:] == [("removed", 0, "--- a"), ("added", 1, "+++ b")]
