@@ -98,7 +98,7 @@ def test_the_newest_run_may_be_an_agents_and_its_name_finds_it(box):
     box.cli("run", PRD, *agent(box))
     work = agent(box, f"echo hi >note; {commit('a note')}; echo Wrote it.")
     box.cli("agent", "start", "night", "Write a note", "--no-timer", *work)
-    box.cli("agent", "tick", "night")
+    box.cli("agent", "tick")
     text = box.cli("report").stdout
     assert text.startswith("# Write a note")
     assert "a note\n\nFiles: note +1 −0 (new)" in text

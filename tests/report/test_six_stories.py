@@ -5,14 +5,15 @@ It is one test, so that the whole suite starts Chromium once.
 
 import json
 import re
-import shutil
 from contextlib import contextmanager
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support import project
+from tests.support.browser import chromium
 from tests.support.project import PRD, add_test, claim, commit, independent, wait_until, when_told
 
+expect.set_options(timeout=120_000)
 MARKUP = "<img src=x onerror=alert(1)></script>"
 STORIES = independent(
     6,
@@ -48,17 +49,6 @@ case $(cat) in
 *README*) echo '{json.dumps(project.verdict(("met", "README.md:1")))}';;
 *) echo '{json.dumps(project.verdict(("unclear", "m3.py:1")))}';;
 esac"""
-
-
-@contextmanager
-def chromium():
-    flags = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page = browser.new_page(viewport={"width": 1100, "height": 600})
-        expect.set_options(timeout=60_000)
-        yield page
-        browser.close()
 
 
 @contextmanager

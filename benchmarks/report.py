@@ -1,0 +1,50 @@
+"""The report and the page, on 500 stories and on one huge commit."""
+
+import time
+
+from benchmarks.measure import scratch
+from go_loop.engine import events
+from go_loop.engine.evidence import Commit
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+from tests.support.browser import chromium
+from tests.support.runs import run_of
+from tests.support.sandbox import Sandbox
+
+JOBS = {
+    "500 stories, 200 new lines each": (500, "seq 200 >f$n"),
+    "1 story, 1,000 files of 1,000 lines": (1, "for f in $(seq 1000); do seq 1000 >f$f; done"),
+}
+
+
+def store_a_run(box: Sandbox, stories: int, work: str) -> None:
+    box.commit()
+    box.sh(f"for n in $(seq {stories}); do {work}; git add -A; git commit -qm $n; done")
+    run = run_of(ids=[str(n) for n in range(stories)])
+    run.status, run.root = "complete", str(box.project)
+    for step, sha in zip(run.plan.steps, box.sh("git rev-list HEAD").split(), strict=False):
+        run.steps[step.id].status = "passed"
+        run.steps[step.id].result.commits = [Commit(sha, "")]
+        said = events.turn_ended(step.id, "Done. " * 100, [])
+        run.events += [events.turn_began(step.id, "", ""), said, events.passed(step.id, "", [])]
+    Records(locate(box.project)).save(run)
+
+
+def main() -> None:
+    for label, (stories, work) in JOBS.items():
+        with scratch() as session, chromium() as page:
+            box, file = session.box, session.box.home / "report.html"
+            store_a_run(box, stories, work)
+            marks = [time.perf_counter()]
+            for words in (["report", "r1"], ["report", "r1", "--html", file]):
+                box.cli(*words).check_returncode()
+                marks.append(time.perf_counter())
+            page.goto(file.as_uri())
+            page.screenshot()  # So that it has been laid out and painted.
+            marks.append(time.perf_counter())
+            seconds = " | ".join(f"{marks[n + 1] - marks[n]:.1f} s" for n in range(3))
+            print(f"| {label} | {seconds} | {file.stat().st_size / 1e6:.1f} MB |")
+
+
+if __name__ == "__main__":
+    main()
