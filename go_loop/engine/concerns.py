@@ -28,6 +28,9 @@ def concerns(run: Run) -> list[Concern]:
         text = f"Never begun: {some([step.id for step in waiting], 10)}."
         found.append(Concern("not done", None, text))
     found += [Concern("to check", None, text) for text in review_problems(run)]
+    left = sorted(run.ending.left_dirty.keys() - run.uncommitted.produced.keys())
+    if left and not run.running and not run.plan.has_stories:  # A story has to commit its work.
+        found.append(Concern("to check", None, f"Uncommitted at the end: {some(left, 10)}"))
     return sorted(found, key=lambda concern: _WORST_FIRST.index(concern.kind))
 
 

@@ -200,9 +200,7 @@ def open_cases(run: Run) -> list[str]:
 
 def review(run: Run, step: Step, commits: list[Commit], diffstat: str) -> str:
     """What --once adds to the summary."""
-    progress = run.steps[step.id]
     lines = [f"Review of {name_of(run, step)}:"]
     lines += [f"  commit {commit.sha[:7]} {commit.subject}" for commit in commits]
     lines += [f"  {line}" for line in diffstat.splitlines()]
-    lines += [f"  {check.name}: {check.outcome}" for check in progress.result.checks]
     return "\n".join(lines)

@@ -130,12 +130,14 @@ def _unlanded(records: Records, run: Run, tree: Path) -> str:
         return "you are in it, or it is locked"
     if (place.git_dir / "modules").exists():
         return "it has submodules, whose commits would go with it"
+    if any(tree.glob(".claude/worktrees/*")):
+        return "Claude Code has worktrees of its own inside it"
     if not git.is_ancestor(here.root, git.head(tree), "HEAD"):
         return f"its commits are not in {git.branch_of(here.root)}"
     files = [
         path
         for path in [*snapshot(tree).dirty, *ignored_work(tree)]
         if run.uncommitted.produced.get(path) not in ("", digest(tree / path))
-        and not (path in bookkeeping(run) and digest(tree / path) == digest(here.root / path))
+        and digest(tree / path) != digest(here.root / path)
     ]
     return f"these are only there: {some(files, 5)}" if files else ""
