@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 from go_loop.agents import roster
 from go_loop.engine.concerns import losses
 from go_loop.engine.errors import Refusal
-from go_loop.engine.paths import bookkeeping
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE, OPEN
 from go_loop.engine.text import some
@@ -17,6 +16,7 @@ from go_loop.store.place import locate
 from go_loop.store.records import Records
 from go_loop.system import git, worktrees
 from go_loop.system.branch import checked_out
+from go_loop.system.hidden import hidden_files
 from go_loop.system.listing import ignored_work
 from go_loop.system.snapshot import digest, snapshot
 
@@ -136,7 +136,7 @@ def _unlanded(records: Records, run: Run, tree: Path) -> str:
         return f"its commits are not in {git.branch_of(here.root)}"
     files = [
         path
-        for path in [*snapshot(tree).dirty, *ignored_work(tree)]
+        for path in dict.fromkeys([*snapshot(tree).dirty, *ignored_work(tree), *hidden_files(tree)])
         if run.uncommitted.produced.get(path) not in ("", digest(tree / path))
         and digest(tree / path) != digest(here.root / path)
     ]

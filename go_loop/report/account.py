@@ -97,7 +97,7 @@ class Account:
 
 def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> Account:
     """The commits share the `diff_lines` among them."""
-    if run.running:
+    if not run.ending.tidied:  # It is live, or it crashed.
         note_unfinished_commits(run)
     history = History(event_log.read(records.folder(run.id))[0], now, run.running)
     diffs, found = _diffs(records, run, diff_lines), concerns(run)

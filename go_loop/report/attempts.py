@@ -67,8 +67,8 @@ class History:
             if kind == "turn_ended":
                 attempt.said = str(event["said"]) or attempt.said
                 attempt.feedback = list(map(str, event["feedback"]))
-            elif not attempt.feedback:  # Earlier versions kept only the first line of each.
-                attempt.feedback = list(map(str, event.get("reasons", [])))
+            elif kind == "rejected" and not attempt.feedback:  # From an earlier version.
+                attempt.feedback = [str(event["text"])]
 
     def _interrupt(self, *step_ids: str) -> None:
         for step_id in step_ids:

@@ -17,7 +17,6 @@ from go_loop.engine.statuses import DONE
 from go_loop.engine.text import counted, duration, first_line, printable, shortened, tagged
 from go_loop.report.account import Story, account_of
 from go_loop.report.attempts import timeline
-from go_loop.store.files import timestamp
 from go_loop.store.records import Records
 from go_loop.system.shell import tail
 
@@ -93,7 +92,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         finalize=_as_text,
     )
-    helpers = (counted, duration, first_line, shortened, tagged, timestamp)
+    helpers = (counted, duration, first_line, shortened, tagged)
     environment.filters |= {helper.__name__: helper for helper in helpers} | {"tone": _tone}
     script = (TEMPLATES / "page.js").read_bytes()
     environment.globals |= {

@@ -1,26 +1,31 @@
 """The commits that a story can show."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from go_loop.engine.attribution import attribute, undone
+from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Commit
 from go_loop.engine.paths import bookkeeping, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 from go_loop.store.place import locate
-from go_loop.system.snapshot import digest, snapshot
+from go_loop.system.snapshot import digest
 
 
 def note_unfinished_commits(run: Run) -> None:
     """Take in the commits that no claim has shown: those of a turn cut short, or of a task."""
+    from go_loop.system.git import head
+
     for step in run.having("active") if run.plan.has_stories else run.plan.steps:
         progress, tree = run.steps[step.id], Path(tree_of(run, step))
         is_prepared = progress.start.base or not progress.worktree.path
         if progress.turns.attempts and is_prepared and tree.is_dir() and locate(tree).git_dir:
-            commits = commits_for(run, step, set(), snapshot(tree).head)[0][step.id]
-            progress.turns.unfinished_commits = [commit.sha for commit in commits]
+            with suppress(Refusal):  # Its base or its worktree may be gone by now.
+                commits = commits_for(run, step, set(), head(tree))[0][step.id]
+                progress.turns.unfinished_commits = [commit.sha for commit in commits]
 
 
 def is_claimed(step: Step, turn: Turn, marked: set[str], commits: list[Commit]) -> bool:
