@@ -18,7 +18,7 @@ class Attempt:
     outcome: Outcome = "under way"
     said: str = ""
     feedback: list[str] = field(default_factory=list)  # What the agent was told afterwards.
-    doing: str = "starting"  # Its latest tool call or check.
+    doing: str = "working"  # Its latest tool call or check.
 
     @property
     def seconds(self) -> float:
@@ -62,7 +62,10 @@ class History:
         if event.get("said"):
             self.last_words[step_id] = str(event["said"])
         self._open.pop(step_id, None)
-        if attempt := self._latest.get(step_id):
+        attempt = self._latest.get(step_id)
+        if attempt and kind == "turn_ended" and attempt.outcome not in ("under way", "interrupted"):
+            del self._latest[step_id]  # The work was looked at again, with no new attempt.
+        elif attempt:
             attempt.outcome = _OUTCOMES.get(kind, "not finished")
             if kind == "turn_ended":
                 attempt.said = str(event["said"]) or attempt.said

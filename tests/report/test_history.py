@@ -18,6 +18,8 @@ def test_parallel_attempts_get_a_lane_each_and_a_pause_takes_no_room():
         (900, "start", ""),
         (900, "iteration", "b"),
         (905, "snag", "b"),
+        (950, "turn_ended", "b"),  # A resume looks at the work before any turn.
+        (950, "rejected", "b"),
     ).attempts
     lanes, seconds = timeline(attempts)
     assert [[(a.step_id, a.outcome, start, a.seconds) for a, start in lane] for lane in lanes] == [
