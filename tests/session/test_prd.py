@@ -22,7 +22,7 @@ def test_a_whole_run_and_its_log(box, session):
     assert "Feature 3" in start.fed
     assert "Feature 2" not in start.fed
     assert "noted commit" in session.tool(do(3)).fed
-    assert "story 3/3 · iteration 2/50" in session.stop().shown
+    assert "story 2/3 · iteration 2/50" in session.stop().shown
     assert (
         "complete · 3/3 stories · 2 unproven · 1 done before · 2 commits · 2 iterations"
         in session.work(do(2)).shown

@@ -42,7 +42,7 @@ def test_only_a_runners_own_chatter_is_dropped(log, kept):
 
 def test_with_no_assertion_the_end_is_kept():
     lines = excerpt("\n".join(f"step {n}" for n in range(100))).splitlines()
-    assert lines[-2:] == ["step 99", "(88 more lines in the log)"]
+    assert (lines[0], lines[-1]) == ("(12 of 100 lines)", "step 99")
 
 
 def test_a_known_failure_does_not_crowd_out_the_new_one():

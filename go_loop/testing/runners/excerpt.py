@@ -2,7 +2,7 @@
 
 import re
 
-from go_loop.engine.text import counted, shortened
+from go_loop.engine.text import shortened
 
 MOST_LINES = 12
 LINES_BEFORE = 4  # Those above an assertion have the test's name and the code that failed.
@@ -43,6 +43,6 @@ def excerpt(log: str, test: str = "") -> str:
     assertions = (n for n in range(named_at, len(lines)) if _ASSERTION.search(lines[n]))
     start = min(next(assertions, len(lines)) - LINES_BEFORE, len(lines) - MOST_LINES)
     shown = lines[max(0, start) :][:MOST_LINES]
-    if left_out := len(lines) - len(shown):
-        shown.append(f"({counted(left_out, 'more line')} in the log)")
+    if len(shown) < len(lines):
+        shown.insert(0, f"({len(shown)} of {len(lines)} lines)")
     return "\n".join(shown)
