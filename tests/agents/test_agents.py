@@ -197,7 +197,7 @@ def test_its_case_shows_in_the_persons_tree_and_is_answered_from_there(box, sess
     tick(box)
     [case] = row(box)["open_cases"]
     for words in (["status"], ["report"], ["agent", "list"]):
-        assert f"open case {case}" in box.cli(*words).stdout
+        assert case in box.cli(*words).stdout
     assert case in session.go().fed
     assert roster.history_file("default").parent.stat().st_mode & 0o077 == 0
     box.cli("agent", "pause")

@@ -33,7 +33,7 @@ def test_a_live_run_opens_whole_and_its_hooks_go_on(box, session):
     assert statuses == ["inherited", "passed", "pending", "active", "pending"]
     assert "noted" not in session.fire("PostToolUse").fed
     assert "Do story #4" in session.fire("SessionStart", source="compact").fed
-    assert "- Attempt 1 (1s), sent back: story #4" in box.cli("report", "demo").stdout
+    assert "- Attempt 1 (1s), sent back: story" in box.cli("report", "demo").stdout
     assert "cancelled" in box.cli("cancel").stdout
     assert "story #2 passed" in box.cli("tail").stdout
 

@@ -103,7 +103,7 @@ def test_a_goal_with_no_tests_is_not_reached_and_resumes_by_its_id(box):
 def test_a_custom_profile_presets_and_a_flag_beats_it(box):
     box.write("p.toml", 'guidance = "Be gentle."\n[settings]\nmax_iterations = 1\nstrict = true')
     result = box.cli(*TASK, *agent(box, ":"), "--profile", "custom:p.toml", "--max-iterations", "2")
-    assert "--strict" in result.stdout
+    assert "no waivers" in result.stdout
     assert ["Be gentle." in prompt for prompt in project.prompts(box)] == [True, True]
 
 
@@ -207,7 +207,7 @@ def test_a_signal_ends_a_commit_hook_that_hangs_on_the_log(box):
 def test_a_goals_edits_are_pointed_out_by_a_new_run_and_its_budget_is_reloaded(box):
     box.write("goal.toml", GOAL % "a" + "[budget]\nmax_rounds = 1")
     box.cli("run", "goal.toml", "--max-iterations", "3", *agent(box, "date +%N >f"))
-    assert "--max-iterations 3" in box.cli("resume", "--reload", "--once").stdout
+    assert "Limits: 3 iterations" in box.cli("resume", "--reload", "--once").stdout
     box.write("goal.toml", GOAL % "a" + "[budget]\nmax_rounds = 2")
     assert "the budget changed" in box.cli("resume", "--reload").stdout
     assert len(turns(box)) == 3 + 1 + 2

@@ -59,7 +59,7 @@ def test_exit_status_zero_does_not_hide_a_failure(box, suite, body):
     write_tests(box, a=body)
     check = suite(f"{UNITTEST} || true", before=suite()[1])[0].checks[0]
     assert not check.passed
-    assert "exited 0" in check.output
+    assert "exited 0" in check.why
 
 
 def test_a_timeout_never_passes(box, suite):
@@ -205,7 +205,7 @@ def test_a_known_failure_that_stops_the_runner_is_not_tolerated(box, suite):
         first, before = suite(command)
         [check] = suite(command, before=before, allow_known_failures=True)[0].checks
         assert first.cut_short and not check.passed
-        assert "leaves other tests unrun" in check.output
+        assert "leaves other tests unrun" in check.why
 
 
 @pytest.mark.parametrize(("option", "tolerated"), [("", False), ("--no-fail-fast", True)])
