@@ -1,6 +1,6 @@
-"""The report and the page, on 500 stories and on one huge commit."""
+"""The processor time of the report and the page, on 500 stories and on one huge commit."""
 
-import time
+import os
 
 from benchmarks.measure import scratch
 from go_loop.engine import events
@@ -30,20 +30,29 @@ def store_a_run(box: Sandbox, stories: int, work: str) -> None:
     Records(locate(box.project)).save(run)
 
 
+def seconds_for(box: Sandbox, *words: object) -> float:
+    before = sum(os.times()[2:4])  # Of child processes, in user and system mode.
+    box.cli(*words).check_returncode()
+    return sum(os.times()[2:4]) - before
+
+
 def main() -> None:
     for label, (stories, work) in JOBS.items():
         with scratch() as session, chromium() as page:
             box, file = session.box, session.box.home / "report.html"
             store_a_run(box, stories, work)
-            marks = [time.perf_counter()]
-            for words in (["report", "r1"], ["report", "r1", "--html", file]):
-                box.cli(*words).check_returncode()
-                marks.append(time.perf_counter())
+            markdown = seconds_for(box, "report", "r1")
+            html = seconds_for(box, "report", "r1", "--html", file)
             page.goto(file.as_uri())
             page.screenshot()  # So that it has been laid out and painted.
-            marks.append(time.perf_counter())
-            seconds = " | ".join(f"{marks[n + 1] - marks[n]:.1f} s" for n in range(3))
-            print(f"| {label} | {seconds} | {file.stat().st_size / 1e6:.1f} MB |")
+            tools = page.context.new_cdp_session(page)
+            tools.send("Performance.enable")
+            metrics = tools.send("Performance.getMetrics")["metrics"]
+            opening = next(each["value"] for each in metrics if each["name"] == "ProcessTime")
+            size = file.stat().st_size / 1e6
+            print(
+                f"| {label} | {markdown:.1f} s | {html:.1f} s | {opening:.1f} s | {size:.1f} MB |"
+            )
 
 
 if __name__ == "__main__":
