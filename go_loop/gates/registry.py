@@ -47,7 +47,9 @@ def describe_gates(run: Run, steps: list[Step]) -> Description:
 
 
 def ask_gates(claim: Claim, run_checks: bool = True) -> Verdict:
-    checked = run_checks and (claim.claimed or bool(claim.commits))
+    # A worker's tree gets the stories that have landed, and so their tests, only with a claim.
+    has_commit_to_check = bool(claim.commits) and not claim.progress.worktree.path
+    checked = run_checks and (claim.claimed or has_commit_to_check)
     verdict = Verdict(
         claim.step, GateResult(), claim.claimed, checked, claim.commits, claim.finishes_plan
     )

@@ -103,3 +103,12 @@ def test_an_uncommitted_plan_stays_out_of_the_history(box, driver):
         box.cli("agent", "tick")
         box.sh("git merge go-loop/night")
     assert (box.read("f1.txt"), box.sh(f"git log --all --oneline -- {PRD}")) == ("ok\n", "")
+
+
+def test_a_commit_with_no_claim_is_not_held_to_tests_that_landed_meanwhile(box):
+    project.make_tested(box, independent(2))
+    first = f"touch f1.txt; {project.do_tested(1)}"
+    passed = wait_until(f'grep -q PASSED "{box.project}/{project.LOG}"')
+    second = when_told("Not done yet", do(2), f"{passed} touch half; {project.commit('half')}")
+    run(box, f"{together(2)} if [ $n = 1 ]; then {first}; else {second} fi")
+    assert (flags(box), "2 FAILED" in project.logged(box)) == ([True, True], False)
