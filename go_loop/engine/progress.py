@@ -138,5 +138,10 @@ class Progress:
         recorded = [commit.sha for commit in self.result.commits]
         return list(dict.fromkeys([*earlier, *recorded, *self.turns.unfinished_commits]))
 
+    @property
+    def lacks_worktree(self) -> bool:
+        """It is to have one, which has not been prepared yet."""
+        return bool(self.worktree.path) and not self.start.base
+
     def move_to(self, status: StepStatus) -> None:
         self.status = transition(STEP_TRANSITIONS, self.status, status)

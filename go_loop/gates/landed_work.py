@@ -13,9 +13,11 @@ class LandedWorkGate(Gate):
         from go_loop.system.merges import undone_files
 
         base = claim.progress.start.base
-        files = sorted(undone_files(claim.bench.tree, base) - bookkeeping(claim.run))
+        found = undone_files(claim.bench.tree, base)
+        files, replaced = (sorted(paths - bookkeeping(claim.run)) for paths in found)
+        review = [f"It replaces all that another story had added to {path}." for path in replaced]
         text = (
             f"Your branch undoes what another story did to {some(files)}. Keep both sides' "
             f"changes. `git log -p {base[:7]}..{claim.progress.worktree.lands_on}` shows theirs."
         )
-        return GateResult(gaps=[Gap(text, UNDOES)] if files else [])
+        return GateResult(gaps=[Gap(text, UNDOES)] if files else [], review=review)

@@ -70,7 +70,9 @@ def recover(run: Run, step: Step, stop: Stop) -> None:
     """After a crash in `merge_in`: an open merge would swallow the agent's next commit."""
     progress = run.steps[step.id]
     if not (
-        progress.worktree.path and progress.start.base and Path(progress.worktree.path).is_dir()
+        progress.worktree.path
+        and not progress.lacks_worktree
+        and Path(progress.worktree.path).is_dir()
     ):
         return
     if _is_merging(Path(progress.worktree.path)):

@@ -157,7 +157,9 @@ class MergeQueue:
     def _settle_alone(self, entry: Entry) -> None:
         while True:  # It goes round again if the person commits while the merge is checked.
             claim, early = self._claim(entry), entry.early
-            is_same = early and early.claim.bench.before == claim.bench.before
+            is_same = (
+                early and early.claim.bench.before == claim.bench.before and not claim.objections
+            )
             checks_passed = early and all(check.passed for check in early.verdicts[0].result.checks)
             judgement = early if early and is_same and checks_passed else judge(self.records, claim)
             if not judgement.passed or self._land(claim.run, [entry], claim.bench.tree):

@@ -48,8 +48,9 @@ class Worker:
     def take_turn(self, run: Run, step: Step, usd: float) -> float:
         """Returns the seconds to wait before another turn, after an outage."""
         stop = watcher(self.records, run, self.told_to_stop, step.id)
-        # Named now, since the count goes up as soon as another worker begins.
-        logs = self.records.folder(run.id) / "turns" / str(run.budget.spent.iterations)
+        # The iteration alone is no name: after an outage, another worker may have that number.
+        name = f"{run.budget.spent.iterations}-{run.steps[step.id].worktree.worker}"
+        logs = self.records.folder(run.id) / "turns" / name.removesuffix("-0")
         with suppress(Interrupted):
             if run.steps[step.id].worktree.path:
                 run = worker_trees.prepare(self.records, run, step, stop)

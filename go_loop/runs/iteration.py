@@ -3,6 +3,7 @@
 A re-feed passes through here, so what it seldom needs is imported on demand.
 """
 
+import os
 import time
 from collections.abc import Collection
 from itertools import count
@@ -81,8 +82,7 @@ def _begin(run: Run, step: Step, start: tuple[StartingPoint, str] | None) -> Non
     if progress.status == "pending":
         transitions.take_up(run, step)
         if run.settings.jobs > 1:  # Its worker makes the worktree, and notes the start there.
-            number = run.plan.steps.index(step) + 1
-            progress.worktree.path = str(home() / "worktrees" / f"{run.id}-{number}")
+            progress.worktree.path = _unused_worktree(run, step)
             taken = {
                 run.steps[other.id].worktree.worker for other in run.having("active", "parked")
             }
@@ -91,6 +91,14 @@ def _begin(run: Run, step: Step, start: tuple[StartingPoint, str] | None) -> Non
             progress.start, progress.turns.fingerprint = start
     title = step.title if run.plan.has_stories else ""
     run.events.append(events.turn_began(step.id, position(run, step), title))
+
+
+def _unused_worktree(run: Run, step: Step) -> str:
+    """After --reload or `reopen`, the folder for its position may hold another story's work."""
+    taken = {progress.worktree.path for progress in run.steps.values()}
+    numbers = count(run.plan.steps.index(step) + 1)
+    paths = (str(home() / "worktrees" / f"{run.id}-{number}") for number in numbers)
+    return next(path for path in paths if path not in taken and not os.path.exists(path))
 
 
 def ensure_baseline(records: Records, run: Run, stop: Stop) -> Run:
@@ -143,6 +151,7 @@ def steps_to_recheck(records: Records, run: Run) -> list[Step]:
     from go_loop.runs.plan_file import inspect
 
     unjudged = [step for step in run.having("active") if run.steps[step.id].turns.unjudged]
+    unjudged = [step for step in unjudged if not run.steps[step.id].lacks_worktree]
     return [
         step
         for step in unjudged

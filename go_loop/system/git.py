@@ -24,7 +24,7 @@ _FIXED = (
     *("log.showRoot=true", "log.showSignature=false", "merge.verifySignatures=false"),
     *("rerere.enabled=false", "submodule.recurse=false", "status.branch=false"),
 )
-_GIT = ["git", "--literal-pathspecs", *(word for each in _FIXED for word in ("-c", each))]
+_GIT = ["git", *(word for each in _FIXED for word in ("-c", each))]
 SUBJECT_HINT = "If a hook rejects go-loop's own commit message, set one with --commit-subject."
 
 
@@ -33,7 +33,7 @@ class GitFailed(Refusal):
 
 
 def read(tree: Path, *words: str) -> str:
-    argv = [*_GIT, *words]
+    argv = [*_GIT, "--literal-pathspecs", *words]
     try:
         status, output, errors = Git(tree).execute(
             argv, with_extended_output=True, with_exceptions=False
@@ -59,7 +59,9 @@ def paths(tree: Path, command: str, *words: str) -> list[str]:
 
 def run(tree: Path, *words: str, stop: Stop = never) -> str:
     """Run git as a supervised child. Never call this under the lock: a hook may hang."""
-    command = shlex.join([*_GIT, *words])
+    # Not --literal-pathspecs, which the person's hooks would inherit.
+    start = words.index("--") + 1 if "--" in words else len(words)
+    command = shlex.join([*_GIT, *words[:start], *(f":(literal){path}" for path in words[start:])])
     with tempfile.TemporaryDirectory() as logs:
         # A checkout that is cut off leaves half a tree, so git gets a moment to finish.
         shell = Shell(Path(logs), HOOK_SECONDS, stop, patience=GRACE_SECONDS)
@@ -97,10 +99,25 @@ def base_or_empty_tree(tree: Path, base: str) -> str:
     return base or read(tree, "hash-object", "-t", "tree", "/dev/null")
 
 
+def last_merged(tree: Path, base: str) -> str:
+    """The last commit that was merged into this branch since `base`, or nothing."""
+    merge = read(tree, "rev-list", "-n1", "--first-parent", "--merges", f"{base}..HEAD")
+    return merge and read(tree, "rev-parse", f"{merge}^2")
+
+
 def span_of(tree: Path, commits: Sequence[Commit]) -> tuple[str, str]:
-    """What came before the first of these commits, and the last of them."""
-    parent = ask(tree, "rev-parse", "--verify", "-q", f"{commits[0].sha}^")
-    return base_or_empty_tree(tree, parent or ""), commits[-1].sha
+    """Two commits between which these commits' files were changed by nobody else."""
+    first, last = commits[0].sha, commits[-1].sha
+    # A conflict may have been settled either way, so after a merge only its result counts.
+    if (merged := last_merged(tree, first)) and not is_ancestor(tree, first, merged):
+        return merged, head(tree)
+    own = {commit.sha for commit in commits}
+    files = {path for commit in commits for path in commit.files}
+    for sha in read(tree, "rev-list", f"{first}..{last}").split():
+        if sha not in own and files & changed_files(tree, f"{sha}^", sha):
+            return sha, last
+    parent = ask(tree, "rev-parse", "--verify", "-q", f"{first}^")
+    return base_or_empty_tree(tree, parent or ""), last
 
 
 def changed_files(tree: Path, old: str, new: str) -> set[str]:
@@ -134,7 +151,8 @@ def commits_since(
     if not head(tree):
         return []
     span = ["--cherry-pick", "--right-only", f"{base}...HEAD"] if base else ["HEAD"]
-    changed = changed_files(tree, base_or_empty_tree(tree, base), "HEAD") - set(leave_out)
+    before = (own_line and last_merged(tree, base)) or base_or_empty_tree(tree, base)
+    changed = changed_files(tree, before, "HEAD") - set(leave_out)
     log = read(
         tree,
         *("log", "--reverse", "--no-merges", "--name-only", "--no-renames", "-z"),

@@ -34,5 +34,5 @@ def _is_output(tree: Path, entry: str) -> bool:
     """A folder called `build` is output beside a manifest. Deeper down it may be a package."""
     folder = (tree / entry).parent
     is_top = folder == tree or any(next(folder.glob(name), None) for name in _MANIFESTS)
-    is_output = matches(Path(entry).name, OUTPUT) and (is_top or not entry.endswith("/"))
+    is_output = matches(Path(entry).name, OUTPUT) and is_top and entry.endswith("/")
     return is_output or (tree / entry / "pyvenv.cfg").exists()

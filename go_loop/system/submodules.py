@@ -7,7 +7,7 @@ from go_loop.system import git
 from go_loop.system.stopping import Stop
 
 _LOCAL = ("-c", "protocol.file.allow=always")  # The source is the person's own checkout.
-_UPDATE = ("--no-literal-pathspecs", "submodule", "update", "--checkout", "--")
+_UPDATE = ("submodule", "update", "--checkout", "--")
 
 
 def copy_submodules(root: Path, tree: Path, stop: Stop) -> None:

@@ -112,3 +112,42 @@ def test_a_commit_with_no_claim_is_not_held_to_tests_that_landed_meanwhile(box):
     second = when_told("Not done yet", do(2), f"{passed} touch half; {project.commit('half')}")
     run(box, f"{together(2)} if [ $n = 1 ]; then {first}; else {second} fi")
     assert (flags(box), "2 FAILED" in project.logged(box)) == ([True, True], False)
+
+
+def test_what_was_merged_in_proves_nothing_and_is_not_the_storys_work(box):
+    project.make_tested(box, independent(3))
+    test = "    def test_one(self):\\n        self.assertEqual(app.N, 1)\\n"
+    honest = f"touch f1.txt; echo N = 1 >>app.py; printf '{test}' >>test_base.py"
+    comment = "sed -i '1i # TODO' test_base.py"
+    lazy = when_told(
+        "unproven", f"{comment}; echo '# TODO' >>app.py", once_landed(box, 1) + comment
+    )
+    dropped = when_told(
+        "conflict", "git checkout --theirs app.py", once_landed(box, 1) + "echo M = 3 >app.py"
+    )
+    cases = f"case $n in 1) {honest};; 2) {lazy} :;; 3) {dropped} :;; esac; "
+    stop = f"[ $(grep -c $n ~/turns) -le 2 ] || {{ {project.say_blocked('enough')}; exit; }}; "
+    run(box, together(3) + stop + cases + project.claim("$n"), "--require-evidence")
+    assert [story["evidence"] for story in box.status()["stories"]] == [["proven"], [], []]
+    assert "There is no commit for story #3" in box.read(project.LOG)
+
+
+def test_a_clean_merge_that_repeats_a_removed_line_undoes_nothing(box):
+    box.write("notes", "same\n" + "between\n" * 9)
+    project.make(box, independent(2))
+    work = (
+        f"if [ $n = 1 ]; then sed -i 1d notes; else {once_landed(box, 1)} echo same >>notes; fi; "
+    )
+    run(box, together(2) + work + do("$n"), "--strict", "--max-iterations", "2")
+    assert flags(box) == [True, True]
+
+
+def test_a_worktree_that_was_kept_is_never_given_out_again(box):
+    box.write(".gitignore", "*.db\n")
+    project.make(box, independent(1))
+    project.add_hook(box, "post-merge", "git diff --name-only ORIG_HEAD HEAD -- '*.txt' >>~/seen")
+    run(box, f"touch data.db; {do(1)}")
+    box.cli("reopen", "1", "Not yet")
+    assert box.cli("resume", *agent(box, f"touch more; {do(1)}")).returncode == 0
+    assert len(list(box.home.glob(".local/share/go-loop/worktrees/*/data.db"))) == 1
+    assert (box.home / "seen").read_text() == "f1.txt\n"

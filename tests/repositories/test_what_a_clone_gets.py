@@ -11,7 +11,7 @@ from tests.support.project import PRD, agent, claim, do, independent, prompts, t
     [
         ("echo lib/ >.gitignore", "app/lib/calc.txt"),
         ("echo build/ >.gitignore", "app/build/calc.txt"),
-        ("echo '*.csv' >>.git/info/exclude", "rates.csv"),
+        ("echo '*.log' >>.git/info/exclude", "sample.log"),
         ("echo old >a.txt; git add a.txt; git update-index --assume-unchanged a.txt", "a.txt"),
     ],
 )
