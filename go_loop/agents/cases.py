@@ -1,4 +1,4 @@
-"""The cases within a person's reach: this repository's, and those of their background agents."""
+"""The cases that a person can answer: this repository's, and their background agents'."""
 
 import time
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def find_case(here: Records, case_id: str) -> tuple[Records, Run, Case]:
 
 
 def after_advice(run: Run) -> str:
-    """Whether anything will take the advice up, or what the person must do for that."""
+    """A sentence that says the loop will pick the advice up, or how to make it do so."""
     goes_on, way = is_live(run), way_on(run)
     if run.holder.driver == "agent":
         agent = next((each for each in roster.everyone() if each.run_id == run.id), None)

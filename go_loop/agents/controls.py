@@ -29,7 +29,7 @@ def pause(name: str) -> None:
 
 
 def revive(agent: Agent) -> None:
-    """Resume its run, within the ceiling."""
+    """Resume the agent's run, unless it has used all its ticks."""
     run, records = agent.run(), agent.records
     if run.status != "complete" and run.budget.spent.iterations >= agent.max_ticks:
         raise Refusal(
@@ -78,7 +78,7 @@ def stop(name: str) -> str:
 
 
 def uncommitted(agent: Agent) -> list[str]:
-    """What only its worktree has."""
+    """The files that exist only in the agent's worktree, uncommitted."""
     tree = Path(agent.tree)
     if not agent.branch or not tree.is_dir():
         return []

@@ -66,7 +66,7 @@ def create_agent(name: str, request: Request, choices: dict[str, Any], listener:
     with roster.lock():
         if agent_file(name).exists():
             raise Refusal(f"Agent {name} exists. Pick another name, or: go-loop agent stop {name}")
-        roster.save(agent)  # the run lives only while this file does
+        roster.save(agent)  # A run counts as live only while its agent's file exists.
     try:
         if agent.records.place.git_dir and "in_place" not in choices:
             _move_to_worktree(agent, request, preview)

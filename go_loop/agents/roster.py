@@ -34,14 +34,15 @@ class Agent:
     every: float
     max_ticks: int
     timer: bool
-    environment: dict[str, str] = field(default_factory=dict)  # what cron lacks; never a secret
+    # Variables that cron would not set, such as PATH. Never a secret.
+    environment: dict[str, str] = field(default_factory=dict)
     run_id: str = ""
     tree: str = ""
     branch: str = ""
     due_at: float = 0
     paused: bool = False
     ticker: Holder = field(default_factory=lambda: Holder("headless", gone=True))
-    waiting_since: float = 0  # 0 once the ticker has its turn
+    waiting_since: float = 0  # When its tick began to wait for a free slot, or 0 once it has one.
     last: str = ""
 
     @property
@@ -56,7 +57,7 @@ class Agent:
 
     @contextmanager
     def in_its_environment(self) -> Iterator[None]:
-        """As its ticks see things, whichever shell asks."""
+        """Use the environment that the agent's ticks get, instead of the caller's."""
         ours = dict(os.environ)
         os.environ.update(self.environment)
         try:

@@ -34,7 +34,8 @@ def concurrency() -> int:
 
 
 def is_due(agent: Agent) -> bool:
-    slack = min(5, agent.every / 20)  # cron's minute and ours never line up exactly
+    # An agent is due slightly early, since cron never fires exactly on time.
+    slack = min(5, agent.every / 20)
     if agent.paused or time.time() < agent.due_at - slack:
         return False
     with suppress(Refusal):
@@ -93,7 +94,7 @@ def _own_cap() -> dict[str, str]:
 
 
 def _await_turn(name: str, stop: Stop) -> Agent:
-    """First come, first served, among the tickers that are alive."""
+    """Wait for a free slot. Waiting ticks go in the order they came, and dead ones are skipped."""
     with roster.edit(name) as agent:
         agent.ticker, agent.waiting_since = holder_for("headless", name, os.getpid()), time.time()
     while True:

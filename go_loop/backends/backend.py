@@ -38,11 +38,11 @@ class Backend(Protocol):
         return
 
     def check_review_settings(self, settings: Settings) -> None:
-        """The same, as a reviewer."""
+        """Refuse a setting that it cannot honour as a reviewer."""
         return
 
     def check_permissions(self, settings: Settings, profile: Profile, folder: Path) -> None:
-        """Refuse if it cannot be held to these rules in this folder."""
+        """Refuse if the program cannot enforce these permissions in this folder."""
         return
 
     def describe(self, run: Run, rules: Rules) -> str:
@@ -58,7 +58,7 @@ class Backend(Protocol):
         """Get an answer, with no change to any file."""
 
     def review(self, job: Job, schema: dict[str, object]) -> Outcome:
-        """The same, but it may read the files in the job's folder, and answers in JSON."""
+        """Like `ask`, but the program may read the job's folder, and answers in JSON."""
 
 
 def refuse_permission_mode(settings: Settings) -> None:

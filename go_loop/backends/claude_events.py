@@ -1,4 +1,4 @@
-"""Reading the events of `claude -p`. Only fields are believed, and unknown events are skipped."""
+"""Reading the events of `claude -p`. It goes by their fields, and skips unknown events."""
 
 import math
 import time
@@ -10,7 +10,7 @@ from go_loop.backends.fields import amount, table, tables
 from go_loop.store.files import json_lines
 
 LINGER_SECONDS = 3
-NEXT_TURN_SECONDS = 120  # The host begins another turn when a background task ends.
+NEXT_TURN_SECONDS = 120  # Claude Code begins another turn when a background task ends.
 MOST_MESSAGES = 20
 # Without cache reads, which cost little and would drown the rest.
 _TOKENS = ("input_tokens", "output_tokens", "cache_creation_input_tokens")
@@ -69,7 +69,7 @@ class Stream:
                 self.on_tool(block.get("name"), block.get("input"), self.tokens)
 
     def _note_if_final(self, message: dict[str, Any]) -> None:
-        """A message with no tool call would have ended the turn, had nothing else come up."""
+        """Keep a message with no tool call, which was meant as final even if the turn went on."""
         name = str(message.get("id"))
         for block in tables(message.get("content")):
             if block.get("type") == "text":
@@ -83,7 +83,7 @@ class Stream:
         return [text for text in self._final_messages.values() if text.strip() != self.text.strip()]
 
     def is_over(self) -> bool:
-        """The result has come, and nothing but a server or a hang keeps the host from exiting."""
+        """Whether the result has come, and only a server or a hang keeps `claude` running."""
         return time.monotonic() > self._over_at and set(self._background) <= {"local_bash"}
 
     @property
@@ -96,7 +96,7 @@ class Stream:
 
     @property
     def text(self) -> str:
-        """The result lacks the final message if that one spent the budget."""
+        """The agent's final message. The result lacks it if that message used up the budget."""
         is_spent = self.result.get("subtype") == "error_max_budget_usd"
         return str(self.result.get("result") or (self._last_words if is_spent else ""))
 

@@ -112,7 +112,10 @@ class Codex(Backend):
 
 
 def _access(folder: Path) -> dict[str, str]:
-    """Enough to commit. Git's hooks and config act outside the sandbox, so they stay closed."""
+    """The paths that a commit needs.
+
+    Git's hooks and config act outside the sandbox, so they stay read-only.
+    """
     place = locate(folder)
     access = {place.root: "write", place.store: "read"}
     if place.git_dir and place.common_dir:
@@ -122,7 +125,7 @@ def _access(folder: Path) -> dict[str, str]:
 
 
 def _sandbox(access: dict[str, str]) -> dict[str, object]:
-    # Codex merges profiles of the same name, so no config file may know this one's.
+    # The name is random, since Codex would merge in a config file's profile of the same name.
     name = f"go-loop-{os.urandom(4).hex()}"
     profile = {"filesystem": {":root": "read", **access}, "network": {"enabled": False}}
     return {"default_permissions": name, f"permissions.{name}": profile}
@@ -155,7 +158,8 @@ def _run_in_sandbox(job: Job, access: dict[str, str], flags: list[str]) -> Outco
 
 def _run(job: Job, flags: list[str]) -> Outcome:
     argv = [CODEX.path(), "exec", "--json", "--ephemeral", "--skip-git-repo-check", *flags]
-    argv += _flags({"features.unbounded_connection_retries": False})  # We wait, and say so.
+    # go-loop does the waiting itself, so that it can tell the person.
+    argv += _flags({"features.unbounded_connection_retries": False})
     if job.model:
         argv.append(f"--model={job.model}")
     stream = Stream(job.on_tool)
@@ -231,7 +235,7 @@ class Stream:
             self._announce(item, item.get("tool") or item["type"], item.get("arguments"))
 
     def _announce(self, item: dict[str, Any], name: str, arguments: object) -> None:
-        """An item comes when it starts and again when it ends."""
+        """Report a tool call once, though Codex sends it both when it starts and when it ends."""
         if (key := str(item.get("id"))) not in self.tool_calls:
             self.tool_calls.add(key)
             self.on_tool(name, arguments, self.tokens)

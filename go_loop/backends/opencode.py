@@ -103,7 +103,8 @@ def permission_table(rules: Rules) -> dict[str, object]:
                 web[rule.lower()] = action
             else:
                 pattern = re.sub(r":\*$", " *", rule[len("Bash(") : -1]) or "*"
-                tools.setdefault("bash", {}).pop(pattern, None)  # So that it comes last.
+                # Remove it first, so that the rule comes last and wins.
+                tools.setdefault("bash", {}).pop(pattern, None)
                 tools["bash"][pattern] = action
     return {**_READING, "todowrite": "allow", "skill": "allow", **tools, **web}
 
@@ -209,7 +210,7 @@ class Stream:
 
     @property
     def is_spent(self) -> bool:
-        """OpenCode has no limit of its own on cost."""
+        """Whether the turn has reached its cost limit, which OpenCode does not enforce itself."""
         return self.usage.usd >= self.job.usd
 
     @property

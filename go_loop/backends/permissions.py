@@ -1,4 +1,4 @@
-"""What an unattended agent may do. Nobody is there to ask, so a prompt is a denial."""
+"""What an unattended agent may do. Nobody can answer a prompt, so whatever needs one is denied."""
 
 import re
 import shlex
@@ -37,7 +37,10 @@ class Rules:
 
 
 def _simple_commands(command: str) -> list[str]:
-    """The host wants a rule for each part of `a && b`, and cannot read unpaired brackets."""
+    """Split `a && b`, since Claude Code wants a rule for each part.
+
+    It cannot read a rule with unpaired brackets, so any part with a bracket is left out.
+    """
     parts = re.findall(r"""(?:"[^"]*"|'[^']*'|>&|[^&|;\n])+""", command)
     return [part.strip() for part in parts if part.strip() and not re.search(r"[()]", part)]
 

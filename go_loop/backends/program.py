@@ -16,7 +16,7 @@ QUESTION_SECONDS = 60
 class Program:
     name: str
     package: str  # On npm.
-    # Another version may pass over the settings that restrict the agent, and say nothing.
+    # Another version might silently ignore the settings that restrict the agent.
     oldest: tuple[int, int]
 
     def path(self) -> str:

@@ -19,7 +19,7 @@ def reviewer_for(settings: Settings) -> Backend:
 
 
 def check_reviewer(settings: Settings) -> None:
-    """A reviewer that the person chose should be missed now, not after the first story."""
+    """Refuse at the start if the chosen reviewer is missing, and not after the first story."""
     if settings.has_reviewer and settings.reviewer:
         reviewer_for(settings).check_installed()
 

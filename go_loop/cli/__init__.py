@@ -1,1 +1,1 @@
-"""Commands and their output. The logic lives below."""
+"""Commands and their output. The logic is in the packages that they call."""

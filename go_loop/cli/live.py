@@ -1,4 +1,4 @@
-"""A headless run on the terminal: its events, over a line that keeps moving."""
+"""Showing a headless run in the terminal: its events, above a status line that updates."""
 
 import sys
 import time

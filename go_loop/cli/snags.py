@@ -62,7 +62,10 @@ def list_cases(as_json: bool) -> None:
 
 
 def _about(run: Run, case: Case) -> str:
-    """Output that is piped may end up in a log that others read, so it has only what is public."""
+    """What a case is about.
+
+    Piped output may end up in a shared log, so it gets the public summary.
+    """
     if not sys.stdout.isatty():
         return case.public
     title = run.step(case.step_id).title if case.step_id in run.steps else ""

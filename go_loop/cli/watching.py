@@ -149,7 +149,8 @@ def print_events(records: Records, run_id: str, goes_on: Callable[[], bool], as_
     while True:
         more = goes_on()  # asked first, so that the last events are not missed
         if not more:
-            with suppress(OSError), records.lock():  # whoever ended it writes them under this
+            # Whoever ends a run writes its last events under this lock.
+            with suppress(OSError), records.lock():
                 pass
         news, offset = event_log.read(records.folder(run_id), offset)
         for event in news:

@@ -8,7 +8,7 @@ from go_loop.engine.progress import Progress, Result, StartingPoint
 from go_loop.engine.run import Run
 from go_loop.engine.verdict import UNDOES, UNTESTED, WEAKENED, Verdict
 
-MOST_FILES = 20  # Of a commit, kept in the record.
+MOST_FILES = 20  # The most files of one commit that are kept in the record.
 
 
 def accept(run: Run, verdict: Verdict, waiver: str) -> None:
@@ -23,7 +23,8 @@ def accept(run: Run, verdict: Verdict, waiver: str) -> None:
     progress.turns.unfinished_commits = []
     progress.result = Result(
         commits=[replace(commit, files=commit.files[:MOST_FILES]) for commit in verdict.commits],
-        checks=[replace(check, output="") for check in found.checks],  # Their logs have it.
+        # The output is left out of the record, since each check's log has it.
+        checks=[replace(check, output="") for check in found.checks],
         not_shown=[*waived, *found.not_shown],
         waiver=waiver if waived else "",
         needs_review=bool(to_read),

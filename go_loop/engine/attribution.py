@@ -52,7 +52,7 @@ def attribute(
 
 
 def undone(run: Run, in_run: list[Commit]) -> list[str]:
-    """Passed stories of which no trace is left, allowing for a rebase or a squash."""
+    """The passed stories whose commits are gone from the history, even as a rebase or a squash."""
     names = namer(run.plan)
     named = {story for commit in in_run for story in names(commit.message)}
     there = {trace for commit in in_run for trace in (commit.sha, commit.subject, *commit.files)}

@@ -3,7 +3,7 @@
 from go_loop.engine import events
 from go_loop.engine.run import Run, Usage
 
-USD_PER_TOKEN = 20e-6  # a high guess, until the run has a rate of its own
+USD_PER_TOKEN = 20e-6  # A high guess, used until the run has a price per token of its own.
 
 
 def elapsed(run: Run, now: float) -> float:
@@ -54,7 +54,10 @@ def grant(run: Run, named: set[str], now: float) -> None:
 
 
 def charge(run: Run, step_id: str, turn: Usage, allowance: float) -> float:
-    """A turn that was killed reports tokens but no cost, and must not be free under a limit."""
+    """Add a turn's cost to the run.
+
+    A turn that was killed reports only tokens, so under --max-usd its cost is estimated.
+    """
     spent, usd = run.budget.spent, turn.usd
     if run.budget.limit.usd and turn.tokens and not usd:
         rate = spent.usd / spent.tokens if spent.usd and spent.tokens else USD_PER_TOKEN
@@ -69,7 +72,7 @@ def charge(run: Run, step_id: str, turn: Usage, allowance: float) -> float:
 
 
 def leave_out(run: Run, seconds: float) -> None:
-    """Move the running clocks on, past a stretch that was no working time."""
+    """Keep a stretch of time, such as the machine's sleep, out of the run's working time."""
     run.budget.clock += seconds
     run.updated_at += seconds
     for progress in run.steps.values():

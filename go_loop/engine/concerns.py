@@ -57,7 +57,7 @@ def _of_step(run: Run, progress: Progress) -> Iterator[tuple[Kind, str]]:
 
 
 def why_unproven(run: Run, progress: Progress) -> str:
-    """Empty unless the step counts as done with nothing to show that it is."""
+    """Why a step that counts as done has no evidence. Empty for any other step."""
     result = progress.result
     if progress.status == "accepted":
         return "It was accepted on the person's word, and not checked."
@@ -87,7 +87,7 @@ def open_cases_of(progress: Progress) -> list[str]:
 
 
 def review_problems(run: Run) -> list[str]:
-    """Each reason for which a review could not be had, once."""
+    """The distinct reasons why reviews failed."""
     reviews = (progress.result.criteria_review for progress in run.steps.values())
     return list(dict.fromkeys(f"No review: {r.problem}" for r in reviews if r and r.problem))
 

@@ -8,7 +8,7 @@ from go_loop.engine.text import one_line, tagged
 
 
 def breaches(run: Run, now: Plan, skipped: set[str]) -> list[str]:
-    """Changes that only the person may make."""
+    """The differences from the contract that only the person may make."""
     contract, stories = run.plan, {step.id: step for step in now.steps}
     found = []
     if now.verify != contract.verify:
@@ -41,7 +41,8 @@ def _changed_terms(old: Step, new: Step) -> list[str]:
     changed = [name for name in ("title", "verify") if getattr(old, name) != getattr(new, name)]
     if not (old.boxes or new.boxes):
         return changed if old.criteria == new.criteria else [*changed, "criteria"]
-    # Criteria are the open boxes, so ticks change them. A further line under a box is a note.
+    # In Markdown, ticking a box removes a criterion, so the text of all boxes is compared instead.
+    # A line added under a box is only a note.
     are_kept = len(old.boxes) == len(new.boxes) and all(
         f"{now}\n".startswith(f"{was}\n") for was, now in zip(old.boxes, new.boxes, strict=True)
     )
@@ -49,7 +50,8 @@ def _changed_terms(old: Step, new: Step) -> list[str]:
 
 
 def _describes_the_same(plan: Plan, old: Step, new: Step) -> bool:
-    if plan.format == "markdown":  # The agent's notes land in the story's own text.
+    # The agent may add notes to a Markdown story's text, so added lines do not count.
+    if plan.format == "markdown":
         return set(old.description.splitlines()) <= set(new.description.splitlines())
     return old.description == new.description
 
@@ -84,7 +86,8 @@ def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_marks: 
     steps = {}
     for step in plan.steps:
         progress = run.steps.get(step.id, Progress())
-        if step.id in old and step.id in done:  # The file no longer shows its open value.
+        # Keep the old flag: once it is set, the file no longer shows its "not done" value.
+        if step.id in old and step.id in done:
             step.flag.open = old[step.id].flag.open
         if step.id in old and step.boxes and progress.turns.attempts and progress.status in OPEN:
             _keep_unchecked_criteria(old[step.id], step, step.id in done)
@@ -102,7 +105,7 @@ def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_marks: 
 
 
 def _keep_unchecked_criteria(old: Step, new: Step, is_marked: bool) -> None:
-    """A box that the agent ticked is a criterion until its story has passed."""
+    """Keep a box as a criterion until its story has passed, even if the agent has ticked it."""
     ticked = [text for text in old.criteria if text in new.boxes]
     still_open = [] if is_marked and ticked else new.criteria
     new.criteria = list(dict.fromkeys(ticked + still_open))

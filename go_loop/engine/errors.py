@@ -1,4 +1,4 @@
-"""The two ways in which an operation stops short."""
+"""The exceptions by which an operation stops early."""
 
 
 class Refusal(Exception):
@@ -6,7 +6,7 @@ class Refusal(Exception):
 
 
 class Interrupted(Exception):
-    """The run ended, changed hands or ran out of time while we were waiting on something."""
+    """The run ended, was taken over or ran out of time while we were waiting on something."""
 
 
 class NothingToDo(Refusal):

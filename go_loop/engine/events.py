@@ -28,7 +28,7 @@ def turn_began(step: str, position: str, title: str) -> Event:
 
 
 def turn_ended(step: str, said: str, feedback: list[str]) -> Event:
-    """The agent's last words, and what it will be told in return."""
+    """The agent's final message, and the feedback that it will get."""
     said = both_ends(said.strip(), MOST_WORDS_KEPT)
     text = f"the agent said: {shortened(one_line(said), 200)}" if said else "the turn ended"
     return _event("turn_ended", step, text, said=said, feedback=list(feedback))

@@ -10,7 +10,10 @@ from go_loop.engine.statuses import OPEN, SETTLED
 
 
 def unblocked(plan: Plan, settled: Collection[str], any_order: bool = False) -> list[Step]:
-    """Unsettled steps whose needs are met. Where a plan declares none, order is the need."""
+    """The unfinished steps whose dependencies are done.
+
+    If the plan declares none, each step depends on the one before it.
+    """
     waiting = [step for step in plan.steps if step.id not in settled]
     if not plan.declares_needs and not any_order:
         return waiting[:1]
@@ -18,7 +21,7 @@ def unblocked(plan: Plan, settled: Collection[str], any_order: bool = False) -> 
 
 
 def remaining(run: Run) -> list[Step]:
-    """The steps that this run still has to settle."""
+    """The steps that this run still has to finish."""
     return [step for step in run.having(*OPEN) if run.settings.story in ("", step.id)]
 
 

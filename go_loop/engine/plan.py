@@ -24,7 +24,8 @@ class Step:
     criteria: list[str] = field(default_factory=list)
     details: list[str] = field(default_factory=list)  # the story's other fields, as "key: value"
     verify: list[str] = field(default_factory=list)
-    not_run: list[str] = field(default_factory=list)  # prose that looks like commands
+    # Commands that may be prose. They are shown and never run.
+    not_run: list[str] = field(default_factory=list)
     needs: list[str] = field(default_factory=list)  # declared dependencies only
     model: str = ""
     flag: Flag = field(default_factory=Flag)
@@ -32,7 +33,8 @@ class Step:
     place: str = ""  # the headings above it
     boxes: list[str] = field(default_factory=list)  # the text of each, whether ticked or not
     by_hand: list[str] = field(default_factory=list)  # open boxes that say they are for a person
-    has_no_mark: bool = False  # Its commit is the claim, and only the log shows that it is done.
+    # It has no box, so a commit claims it, and only the log says that it is done.
+    has_no_mark: bool = False
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -77,7 +79,7 @@ class Criterion:
 class Plan:
     """The steps, and what applies to all of them."""
 
-    mode: str  # Which source read it. Only `plans` goes by this; other code asks what it needs.
+    mode: str  # The kind of plan. Outside `plans`, use `has_stories` or `needs_promise` instead.
     name: str  # the feature's slug, or the goal's id
     title: str
     steps: list[Step]  # in the order in which they are taken
@@ -86,7 +88,7 @@ class Plan:
     notes: list[str] = field(default_factory=list)  # top-level notes and rules, as "key: value"
     verify: list[str] = field(default_factory=list)
     not_run: list[str] = field(default_factory=list)
-    declares_needs: bool = False  # if not, order is the dependency
+    declares_needs: bool = False  # If not, each step depends on the one before it.
     branch: str = ""
     criteria: list[Criterion] = field(default_factory=list)  # Checked after every turn.
     budget: dict[str, float] = field(default_factory=dict)  # a goal's, by the name of the setting
@@ -104,7 +106,7 @@ class Plan:
 
     @property
     def has_stories(self) -> bool:
-        """Each step is claimed by a mark, needs a commit, and gets rows in the log."""
+        """Whether the steps are stories: each has a done mark, needs a commit and is logged."""
         return bool(self.path) and not self.criteria
 
     @property

@@ -10,7 +10,7 @@ from go_loop.engine.statuses import STEP_TRANSITIONS, StepStatus, transition
 
 
 class Group:
-    """Fields with one owner. They are stored side by side with those of the record around them."""
+    """A set of related fields. In the stored JSON they are flattened into the enclosing record."""
 
     __slots__ = ()
 
@@ -22,7 +22,8 @@ class StartingPoint(Group):
     base: str = ""  # HEAD
     already_dirty: dict[str, str] = field(default_factory=dict, metadata={"stored_as": "theirs"})
     protected: dict[str, str] = field(default_factory=dict)
-    hidden: dict[str, str] | None = None  # Those that git overlooks.
+    # The files that git ignores or is told to assume unchanged.
+    hidden: dict[str, str] | None = None
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -32,7 +33,7 @@ class Worktree(Group):
     path: str = field(default="", metadata={"stored_as": "tree"})
     lands_on: str = ""  # The branch that it was made from.
     prepared_at: float = 0
-    worker: int = 0  # No other story that has a worktree has this number.
+    worker: int = 0  # Its GO_LOOP_WORKER. No two stories with a worktree share one.
 
     @property
     def env(self) -> dict[str, str]:
@@ -100,7 +101,8 @@ class Reopened:
     """The person has said that the story is not done after all."""
 
     reason: str
-    commits: list[str] = field(default_factory=list)  # Its earlier ones, which no longer count.
+    # The story's earlier commits, which no longer count.
+    commits: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True, repr=False, eq=False)

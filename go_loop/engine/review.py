@@ -1,4 +1,4 @@
-"""What a fresh reader made of a story's criteria."""
+"""The reviewer's verdicts on a story's criteria."""
 
 from dataclasses import dataclass, field
 from typing import Literal

@@ -1,4 +1,4 @@
-"""One attempt at a plan: the record that everything else reads and changes."""
+"""The record of a run, which everything else reads and changes."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -61,7 +61,8 @@ class Backup:
 
     folder: str
     head: str
-    watched: list[str] = field(default_factory=list)  # Those whose loss we would report.
+    # The files that are reported if they get lost.
+    watched: list[str] = field(default_factory=list)
     lost: list[str] = field(default_factory=list)
 
 
@@ -69,7 +70,8 @@ class Backup:
 class Uncommitted(Group):
     """Who left which uncommitted file. Files are given with their digests."""
 
-    produced: dict[str, str] = field(default_factory=dict)  # By checks. "" stands for any content.
+    # Written by checks. A digest of "" matches any content.
+    produced: dict[str, str] = field(default_factory=dict)
     half_done: dict[str, str] = field(default_factory=dict)  # By an earlier run's agent.
     backups: list[Backup] = field(default_factory=list)
 

@@ -10,14 +10,15 @@ from go_loop.engine.review import MOST_SEND_BACKS
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 
-SILENT_LIMIT = 3  # well under the 8 after which Claude Code ends the turn without a word
+SILENT_LIMIT = 3  # Claude Code silently ends the turn after 8, so this has to be well below that.
 _UNSEEN = " (git-ignored ones are not watched; see --stuck-after)"
 # What differs between two runs of the same failure.
 _NOISE = (
     r"\S+\.log\b|\S*/te?mp\S*|0x[0-9a-f]+|\b(?!\d+\b)[0-9a-f]{7,}\b|\d+(?::\d+)+(?:\.\d+)?"
     r"|(?<![\d.])[\d.]+ ?(?:m?s|seconds?)\b|duration_ms:? [\d.]+|\b[12]\d{9}[\d.]*(?! bytes)\b"
 )
-# Process ids and the like. For a goal they may be its very measure: a coverage, a size.
+# Decimals and long numbers, such as process ids, differ too. For a goal they are kept, since a
+# coverage or a size may show its progress.
 _FIGURES = r"\d+(?:\.\d+)+|\d{5,}"
 
 

@@ -10,11 +10,11 @@ _SAYS_NOTHING = rf"(?i)({PLACEHOLDER}|n/a|(none|not|no waiver)( is)?( needed| re
 _SAY = r"(print|output|say|write|emit|send|give|include|reply|respond|end|finish)( with)?"
 _IT = r"( it| this| that| the following| the( \w+)? (promise|tag))?[:\s]*$"
 _LATER = r"\b(once|when|if|until|after)\b"
-# A line that puts off or withholds the tag on the next one.
+# A line that postpones or denies the tag on the next line, as in "I will then write:".
 _PUT_OFF = rf"{_LATER}.*\b(I|we)('ll|'d| will| would| can)"
 _NOT_YET = rf"(?i)({_PUT_OFF}|\b(cannot|not|never)|n't) (\w+ )?{_SAY}{_IT}"
 _NOT = r"(n['’]t|\b(cannot|not|never))\b"
-# The same in any other words, before a colon or after the tag.
+# Other words that make the tag conditional, before a colon or after the tag.
 _WITHHELD = rf"(?i)withh[eo]ld|{_NOT}.*\b(promise|tag)\b|{_LATER}.*(\bwill|\bwould|'ll)\b"
 _STILL_TO_DO = rf"(?i){_NOT}.*\byet\b"
 
@@ -78,7 +78,10 @@ def _stands_alone(message: str, start: int, end: int) -> bool:
 
 
 def _is_part_of_a_sentence(lead_in: str, sequel: str) -> bool:
-    """For a tag on a line of its own. Doubt costs one iteration; trust would end the run."""
+    """Whether a tag on its own line continues a sentence.
+
+    In doubt it does: a missed promise costs one iteration, but a false one ends the run.
+    """
     if re.match(rf"\s*{_LATER}", sequel) or re.search(_NOT_YET, lead_in):
         return True
     if lead_in.endswith(":"):
@@ -123,5 +126,5 @@ def near_miss(message: str, promise: str) -> str:
 
 
 def defused(text: str) -> str:
-    """Someone else's text, in which no tag counts even if the agent repeats it."""
+    """Someone else's text with its tags disabled, so that none counts if the agent repeats it."""
     return re.sub(r"<(?=/?(?:promise|blocked|waiver|note)>)", "&lt;", text)

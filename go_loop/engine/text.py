@@ -14,7 +14,7 @@ def duration(seconds: float) -> str:
 
 
 def printable(text: str) -> str:
-    """Without the control codes by which a title or an output could drive a terminal."""
+    """The text without control codes, which could otherwise take over the terminal."""
     return text.translate(_CONTROL_CODES)
 
 
@@ -27,7 +27,7 @@ def shortened(text: str, most: int) -> str:
 
 
 def both_ends(text: str, most: int) -> str:
-    """Without the middle, since a long message tends to end with what was left undone."""
+    """Shorten a text by cutting its middle, since the end often says what was left undone."""
     return text if len(text) <= most else f"{text[: most // 2]}\n[…]\n{text[-most // 2 :]}"
 
 
@@ -40,7 +40,7 @@ def tagged(step_id: str) -> str:
 
 
 def joined(separator: str, *parts: str) -> str:
-    """Without the parts that are empty."""
+    """Join the parts that are not empty."""
     return separator.join(part for part in parts if part)
 
 
@@ -50,7 +50,7 @@ def some(names: list[str], most: int = 20) -> str:
 
 
 def first_lines(lines: list[str], most: int = 20) -> list[str]:
-    """Without repeats, and with a count in place of the rest."""
+    """The first few distinct lines, and a count of the rest."""
     lines = list(dict.fromkeys(lines))
     return lines if len(lines) <= most else [*lines[:most], f"… and {len(lines) - most} more."]
 
@@ -60,5 +60,5 @@ def quoted(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Someone else's text, which can then neither begin a line nor reorder the rest of one."""
+    """Someone else's text on one line, without the codes that change the direction of text."""
     return printable(" ".join(text.split()))

@@ -1,4 +1,4 @@
-"""The event for a tool call. It has a file of its own so that the quiet hook imports little."""
+"""The event for a tool call. It has its own file so that the PostToolUse hook imports little."""
 
 
 def tool_used(step: str, name: object, arguments: object, tokens: int = 0) -> dict[str, object]:

@@ -19,7 +19,7 @@ MOST_OUTAGES = 50  # About eleven hours of waiting.
 
 
 def end(run: Run, status: RunStatus, reason: str, now: float) -> None:
-    """The first ending stands, which is how a cancel always wins."""
+    """End the run, unless it has ended already. So nothing can overwrite a cancel."""
     if not run.running:
         return
     run.move_to(status, reason)
@@ -98,7 +98,7 @@ def refund_turn(run: Run, step: Step, now: float) -> None:
 
 
 def seconds_to_wait(settings: Settings, error: ApiError, in_a_row: int, now: float) -> float:
-    """Zero means that waiting will not help."""
+    """How long to wait after an API error. Zero means that waiting will not help."""
     if not error.is_temporary or in_a_row > MOST_OUTAGES:
         return 0
     if error.resets_at > now:
@@ -132,7 +132,7 @@ def unpark(progress: Progress) -> None:
 
 
 def goes_on_after_advice(run: Run, now: float) -> bool:
-    """Advice may revive a run that ended on a snag, but buys it no more budget."""
+    """Whether advice should restart a run that ended on a snag. It adds no budget."""
     return (
         run.ending.advised and run.status in ("blocked", "stuck") and not budget.exhausted(run, now)
     )
@@ -145,7 +145,7 @@ def end_on_snag(run: Run, step: Step, now: float) -> None:
 
 
 def overrule(run: Run, step: Step, status: Literal["skipped", "accepted"], now: float) -> None:
-    """Settle a story on the person's word."""
+    """Skip or accept a story because the person said so."""
     progress = run.steps[step.id]
     end_turn(progress, now)
     progress.move_to(status)
@@ -155,7 +155,7 @@ def overrule(run: Run, step: Step, status: Literal["skipped", "accepted"], now: 
 
 
 def reopen_story(run: Run, step: Step, reason: str) -> None:
-    """The opposite of accepting it."""
+    """Make a finished story open again, with the person's reason."""
     old = run.steps[step.id]
     commits = [commit.sha for commit in old.result.commits]
     old.move_to("pending")

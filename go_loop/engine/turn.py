@@ -14,7 +14,8 @@ class Turn(NamedTuple):
     used_tools: bool | None = None  # None where the driver cannot see tool calls.
     denied: Sequence[str] = ()  # Each with the flag that would allow it.
     counted: bool = True  # False when the work on disk is checked with no turn before it.
-    earlier: Sequence[str] = ()  # Final messages after which a hook or a notice made it go on.
+    # Earlier final messages of this turn, after which a hook or a notice made the agent go on.
+    earlier: Sequence[str] = ()
 
     def contents(self, tag: str) -> list[str]:
         return [text for each in (*self.earlier, self.message) for text in tags.contents(each, tag)]

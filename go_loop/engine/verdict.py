@@ -19,7 +19,7 @@ class Gap(NamedTuple):
     """Something that stands between a claim and a pass."""
 
     text: str  # For the agent.
-    waiver_label: str = ""  # What a waiver would leave unshown. Empty if none can excuse it.
+    waiver_label: str = ""  # The story's mark if this is waived. Empty if it cannot be waived.
 
 
 class Description(NamedTuple):
@@ -59,7 +59,7 @@ class Verdict(NamedTuple):
 
 
 def missing(run: Run, turn: Turn, result: GateResult) -> list[Gap]:
-    """What no waiver of this turn excuses."""
+    """The gaps that are left after this turn's waiver."""
     is_waived = bool(result.gaps) and not run.settings.strict and bool(turn.said("waiver"))
     gaps = [gap for gap in result.gaps if not (is_waived and gap.waiver_label)]
     return [*map(Gap, result.objections), *gaps]

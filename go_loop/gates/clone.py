@@ -1,4 +1,4 @@
-"""A clone gets the work that made the checks pass."""
+"""A fresh clone would have all the work that made the checks pass."""
 
 from go_loop.engine.verdict import GateResult
 from go_loop.gates.gate import Claim, Gate

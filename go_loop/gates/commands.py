@@ -56,7 +56,10 @@ def _run_all(claim: Claim, commands: list[str]) -> GateResult:
 
 
 def _of_stories_merged_in(claim: Claim) -> list[str]:
-    """The commands of stories that landed while a worker did this one, and so never met it."""
+    """The `verify` of stories that landed while a worker did this one.
+
+    They have not yet run on its changes.
+    """
     run = claim.run
     if not claim.progress.worktree.path or not any(other.verify for other in run.having("passed")):
         return []

@@ -30,6 +30,6 @@ class CommitGate(Gate):
             "plan, the log and files that were uncommitted before you began. If its message names "
             f"another story, add the trailer `Story: {claim.step.id}`."
         )
-        # With uncommitted changes about, no waiver can say that the story needed no code.
+        # While changes are uncommitted, a waiver cannot claim that the story needed none.
         has_changes = claim.bench.leftovers(claim.progress)
         return GateResult(gaps=[Gap(text, "" if has_changes else "no commit")])

@@ -10,7 +10,7 @@ class ContractGate(Gate):
 
     def check(self, claim: Claim) -> GateResult:
         undone = list(claim.undone)
-        # A plan that cannot be read shows no marks, and a worker's copy may just be older.
+        # Missing marks mean nothing if the plan is unreadable, or is a worker's older copy.
         if not claim.objections and not claim.progress.worktree.path:
             undone += [s.id for s in claim.run.having("passed") if s.id not in claim.marked]
         if not undone:

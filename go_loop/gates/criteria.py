@@ -26,7 +26,7 @@ class CriteriaGate(Gate):
 
 
 def _try(criterion: Criterion, bench: Workbench) -> Check | None:
-    """None where the suite's gate has said all there is to say."""
+    """Check one criterion. Returns None if the suite's gate has already covered it."""
     if criterion.kind != "tests_pass":
         return bench.probe(criterion)
     tests = bench.tests

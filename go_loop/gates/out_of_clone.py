@@ -1,4 +1,4 @@
-"""The ways in which a story's work can stay out of a clone."""
+"""Finding work that a clone would lack: nested repositories, and files that git ignores."""
 
 import os
 import shutil

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 @dataclass(repr=False, eq=False)
 class Workbench:
-    """For one claim, or for one batch of claims."""
+    """Runs the checks for one claim, or for one batch of claims."""
 
     run: Run
     tree: Path

@@ -67,7 +67,10 @@ def merge_together(run: Run, steps: list[Step], tree: Path, stop: Stop) -> list[
 
 
 def recover(run: Run, step: Step, stop: Stop) -> None:
-    """After a crash in `merge_in`: an open merge would swallow the agent's next commit."""
+    """Clean up after a crash in `merge_in`.
+
+    If the merge stayed open, the agent's next commit would conclude it.
+    """
     progress = run.steps[step.id]
     if not (
         progress.worktree.path
@@ -82,7 +85,10 @@ def recover(run: Run, step: Step, stop: Stop) -> None:
 
 
 def _refuse_conflict_markers(tree: Path, tip: str) -> None:
-    """We merge by a commit's id, so a marker with one is ours and no fixture of the project's."""
+    """Refuse conflict markers that our merge left.
+
+    We merge by commit id, so ours end in an id, unlike those in a project's test data.
+    """
     changed = git.paths(tree, "diff", "--name-only", f"-G{_MARKER}", tip, "HEAD")
     if marked := changed and ask(tree, "grep", "-lE", _MARKER, "--", *changed):
         raise GitFailed(f"These files still have conflict markers:\n{marked}")
@@ -160,7 +166,7 @@ def land(records: Records, run: Run, steps: list[Step], tree: Path, stop: Stop) 
 
 
 def _stage_what_is_there(root: Path, tree: Path, stop: Stop) -> None:
-    """A landing that was cut short has written some files, which git would now protect."""
+    """Stage the files that an interrupted landing wrote, or git would refuse to overwrite them."""
     changed = git.changed_files(root, "HEAD", head(tree)) & snapshot(root, stop).dirty.keys()
     staged = git.paths(root, "diff-index", "--cached", "--name-only", "HEAD") if changed else []
     for path in changed - set(staged):

@@ -1,4 +1,4 @@
-"""What a start needs besides, when go-loop runs the agent itself: a profile and an agent."""
+"""Starting a run in which go-loop starts the agent itself, and so needs a profile and a backend."""
 
 from pathlib import Path
 
@@ -24,7 +24,10 @@ def _copy(records: Records, run: Run) -> Path:
 
 
 def profile_of(records: Records, run: Run) -> Profile:
-    """Read from the run's own copy, so that the agent cannot widen it by editing the file."""
+    """The run's profile.
+
+    It is read from the run's own copy, so that the agent cannot gain rights by editing the file.
+    """
     copy = _copy(records, run)
     if not copy.exists():
         write_atomic(copy, locate_profile(run.settings.profile, Path(run.folder)).read_bytes())
@@ -32,7 +35,7 @@ def profile_of(records: Records, run: Run) -> Profile:
 
 
 def check_commands(run: Run, steps: list[Step]) -> list[str]:
-    """The agent may run whatever will be run on its work."""
+    """The check commands, which the agent is allowed to run too."""
     return [*describe_gates(run, steps).commands, *run.settings.verify_final]
 
 

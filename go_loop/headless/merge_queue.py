@@ -34,7 +34,7 @@ from go_loop.system.stopping import Stop, wait
 from go_loop.testing.baseline import Baseline, load_baseline
 from go_loop.testing.compare import is_opaque
 
-GATHERING = 0.25  # A story waits this part of a check's time for others to join it.
+GATHERING = 0.25  # How long a story waits for others to join it, as a share of a check's time.
 
 
 @dataclass(eq=False)
@@ -60,7 +60,7 @@ class MergeQueue:
     _branch: threading.Lock = field(default_factory=threading.Lock)  # Held to merge or to land.
 
     def submit(self, entry: Entry) -> tuple[Run, Judgement]:
-        """Whichever worker gets the lock serves all that are waiting."""
+        """Queue a story. Whichever worker gets the lock checks and lands all that are waiting."""
         self._gather_evidence(entry)
         self._waiting.append(entry)
         try:
@@ -102,7 +102,10 @@ class MergeQueue:
             entry.may_share = entry.may_share and entry.early.passed
 
     def _may_lose_tests(self, claim: Claim) -> bool:
-        """In a batch, another story's new test could pass for the one that this story removed."""
+        """Whether the story must be checked alone.
+
+        In a batch, another story's new test could hide that this one removed a test.
+        """
         path = self.records.baseline(claim.run.id)
         baseline = load_baseline(path) if path.exists() else Baseline()
         if any(any(run.counts.values()) and is_opaque(run) for run in baseline.runs):
@@ -125,7 +128,7 @@ class MergeQueue:
     def _settle(self, entries: list[Entry]) -> None:
         batch = [entry for entry in entries if entry.may_share and not entry.stop()]
         run = self.records.peek(self.run.id)
-        if run.settings.verify_final:  # Those commands are for the claim that comes last.
+        if run.settings.verify_final:  # The --verify-final commands run only on the last claim.
             batch = batch[: len(remaining(run)) - 1]
         if len(batch) > 1 and not self._land_together(run, batch):
             self._settle(batch[: len(batch) // 2])

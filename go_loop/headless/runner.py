@@ -56,7 +56,7 @@ class Runner:
         return self._finish()
 
     def one_iteration(self) -> float:
-        """Returns the seconds to wait before another, after an outage."""
+        """Do one iteration. Returns the seconds to wait before the next, after an outage."""
         pause = 0.0
         with self._supervising():
             self._get_ready()

@@ -82,7 +82,8 @@ class Worker:
         backend, profile = backend_for(run.settings), profile_of(self.records, run)
         tree, model = tree_of(run, step), step.model or run.settings.model
         env = {"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": step.id, "GO_LOOP_MODEL": model}
-        if tree != run.home and run.plan.path:  # Our copy of an uncommitted plan must stay so.
+        # Hide the copy of an uncommitted plan from git, so that the agent does not commit it.
+        if tree != run.home and run.plan.path:
             copies = [relative(run, path) for path in (run.plan.path, run.plan.spec) if path]
             env |= worktrees.hiding(Path(tree), copies, self.records.folder(run.id) / "excludes")
         job = Job(
@@ -148,7 +149,7 @@ class Worker:
 
 
 def _may_be_disturbed(run: Run, step: Step, judgement: Judgement) -> bool:
-    """A check has failed in the same way twice, while other workers were running."""
+    """Whether other workers may be the cause: a check failed alike twice while they ran."""
     has_failed = any(not check.passed for check in judgement.verdicts[0].result.checks)
     is_twice = step.id in run.steps and run.steps[step.id].turns.streaks.rejected == 2
     return has_failed and is_twice and len(run.having("active")) > 1

@@ -31,7 +31,7 @@ def prepare(records: Records, run: Run, step: Step, stop: Stop) -> Run:
     tree = Path(run.steps[step.id].worktree.path)
     if base and tree.is_dir():
         return run
-    if not base:  # Whatever is there was cut short before any agent saw it.
+    if not base:  # Anything here is from a setup that was interrupted, so it holds no work.
         worktrees.remove(root, tree, _branch(tree))
     worktrees.add(root, tree, _branch(tree), stop)
     worktrees.copy_in(root, tree, Path(run.plan.path))
@@ -94,7 +94,7 @@ def clear_away(records: Records, run: Run, step: Step, hidden: list[str] | None 
 
 
 def agents_ignored_files(run: Run, step: Step) -> list[str]:
-    """Those that changed since the worktree was prepared."""
+    """The git-ignored files that changed since the worktree was prepared."""
     tree, since = Path(run.steps[step.id].worktree.path), run.steps[step.id].worktree.prepared_at
     ours = {tree / name for name in bookkeeping(run)}
 
@@ -106,7 +106,7 @@ def agents_ignored_files(run: Run, step: Step) -> list[str]:
 
 
 def _changed_submodules(progress: Progress) -> list[str]:
-    """Their new commits are stored with the worktree, and would go with it."""
+    """The submodules with new commits, which would be lost if the worktree were removed."""
     tree = Path(progress.worktree.path)
     changed = git.changed_files(tree, progress.start.base, "HEAD")
     return [

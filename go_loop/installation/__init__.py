@@ -1,1 +1,1 @@
-"""Installing go-loop, examining the installation, and showing it off."""
+"""Installing go-loop, examining the installation, cleaning up, and the demo."""

@@ -29,7 +29,7 @@ class Item(NamedTuple):
 
 
 def plan_cleaning(records: Records, ended_before: float) -> list[Item]:
-    """Each run that ended before that time, after its worktrees."""
+    """List the runs that ended before the given time, each preceded by its worktrees."""
     runs, items = list(lookup.all_runs(records)), []
     agents = {agent.run_id: agent.name for agent in roster.everyone()}
     newest = {run.root: run.id for run in reversed(runs) if run.root == run.home}
@@ -54,7 +54,10 @@ def plan_cleaning(records: Records, ended_before: float) -> list[Item]:
 
 
 def clean(records: Records, agreed: list[Item], ended_before: float) -> list[Item]:
-    """Remove what was agreed and can still go, since the person may have taken their time."""
+    """Remove what the person agreed to.
+
+    Each item is checked again, since it may have changed while they decided.
+    """
     removed = [
         i for i in plan_cleaning(records, ended_before) if i in agreed and not i.kept_because
     ]

@@ -65,7 +65,7 @@ def _tests(root: Path) -> str:
 
 
 def _optional(program: Program) -> str:
-    """One that go-loop cannot use is no problem until a run asks for it."""
+    """An optional agent program. If it is unusable, that is no problem until a run asks for it."""
     try:
         return program.supported_version()
     except Refusal as refusal:

@@ -32,7 +32,10 @@ def registration() -> dict[str, object] | None:
 
 
 def install() -> Path:
-    """From a copy at a fixed path, since a package's own folder goes with its environment."""
+    """Register a copy of the plugin at a fixed path.
+
+    The package's own folder disappears when its environment is replaced.
+    """
     check_version(OLDEST_FOR_INSTALL)
     target, draft = home() / "plugin", home() / "plugin.draft"
     shutil.rmtree(draft, ignore_errors=True)

@@ -11,7 +11,7 @@ from go_loop.store.config import config_files, refuse_unknown
 from go_loop.store.home import user_config
 
 _OPTIONS = {str(option.name): option for option in (*LOOP_OPTIONS, *RUNNER_OPTIONS)}
-_TABLES = ("agents", "advisor", "webhook")  # read by those who use them
+_TABLES = ("agents", "advisor", "webhook")  # These are read by `workspaces` and `snags`.
 # A repository that you cloned must not decide what runs with your rights or where data goes.
 _PERSONAL = (
     "advisor",
@@ -29,7 +29,7 @@ _PERSONAL = (
 
 def checked(table: dict[str, Any], where: object) -> dict[str, Any]:
     values = {key.replace("-", "_"): value for key, value in table.items()}
-    if "as" in values:  # a keyword, so its field has another name
+    if "as" in values:  # `as` is a Python keyword, so its field has another name.
         values["workspace"] = values.pop("as")
     refuse_unknown(values, _OPTIONS, "setting", where)
     return {name: _convert(_OPTIONS[name], value, where) for name, value in values.items()}

@@ -29,8 +29,10 @@ class Request:
     resume: bool = False
     reload: bool = False
     named: dict[str, Any] = field(default_factory=dict)  # settings, by field name
-    presets: dict[str, Any] = field(default_factory=dict)  # settings that anything else beats
-    remarks: list[str] = field(default_factory=list)  # on how it was understood
+    # defaults that any other source overrides
+    presets: dict[str, Any] = field(default_factory=dict)
+    # for the person, on how the request was understood
+    remarks: list[str] = field(default_factory=list)
 
     def read(self) -> Reading:
         return source_for(self.kind, self.target, self.unit).read()
@@ -91,14 +93,14 @@ def _take_target(request: Request, target: str, folder: Path) -> None:
 
 
 def _choose_programs(named: dict[str, Any]) -> None:
-    """A program that is named now beats a command from the config or from an earlier start."""
+    """Let --agent or --reviewer override a command from the config or from an earlier start."""
     for program, command in (("agent", "agent_cmd"), ("reviewer", "review_cmd")):
         if program in named and named.setdefault(command, ""):
             raise Refusal(f"Give --{program} or --{command.replace('_', '-')}, not both.")
 
 
 def _is_a_path(target: str, folder: Path) -> bool:
-    """A task such as "tidy package.json" ends like a file too."""
+    """Whether the text is a file's path, and not a task such as "tidy package.json"."""
     if is_url(target) or not (has_plan_suffix(target) or target.lower().endswith(".toml")):
         return False
     return len(target.split()) == 1 or os.path.isfile(find(target, folder))

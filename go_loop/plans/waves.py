@@ -1,4 +1,4 @@
-"""Stories that run together, one wave after another, as dependencies."""
+"""Turning waves (groups of stories that may run together) into dependencies."""
 
 from go_loop.engine.errors import Refusal
 
@@ -19,7 +19,7 @@ def needs_by_wave(waves: list[list[str]], settled: set[str]) -> dict[str, list[s
                 " Make the groups smaller, or split it into several plans."
             )
         needs |= {id: list(before) for id in wave}
-        # A wave that is settled holds nothing back, so what is open before it has to.
+        # A finished wave blocks nothing, so the next must also wait for the open stories before it.
         still_open = [id for id in before if id not in settled]
         before = [*still_open, *wave] if settled.issuperset(wave) else wave
     return needs

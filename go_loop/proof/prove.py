@@ -129,7 +129,7 @@ class Trial:
         return Proof(reason=f"`{whole}` does not show that it ran any of the story's tests.")
 
     def _own(self, tests: list[Outcome]) -> list[Outcome]:
-        """If the story changed only fixtures or snapshots, any test may depend on them."""
+        """The story's own tests. If it changed only fixtures or snapshots, any test may be one."""
         return [test for test in tests if test.file in self.split.tests or not self.split.tests]
 
     def _judge_tests(self, new: Result, old: Result) -> Proof:
@@ -165,7 +165,10 @@ class Trial:
         return self._compare(command, folder, new, judge, new_tests | self._scripts_of(command))
 
     def _scripts_of(self, command: str) -> set[str]:
-        """The story's files that the command runs as its check. Their absence proves nothing."""
+        """The story's new scripts that the command runs.
+
+        The old code keeps them, since failing for a missing script proves nothing.
+        """
         steps = [command, *steps_of(command, self.scratch.root / self.work.verify_folder)]
         running = " ".join(step for step in steps if not _READS_A_FILE.match(step))
         words = set(re.findall(r"[\w.-]+", running))

@@ -23,7 +23,8 @@ from go_loop.system.processes import start_time
 from go_loop.system.shell import Shell
 from go_loop.system.stopping import POLL_SECONDS, Stop
 
-REMOVAL_SECONDS = 60  # After this, the removal goes on without us.
+# After this many seconds we stop waiting, and the removal goes on in the background.
+REMOVAL_SECONDS = 60
 
 
 class Scratch:
@@ -35,7 +36,7 @@ class Scratch:
         self._trees = sorted(trees, key=len, reverse=True)
 
     def relocate(self, text: str) -> str:
-        """Turn paths into the person's tree into paths into this one."""
+        """Rewrite paths that point into the person's tree, so that they point into this one."""
         trees = "|".join(map(re.escape, self._trees))
         return re.sub(rf"(?<![\w.])(?:{trees})(?![\w.-])", lambda _: str(self.root), text)
 
@@ -79,12 +80,14 @@ class Scratch:
             "GO_LOOP_TREES": "\n".join([str(self.root), *self._trees]),  # see sitecustomize.py
             "PYTHONDONTWRITEBYTECODE": "1",
             "UV_NO_SYNC": "1",
-            "CARGO_TARGET_DIR": str(self.root / "target"),  # A shared one would keep old code.
+            # A build folder shared with other trees could keep the old code's build.
+            "CARGO_TARGET_DIR": str(self.root / "target"),
         }
         if active := os.environ.get("VIRTUAL_ENV"):
             settings["VIRTUAL_ENV"] = self.relocate(active)
         words = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
-        words.append('GOFLAGS="$GOFLAGS -count=1"')  # A cached result is no second run.
+        # Turn off Go's test cache, so that a second run really runs.
+        words.append('GOFLAGS="$GOFLAGS -count=1"')
         if "poetry run" in command and not active:  # Poetry finds its environment by the folder.
             original = shlex.quote(str(self.tree / folder))
             found = f"$(cd {original} && poetry env info --path)"
@@ -123,7 +126,10 @@ def _prefix(tree: Path) -> str:
 
 @contextmanager
 def _removed_afterwards(folder: Path, stop: Stop) -> Iterator[None]:
-    """The remover's pipe closes if we are killed, too. A cancel does not wait for it."""
+    """Remove the folder after this block, even if go-loop is killed.
+
+    A separate process does it when its pipe closes, and a cancel does not wait for that.
+    """
     remover = _start_remover(folder, subprocess.PIPE)
     try:
         yield
@@ -137,7 +143,10 @@ def _removed_afterwards(folder: Path, stop: Stop) -> Iterator[None]:
 
 
 def _start_remover(folder: Path, stdin: int) -> "subprocess.Popen[bytes]":
-    """It begins when its input ends. The second try is for read-only folders and late writers."""
+    """Start a process that removes the folder when its input closes.
+
+    It tries a second time in case of read-only folders or late writes.
+    """
     script = 'read -r _; rm -rf "$1" || { sleep 2; chmod -R u+rwx "$1"; rm -rf "$1"; }'
     return subprocess.Popen(
         ["/bin/sh", "-c", script, "sh", folder],

@@ -1,1 +1,1 @@
-"""A run told for the morning after: in Markdown, as a page, and live."""
+"""The report of a run: in Markdown, as a page, and live."""

@@ -52,7 +52,7 @@ class Story:
 
     @property
     def marks(self) -> list[str]:
-        """Its evidence, and what takes away from that."""
+        """The story's evidence mark, and any marks that qualify it."""
         doubts = [c.kind for c in self.concerns if c.kind != "not done"]
         return list(dict.fromkeys([*self.progress.evidence, *doubts]))
 
@@ -89,14 +89,14 @@ class Account:
     attempts: list[Attempt]
 
     def words_on(self, concern: Concern) -> str:
-        """Where nothing shows that a story is done, what its agent said may tell why."""
+        """The agent's last words on an unproven story, which may say what was left undone."""
         if concern.kind != "unproven" or not concern.step:
             return ""
         return one_line(both_ends(self.stories[concern.step.id].last_words, 240))
 
 
 def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> Account:
-    """The commits share the `diff_lines` among them."""
+    """Gather a run's account. `diff_lines` is the limit for all its commits together."""
     if not run.ending.tidied:  # It is live, or it crashed.
         note_unfinished_commits(run)
     history = History(event_log.read(records.folder(run.id))[0], now, run.running)
@@ -124,7 +124,7 @@ def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> A
 
 
 def _diffs(records: Records, run: Run, diff_lines: int) -> dict[str, CommitDiff]:
-    """Without the plan and the log, since changing them is not work."""
+    """The commits' diffs, without the plan and the log."""
     shas = tuple(sha for progress in run.steps.values() for sha in progress.commit_ids)
     share = min(_MOST_LINES_OF_A_COMMIT, diff_lines // max(1, len(shas)))
     tree = Path(run.root) if Path(run.root).is_dir() else records.place.root

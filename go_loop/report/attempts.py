@@ -96,7 +96,10 @@ class Timeline(NamedTuple):
 
 
 def timeline(attempts: list[Attempt]) -> Timeline:
-    """Without the time in which nothing ran, such as a night between a pause and a resume."""
+    """Lay the attempts out in time.
+
+    Stretches in which nothing ran, such as a night between a pause and a resume, are left out.
+    """
     lanes: list[list[Bar]] = []
     idle = busy_until = 0.0
     for attempt in attempts:

@@ -9,7 +9,7 @@ from go_loop.engine.text import both_ends, duration, first_line, joined, one_lin
 from go_loop.report.account import Account, Criterion, Story
 from go_loop.report.attempts import Attempt
 
-# GitHub takes 65,536 characters. We count bytes, of which no character has fewer than one.
+# GitHub allows 65,536 characters. We count bytes, which can only overestimate.
 MOST_BYTES = 64_000
 _CONCERNS_BYTES = 20_000
 _TABLE_BYTES = 16_000
@@ -45,7 +45,7 @@ def _plain(text: str, most: int = _LONGEST_TEXT) -> str:
     text, pieces, position = shortened(one_line(text), most), list[str](), 0
     for found in _AS_CODE.finditer(text):
         between = _MARKUP.sub(r"\\\g<0>", text[position : found.start()])
-        # Two pieces of code that touch would be read as one, with other ends.
+        # Markdown would misread two code spans that touch.
         pieces += [between or (" " if pieces else ""), f"`{found[1] or found[2]}`"]
         position = found.end()
     return "".join([*pieces, _MARKUP.sub(r"\\\g<0>", text[position:])])
@@ -83,7 +83,7 @@ def _table(stories: Iterable[Story]) -> str:
 
 
 def _sections(account: Account, room: int) -> list[str]:
-    """In the plan's order. Where not all fit, those that need a person are the ones kept."""
+    """A section for each story, in order. If not all fit, those that need a person are kept."""
     stories = list(account.stories.values())
     if account.run.plan.has_stories:
         stories = [story for story in stories if story.attempts or story.commits or story.evidence]

@@ -31,7 +31,10 @@ _TONES = {
 
 
 def run_page(records: Records, run: Run, now: float, is_live: bool = False) -> str:
-    """A page gets passed around, so it has nothing of why a case was opened."""
+    """The page of one run.
+
+    It may be shared, so it leaves out the confidential reasons for snags.
+    """
     account = account_of(records, run, now, DIFF_LINES)
     for story in account.stories.values():
         _withhold_snags(story)
@@ -46,7 +49,8 @@ def run_page(records: Records, run: Run, now: float, is_live: bool = False) -> s
         commits=summaries.commit_count(run),
         seconds=elapsed(run, now),
         evidence=summaries.evidence_counts(run),
-        next_steps=summaries.next_steps(run)[1:],  # The first is to read the report.
+        # The first step is to read the report, which the reader is doing.
+        next_steps=summaries.next_steps(run)[1:],
         timeline=timeline(account.attempts),
         anchors={step.id: f"story-{n}" for n, step in enumerate(run.plan.steps, 1)},
         most_files=max(10, 2000 // max(1, summaries.commit_count(run))),

@@ -18,7 +18,7 @@ from go_loop.store.files import stamp
 from go_loop.store.records import Records
 
 MOST_RUNS = 100
-CLOCK_SECONDS = 10  # How often the times on a live run's page move on when nothing else does.
+CLOCK_SECONDS = 10  # How often a live page refreshes its times when nothing else changes.
 # Any other name may be one that a foreign site has pointed at this machine. The port is free, so
 # that the page works through `ssh -L`.
 _HOSTS = ("127.0.0.1", "localhost")
@@ -88,7 +88,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
     def log_message(self, format: str, *args: object) -> None:
-        """Every address has the token in it."""
+        """Log nothing, since every address contains the token."""
 
 
 def _clock(run: Run) -> int:

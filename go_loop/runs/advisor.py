@@ -24,7 +24,8 @@ def advise(records: Records, run: Run, case: Case, text: str, source: str) -> No
     give_advice(records, run, case, text, source)
     with edit(records, run.id) as stored:
         take_in_advice(records, stored)
-    with suppress(Refusal):  # the advice stands, whatever the config says by now
+    # The advice is already saved, so a config that is now broken must not fail this.
+    with suppress(Refusal):
         send_webhooks(case, "advised", records.folder(run.id) / "webhook.log")
 
 

@@ -29,7 +29,8 @@ def evidence(run: Run) -> Iterator[dict[str, Any]]:
         row = last.get(step.id, {})
         logged, status = str(row.get("commit") or ""), row.get("status")
         found = lines.get(str(row.get("subject"))) if logged else None
-        if not step.has_no_mark:  # Every plan of that kind has a story #1.
+        # Every plan with no boxes has a story #1, so a commit that names one shows nothing.
+        if not step.has_no_mark:
             found = found or named.get(step.id)
         if not found and step.id in gone:
             found = squashed().get(step.id)

@@ -1,4 +1,4 @@
-"""Copies of uncommitted work, which an agent in want of a clean tree may discard."""
+"""Copies of uncommitted work, in case the agent discards it to get a clean tree."""
 
 import os
 import shutil
@@ -22,7 +22,10 @@ _NO_FILE = ("absent", "commit ")  # The digests of a deleted file and of a submo
 def keep_copies(
     records: Records, run: Run, state: Snapshot, by_agent: Collection[str]
 ) -> list[str]:
-    """Copy all that has no copy yet, and say so. Only what may be the person's is watched."""
+    """Copy the uncommitted files that have no copy yet, and say so.
+
+    Only files that may be the person's are watched for loss.
+    """
     if run.root != run.home:  # a background agent's worktree holds nothing of the person's
         return []
     paths = {path for path, content in state.dirty.items() if not content.startswith(_NO_FILE)}

@@ -19,7 +19,8 @@ from go_loop.testing.baseline import Baseline, save_baseline
 from go_loop.testing.verdict import CUT_SHORT
 
 FIRST_WORKER = {"GO_LOOP_WORKER": "1"}
-# As a shell, make and `python -m` say it. A missing script with a path may be the agent's to write.
+# How a shell, make and `python -m` report a missing program. A missing script with a path does not
+# match, since the agent may be meant to write it.
 _MISSING_TOOL = re.compile(
     r": ([\w.+-]{1,100}): (?:command )?not found$"
     r"|^make(?:\[\d+\])?: ([\w.+-]{1,100}): No such file or directory$"
@@ -45,7 +46,8 @@ def take_baseline(records: Records, run: Run, tree: Path, stop: Stop) -> Run:
 
 def _quiet_bench(records: Records, run: Run, tree: Path, stop: Stop) -> Workbench:
     def announce(event: Event) -> None:
-        if event["kind"] == "check_started":  # One line on the whole of it follows.
+        # The single checks are not shown, since one line on the baseline follows.
+        if event["kind"] == "check_started":
             records.announce(run.id, event)
 
     env = FIRST_WORKER if run.settings.jobs > 1 else {}
@@ -53,7 +55,7 @@ def _quiet_bench(records: Records, run: Run, tree: Path, stop: Stop) -> Workbenc
 
 
 def _failures(tests: TestRun) -> set[object]:
-    """Commands go by their position, since each tree may have discovered its own."""
+    """What failed. Commands are compared by position, since each tree may have found its own."""
     red = [position for position, check in enumerate(tests.result.checks) if not check.passed]
     return {*red, *tests.result.failing}
 

@@ -1,4 +1,4 @@
-"""The commits that a story can show."""
+"""Finding the commits that count for a story."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -16,7 +16,7 @@ from go_loop.system.snapshot import digest
 
 
 def note_unfinished_commits(run: Run) -> None:
-    """Take in the commits that no claim has shown: those of a turn cut short, or of a task."""
+    """Record the commits that no pass has recorded: those of a turn cut short, or of a task."""
     from go_loop.system.git import head
 
     for step in run.having("active") if run.plan.has_stories else run.plan.steps:
@@ -29,7 +29,10 @@ def note_unfinished_commits(run: Run) -> None:
 
 
 def is_claimed(step: Step, turn: Turn, marked: set[str], commits: list[Commit]) -> bool:
-    """With no mark, the claim is the story's commit, or a waiver that says why there is none."""
+    """Whether the agent claims the story.
+
+    One with no mark is claimed by a commit, or by a waiver that says why there is none.
+    """
     return bool(commits or turn.said("waiver")) if step.has_no_mark else step.id in marked
 
 
@@ -42,7 +45,7 @@ def commits_for(
         return {step.id: []}, []
     from go_loop.system.git import commits_since
 
-    # Sweeping up the person's files with `git add -A` is no work.
+    # Committing the person's own files, as with `git add -A`, does not count as work.
     swept = {
         path
         for path, content in progress.start.already_dirty.items()

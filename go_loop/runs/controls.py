@@ -31,7 +31,8 @@ def halt(records: Records, target: Run, status: RunStatus, turn_is_over: bool = 
         if run.status == "paused" and status == "cancelled":
             run.move_to(status)
             run.events.append(events.ended(status, ""))
-    if run.holder.driver != "session":  # First, so that the agent cannot set a mark afterwards.
+    # Stop the agent first, so that it cannot set a mark afterwards.
+    if run.holder.driver != "session":
         end_marked(run.process_mark)
     return finish(records, run.id)
 
@@ -62,7 +63,8 @@ def settle(records: Records, story: str, status: Literal["skipped", "accepted"])
         if status == "accepted":
             _refuse_unlanded(run, run.steps[step.id].worktree.path)
             plan_file.source_in(run, run.tree).mark([step], done=True)
-            if run.having("active") == [step]:  # the tests that it left are the next baseline
+            # Take a new baseline, from the tests as this story left them.
+            if run.having("active") == [step]:
                 records.baseline(run.id).unlink(missing_ok=True)
         overrule(run, step, status, time.time())
     return run

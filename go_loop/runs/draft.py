@@ -27,13 +27,16 @@ from go_loop.workspaces.places import check_name
 def draft(
     records: Records, request: Request, holder: Holder, trust_log: bool = False
 ) -> tuple[Run, list[str]]:
-    """The run and remarks on it. A flag beats the goal, the config and the presets, in turn."""
+    """The run, and remarks on it.
+
+    A flag overrides the goal, which overrides the config, which overrides the presets.
+    """
     place, now = records.place, time.time()
     if not request.kind:
         raise Refusal("Say what to work on: a task, a PRD or a goal file. See /go-help or --help.")
     target = with_log(request.read(), place)
     config, remarks = configured(request.home)
-    read_routes()  # a bad advisor should show now, not at three in the morning
+    read_routes()  # Refuse a bad advisor now, and not when the first snag needs it.
     chosen = {**request.presets, **config, **target.plan.budget, **request.named}
     run = Run(
         dated_name(),

@@ -58,7 +58,7 @@ def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
         run = records.load(run_id)
         if run.running or not Path(run.root).is_dir():
             return
-        state_file.remove(run)  # A crash just as it ended would have left the file.
+        state_file.remove(run)  # A crash just as the run ended may have left the state file behind.
         run.tree = run.tree if Path(run.tree).is_dir() else run.root
         # Once a later run has the tree, the marks in it are no longer ours to clear.
         run.ending.tidied = last_try

@@ -110,7 +110,7 @@ def ensure_baseline(records: Records, run: Run, stop: Stop) -> Run:
 
 
 def starting_point(run: Run, tree: Path, stop: Stop) -> tuple[StartingPoint, str]:
-    """The tree as a step finds it, and its fingerprint."""
+    """The state of the tree when a step begins, and its fingerprint."""
     state, half_done = snapshot(tree, stop), run.uncommitted.half_done
     dirty = {path: was for path, was in state.dirty.items() if half_done.get(path) != was}
     start = StartingPoint(state.head, dirty, protected_files(tree, run.settings.protect))
@@ -160,7 +160,7 @@ def steps_to_recheck(records: Records, run: Run) -> list[Step]:
 
 
 def _awaits_final_checks(run: Run) -> bool:
-    """If the person settled the last story, no claim has run them."""
+    """Whether --verify-final has yet to run, as when the person accepted the last story."""
     is_due = run.running and bool(run.settings.verify_final) and not run.final_passed
     return is_due and not remaining(run)
 

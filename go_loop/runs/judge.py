@@ -38,7 +38,7 @@ class Judgement(NamedTuple):
 def workbench_for(
     records: Records, run: Run, step: Step | None, stop: Stop, tree: Path | None = None
 ) -> Workbench:
-    """In the step's own tree, unless another is given."""
+    """A workbench in the step's own tree, unless another tree is given."""
 
     def announce(event: Event) -> None:
         records.announce(run.id, event | {"step": step.id if step else ""})
@@ -52,7 +52,7 @@ def workbench_for(
 def read_claim(
     records: Records, bench: Workbench, step: Step, turn: Turn, objections: Sequence[str] = ()
 ) -> Claim:
-    """The driver may bring `objections` of its own."""
+    """Gather what the turn left behind. The driver may add `objections` of its own."""
     run = bench.run
     claim = Claim(
         run, step, run.steps[step.id], bench, turn, finishes_plan=len(remaining(run)) == 1
@@ -74,7 +74,7 @@ def read_claim(
 
 
 def judge(records: Records, claim: Claim) -> Judgement:
-    """Changes nothing in the run but what it has spent."""
+    """Put the claim to the gates. This changes nothing in the run but what it has spent."""
     try:
         verdicts = [ask_gates(claim)]
         if passed := passes(claim.run, claim.turn, verdicts[0]):
@@ -91,7 +91,7 @@ def _pay_for_reviews(records: Records, run: Run, step: Step, costs: list[Usage])
 
 
 def _further_stories(claim: Claim) -> list[Verdict]:
-    """Those that the agent also did in this turn, and that pass."""
+    """The other stories that the agent also did in this turn, and that pass."""
     run, passed = claim.run, list[Verdict]()
     settled = {claim.step.id, *(step.id for step in run.having(*SETTLED))}
     waiting = [step for step in run.having("pending") if step.id in claim.commits_by_story]
@@ -112,7 +112,7 @@ def record(records: Records, judgement: Judgement) -> Run:
     digest = fingerprint(claim.bench.tree, files, {*bookkeeping(claim.run), *by_checks})
     with edit_as_holder(records, claim.run) as run:
         if claim.step.id not in run.steps or run.steps[claim.step.id].status not in OPEN:
-            return run  # The person settled it meanwhile.
+            return run  # The person skipped or accepted it meanwhile.
         run.uncommitted.produced |= produced
         run.suite = tests.suite if tests else run.suite
         still_open = [v for v in judgement.verdicts if run.steps[v.step.id].status in OPEN]

@@ -20,7 +20,10 @@ START_TIME_SLACK = 2  # In seconds.
 
 
 def holder_for(driver: Driver, name: str, pid: int) -> Holder:
-    """Inside Claude Code's sandbox its process cannot be seen. It then counts as alive."""
+    """The holder for a new driver.
+
+    Inside Claude Code's sandbox the session's process cannot be seen, and then it counts as alive.
+    """
     started = start_time(pid) if pid else None
     return Holder(driver, name, pid, started) if started else Holder(driver, name)
 
@@ -47,7 +50,10 @@ def is_abandoned(run: Run) -> bool:
 
 
 def _waited_too_long(run: Run) -> bool:
-    """No hook runs while a question is on the screen, so nothing else would end the run."""
+    """Whether time ran out while the agent waited for an answer.
+
+    No hook runs while a question is on the screen, so nothing else would end the run.
+    """
     return run.waits_for_person and seconds_left(run, time.time()) <= 0
 
 
@@ -70,7 +76,7 @@ def abandon(run: Run) -> None:
 
 
 def as_it_stands(run: Run) -> Run:
-    """For reading only: nothing is written back."""
+    """The run with its true status, such as "interrupted" after a crash. Nothing is saved."""
     if is_abandoned(run):
         abandon(run)
     return run
@@ -120,7 +126,10 @@ def story_in(run: Run, name: str) -> Step:
 
 
 def refuse_own_agent(run: Run, action: str) -> None:
-    """A guard against accidents, not against an agent that means to get round it."""
+    """Refuse if the run's own agent is calling.
+
+    This stops accidents, but not an agent that means to get round it.
+    """
     session = os.environ.get("CLAUDE_CODE_SESSION_ID")
     if run.process_mark in os.environ or (session and session == run.holder.name):
         raise Refusal(f"Only the person may {action}, from a terminal of their own.")

@@ -18,7 +18,10 @@ from go_loop.store.records import Records
 
 
 def path_in(run: Run, tree: str) -> Path:
-    """A worktree that the agent entered lacks a PRD that was never committed."""
+    """The plan's path for this tree.
+
+    If the plan was never committed, a worktree lacks it, and the original is used.
+    """
     there = moved(run, run.plan.path, tree)
     return Path(there if os.path.exists(there) else run.plan.path)
 
@@ -66,7 +69,10 @@ def keep_original(records: Records, run: Run) -> None:
 
 
 def _back_up(records: Records, run: Run, path: Path) -> str:
-    """The edit may be the person's, and the agent is about to be asked to undo it."""
+    """Save a copy of the changed plan.
+
+    The edit may be the person's, and the agent is about to be asked to undo it.
+    """
     if not path.is_file():
         return ""
     data = path.read_bytes()
@@ -78,7 +84,7 @@ def _back_up(records: Records, run: Run, path: Path) -> str:
 
 
 def set_back_unearned(run: Run) -> list[str]:
-    """Clear the flags that this run saw set and did not confirm, and name their stories."""
+    """Clear the flags that were set in this run on stories that did not pass, and name them."""
     earned = {step.id for step in run.having(*DONE)}
     contract = {step.id: step for step in run.plan.steps}
     cleared: list[str] = []

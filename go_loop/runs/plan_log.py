@@ -16,7 +16,7 @@ from go_loop.store.place import Place
 
 
 def with_log(reading: Reading, place: Place) -> Reading:
-    """Give a Markdown or YAML plan a log of its own, and let that decide where no mark can."""
+    """Give a Markdown or YAML plan its own log, which says whether a story with no box is done."""
     plan = reading.plan
     if not plan.format:
         return reading
@@ -41,7 +41,7 @@ def _log_for(plan: Plan, place: Place) -> str:
 
 
 def reopen_lost_stories(run: Run) -> list[str]:
-    """The log may have outlived the work, as after a reset or on another branch."""
+    """Reopen stories that the log calls done, but whose commit is gone, as after a reset."""
     unmarked = {step.id for step in run.having("inherited") if step.has_no_mark}
     found = audit.evidence(run) if unmarked else ()
     lost = [s["id"] for s in found if s["id"] in unmarked and s["verdict"] == "missing"]

@@ -75,13 +75,15 @@ def _refuse_if_unfit(records: Records, earlier: Run, request: Request) -> None:
     if locate(Path(earlier.root)).store != records.store:
         raise Refusal(f"Run {earlier.id} belongs to {earlier.root}. Go there, or start anew.")
     if records.baseline(earlier.id).exists():
-        load_baseline(records.baseline(earlier.id))  # so that no turn is spent on a damaged one
+        # Refuse a damaged baseline before a turn is paid for.
+        load_baseline(records.baseline(earlier.id))
     if request.reload and earlier.plan.needs_promise:
         raise Refusal("--reload is for a PRD or a goal. Edit a task in .claude/go-loop.local.md.")
     if request.reload:  # a file that cannot be read must leave the run as it is
         plan_file.source_in(earlier, earlier.tree).read()
     if earlier.plan.has_stories and not earlier.having("active"):
-        check_no_operation(Path(earlier.root))  # In the middle of a story it may be the agent's.
+        # Only between stories: within one, a merge or rebase in progress may be the agent's.
+        check_no_operation(Path(earlier.root))
 
 
 def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> Run:

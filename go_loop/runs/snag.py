@@ -21,7 +21,7 @@ from go_loop.system.stopping import Stop
 
 
 def make_way(records: Records, run: Run, claim: Claim, stop: Stop) -> Run:
-    """Park a story that has had its attempts. If it cannot be parked, it keeps its turns."""
+    """Park a story that has used its --max-attempts. If it cannot be parked, work on it goes on."""
     if not _can_park(records, run, claim):
         return run
     with edit_as_holder(records, run) as run:
@@ -52,7 +52,8 @@ def handle_snag(records: Records, run: Run, claim: Claim, stop: Stop) -> Run:
         if step.id not in run.steps or not run.steps[step.id].snag.kind:
             return run
         if parks:
-            if not claim.progress.worktree.path:  # Or the next story's commit would carry the mark.
+            # Clear its mark, or the next story's commit would include it.
+            if not claim.progress.worktree.path:
                 source_in(run, run.tree).mark([step], done=False)
             transitions.park(run, step, list(claim.commits))
         else:
@@ -63,7 +64,7 @@ def handle_snag(records: Records, run: Run, claim: Claim, stop: Stop) -> Run:
 
 
 def _can_park(records: Records, run: Run, claim: Claim) -> bool:
-    """Only if other work is ready, and it would start from a clean and green tree."""
+    """Whether other work is ready, and would start from a clean tree with passing tests."""
     step = claim.step
     if claim.progress.worktree.path:
         return True  # Its work stays in its own worktree.

@@ -42,7 +42,8 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         remarks.append(switch_to(root, run.plan.branch, bookkeeping(run)))
     if run.plan.criteria:
         remarks += _follow_on(records, run)
-    if run.plan.has_stories:  # flags may have been set back, and a branch has its own PRD
+    # Read the plan again: flags may have been cleared, and another branch has its own PRD.
+    if run.plan.has_stories:
         run, _ = draft(records, request, holder)
         if not remaining(run):
             which = f"story {run.settings.story} is" if run.settings.story else "every story is"
@@ -96,7 +97,7 @@ def _recall_reopened(run: Run) -> None:
 
 
 def _follow_on(records: Records, run: Run) -> list[str]:
-    """Starting anew trusts the files as they are, so say what the last run held against them."""
+    """Say what the last run had objected to, since a new run trusts the files as they are."""
     last = next((r for r in runs_here(records) if r.plan.path == run.plan.path), None)
     if not last or last.status == "complete" or is_another_plan(last, run.plan):
         return []

@@ -61,7 +61,7 @@ def sync_on_resume(records: Records, run: Run, request: Request, files: Files) -
     new_suite = {"verify", "no_tests"} & set(request.named) or run.plan.verify != verify
     if new_suite or (request.reload and run.plan.criteria):
         run.suite = choose_suite(run, "verify" in request.named)
-    # In the middle of a step the old baseline stands, or a pause could hide a weakened test.
+    # Keep the old baseline in the middle of a step, or a pause could hide a weakened test.
     files_changed = ending.tidied and files.fingerprint != ending.left_fingerprint
     if new_suite or (files_changed and not run.having("active")):
         records.baseline(run.id).unlink(missing_ok=True)

@@ -49,7 +49,10 @@ def clear_the_way(records: Records, root: Path, resuming: str = "") -> list[str]
 
 
 def _session_needs_its_end_notice(records: Records, place: Place) -> bool:
-    """A live session may be in the middle of a turn, which only that file will end."""
+    """Whether a live session still has to learn that its run ended.
+
+    Only the end notice will end its turn.
+    """
     if not (session := end_notice.session_id(place)):
         return False
     last = next((run for run in records.newest_first() if run.holder.name == session), None)
@@ -57,7 +60,10 @@ def _session_needs_its_end_notice(records: Records, place: Place) -> bool:
 
 
 def create_run_dir(records: Records, run: Run) -> None:
-    """For a run that is about to go live. Save it under the same lock: two starts can race."""
+    """Make the folder of a run that is about to go live.
+
+    Save the run under the same lock, since two starts can race.
+    """
     lookup.refuse_if_held(records, Path(run.root))
     records.folder(run.id).mkdir(parents=True, exist_ok=True)
     records.folder(run.id).chmod(0o700)  # prompts, check output and cases are confidential

@@ -20,7 +20,10 @@ from go_loop.store.records import Records
 
 @contextmanager
 def edit(records: Records, run_id: str) -> Iterator[Run]:
-    """Never wait on a check, git or an agent in here: a cancel needs the lock."""
+    """Lock the run, yield it to be changed, and save it.
+
+    Never wait on a check, git or an agent in here: a cancel needs the lock.
+    """
     with records.lock():
         run = records.load(run_id)
         if run.running:
@@ -35,7 +38,10 @@ def edit(records: Records, run_id: str) -> Iterator[Run]:
 
 @contextmanager
 def edit_as_holder(records: Records, run_as_loaded: Run) -> Iterator[Run]:
-    """The same for a driver, which may go on only while the run is live and still its own."""
+    """Like `edit`, for a driver.
+
+    It raises if the run has ended or someone else has taken it over.
+    """
     with edit(records, run_as_loaded.id) as run:
         is_held = run.running and run.holder == run_as_loaded.holder
         if is_held:

@@ -10,7 +10,7 @@ from go_loop.store.files import stamp
 from go_loop.store.records import Records
 from go_loop.system.stopping import Stop, never
 
-OVERTIME_SECONDS = 5  # for checking work that was done just as the time ran out
+OVERTIME_SECONDS = 5  # Extra time for checking work that was done just as the time ran out.
 
 
 def watcher(
@@ -20,7 +20,7 @@ def watcher(
     step_id: str = "",
     overtime: float = OVERTIME_SECONDS,
 ) -> Stop:
-    """Tells whoever waits that the run is over or has changed hands, or its step was dropped."""
+    """A `Stop` that fires when the run ends or is taken over, or its step is dropped."""
     files = (records.record(run_as_loaded.id), state_file.path_of(run_as_loaded))
     seen, run, is_over = None, run_as_loaded, False
 

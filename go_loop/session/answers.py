@@ -24,7 +24,7 @@ def halted(text: str) -> Json:
 
 
 def context(event: str, text: str, whole_in: object = "") -> Json:
-    """Text for the model. If it is too long, its middle gives way to where the whole is."""
+    """Text for the model. If it is too long, its middle is replaced by a pointer to the whole."""
     ends = CONTEXT_LIMIT // 2 - 300
     whole = text
     while not _fits(text):
@@ -34,5 +34,8 @@ def context(event: str, text: str, whole_in: object = "") -> Json:
 
 
 def refeed(text: str) -> Json:
-    """A block reaches the model twice, but whole at any length."""
+    """Hand the model its next turn.
+
+    A long text goes as a "block" decision, which the model gets twice but which is never cut.
+    """
     return context("Stop", text) if _fits(text) else {"decision": "block", "reason": text}

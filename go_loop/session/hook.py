@@ -1,10 +1,10 @@
-"""The hooks' way in, and their one error boundary."""
+"""The entry point of all hooks, and the one place that catches their errors."""
 
 import json
 import sys
 from importlib import import_module
 
-WAKE_STATUS = 75  # the launcher turns this, and nothing else, into the host's "wake the model"
+WAKE_STATUS = 75  # The launcher turns only this exit status into Claude Code's "wake the model".
 
 
 def wake_model(text: str) -> None:
@@ -21,7 +21,7 @@ def main(event: str) -> None:
         from go_loop.store.failures import explain
 
         text = f"go-loop: {explain(error)}"
-        # With no decision in the answer the turn may end, so our failure traps nobody.
+        # An answer with no decision lets the turn end, so a bug here cannot trap the person.
         answer = (
             {"continue": False, "stopReason": text}
             if event == "command"

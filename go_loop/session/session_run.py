@@ -44,7 +44,7 @@ class SessionRun:
         return locate(Path(self.run.tree if os.path.isdir(self.run.tree) else self.run.root))
 
     def catch_up(self) -> None:
-        """Record what this hook knows better than the run: the tree, the host, an answer."""
+        """Update the run with what this hook knows: the tree, the host's process, an answer."""
         tree, holder = str(self.place().root), self.run.holder
         if not holder.pid and os.environ.get("CLAUDE_PID"):  # The run began in the sandbox.
             from go_loop.runs.lookup import session_holder
@@ -61,13 +61,16 @@ class SessionRun:
         files, place = {str(self.records.place.state_file): "state"}, self.place()
         if self.run.plan.has_stories and place.git_dir:
             files[moved(self.run, self.run.plan.path, str(place.root))] = "prd"
-            # One of these tells of a commit with no git process, however git stores its refs.
+            # One of these files changes with every commit, however git stores its refs.
             for name in ("logs/HEAD", "COMMIT_EDITMSG", "reftable/tables.list"):
                 files[str(place.git_dir / name)] = "head"
         return files
 
     def note_all_seen(self, used_tools: bool) -> None:
-        """Until one of these changes, a tool call needs no look at the run."""
+        """Remember the watched files.
+
+        Until one changes, a tool call's hook need not load the run.
+        """
         now = time.time()
         self.memory.keep(
             session=self.run.holder.name,
@@ -103,7 +106,10 @@ class SessionRun:
         return not self.run.running
 
     def is_another_turn(self) -> bool | None:
-        """An early Esc leaves no other trace. None where either turn is unknown."""
+        """Whether the person has begun a new turn, which is the only sign of an early Esc.
+
+        None if either turn is unknown.
+        """
         turn, this_turn = self.memory.known.get("turn"), self.payload.get("prompt_id")
         return bool(turn != this_turn) if turn and this_turn else None
 
@@ -184,7 +190,10 @@ def run_of_session(payload: Json, lines: list[str] | None = None) -> SessionRun 
 
 
 def take_end_notice(payload: Json) -> bool:
-    """Whether word was left for this session. A subagent leaves it for the main turn."""
+    """Whether an end notice was left for this session.
+
+    A subagent's hook leaves it in place for the main turn.
+    """
     ours = [p for p in places_of(payload) if end_notice.session_id(p) == payload["session_id"]]
     for place in ours if not payload.get("agent_id") else []:
         place.end_notice_file.unlink(missing_ok=True)

@@ -1,4 +1,7 @@
-"""The little that only the transcript knows. Its format may change, so failures are silent."""
+"""Reading typed commands and Esc from the transcript.
+
+Its format may change, so failures are silent.
+"""
 
 import os
 from contextlib import suppress
@@ -35,7 +38,7 @@ def queued(path: object, since: str) -> list[str]:
         elif operation == "popAll":
             waiting.clear()
         elif operation in ("dequeue", "remove"):
-            # A nameless removal is of a plain message: a command is never delivered mid-turn.
+            # A removal with no text is of a plain message, since commands wait for the turn's end.
             leaving = (
                 entry
                 for entry in waiting

@@ -46,7 +46,10 @@ def _file(records: Records, run_id: str, case_id: str, part: str = "case") -> Pa
 
 
 def _create(path: Path, record: object) -> bool:
-    """Of any number of racing writers exactly one succeeds, since a link never replaces."""
+    """Write a file only if it does not exist.
+
+    Of several racing writers exactly one succeeds, since making a hard link never replaces a file.
+    """
     draft = path.with_suffix(f".{os.urandom(4).hex()}")
     write_atomic(draft, codec.encode(record), 0o600)
     try:
@@ -77,7 +80,10 @@ def _confidential(run: Run, step: Step) -> str:
 
 
 def _is_same_snag(case: Case, progress: Progress, commit: str) -> bool:
-    """An agent rewords its reason each time, so half its words are enough."""
+    """Whether the case is about this snag.
+
+    An agent rewords its reason each time, so sharing half the words is enough.
+    """
     was, now = case.confidential.partition("\nTask: ")[0], _reason(progress)
     old, new = (set(re.findall(r"\w{4,}", text.lower())) - {"reason"} for text in (was, now))
     is_alike = was == now or 2 * len(old & new) >= max(1, min(len(old), len(new)))

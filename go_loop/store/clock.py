@@ -24,7 +24,10 @@ def look() -> None:
 
 
 def time_not_worked(wall: float, monotonic: float) -> float:
-    """Since the two clocks read so. It is negative if the wall clock has been set back."""
+    """The seconds not worked since the clocks had these readings.
+
+    It is negative if the wall clock has been set back.
+    """
     look()
     awake = time.monotonic() - monotonic
     stopped = sum(end - start for start, end in _gaps.copy().items() if start >= monotonic - 1)

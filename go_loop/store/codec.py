@@ -51,7 +51,7 @@ def _writer(kind: Any) -> tuple[list[str], Callable[[object], Any], list[object]
 
 
 def _as_data(record: object) -> dict[str, object]:
-    """Without the fields that are still empty, since most stories have seen no work."""
+    """The record as JSON data. Empty fields are left out, since most stories have seen no work."""
     kind: Any = type(record)
     names, values_of, defaults = _writer(kind)
     rows = zip(names, values_of(record), defaults, strict=True)

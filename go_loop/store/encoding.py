@@ -39,7 +39,10 @@ def decode(data: bytes) -> tuple[str, str]:
 
 
 def _rank(reading: CharsetMatch) -> tuple[bool, bool, int, int]:
-    """The library ranks by language, which takes a short "café" for Chinese in UTF-16."""
+    """Our own order of preference.
+
+    The library ranks by language, and takes a short "café" for Chinese in UTF-16.
+    """
     position = _ENCODINGS.index(reading.encoding)
     return not reading.bom, "\0" in str(reading)[:2], -_ascii_count(reading), position
 

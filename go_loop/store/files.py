@@ -1,4 +1,4 @@
-"""Reading and writing files so that neither a crash nor a second process can tear them."""
+"""Reading and writing files so that neither a crash nor a second process leaves half a file."""
 
 import fcntl
 import json
@@ -74,7 +74,7 @@ def dated_name() -> str:
 
 
 def stamp(path: Path) -> str:
-    """Changes when the file does, and costs no read."""
+    """A value that changes when the file does, without reading the file."""
     try:
         status = os.stat(path)
     except OSError:

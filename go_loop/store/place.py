@@ -31,7 +31,11 @@ def run_folder(store: Path, run_id: str) -> Path:
 
 
 def run_id_in(path: Path) -> str:
-    """Every hook asks, so this searches bytes. Without its zeros, UTF-16 reads as ASCII."""
+    """The run's id in a state file.
+
+    Every hook asks, so this searches the bytes without decoding them. Dropping zero bytes makes
+    that work for UTF-16 too.
+    """
     with suppress(OSError), open(path, "rb") as file:
         if found := re.search(
             rb"(?m)^run_id: *[\"']?([\w-]+)", file.read(65536).replace(b"\0", b"")

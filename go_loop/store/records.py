@@ -35,7 +35,10 @@ class Records:
         return self.folder(run_id) / "baseline.json"
 
     def lacks_baseline(self, run: Run) -> bool:
-        """A goal gets its own from the look at its criteria before the first round."""
+        """Whether a baseline has yet to be taken.
+
+        A goal gets its baseline when its criteria are first checked.
+        """
         needs_one = run.has_tests_to_guard and not run.plan.criteria
         return needs_one and not self.baseline(run.id).exists()
 

@@ -29,7 +29,7 @@ def path_of(run: Run) -> Path:
 
 
 def remove(run: Run) -> None:
-    """Unless a later run has the tree by now."""
+    """Remove the state file, unless it belongs to a later run by now."""
     if run_id_in(path_of(run)) == run.id:
         path_of(run).unlink()
 

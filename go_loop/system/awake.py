@@ -1,4 +1,4 @@
-"""Keeping a Mac awake, and noticing when we were stopped all the same."""
+"""Keeping a Mac awake, and noticing when the process was suspended anyway."""
 
 import os
 import shutil

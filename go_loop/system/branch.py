@@ -16,7 +16,7 @@ def _default_branches(tree: Path) -> set[str]:
 
 
 def checked_out(tree: Path) -> str:
-    """Empty on a detached HEAD, and outside git."""
+    """The current branch. Empty on a detached HEAD, and outside git."""
     return git.ask(tree, "branch", "--show-current") or ""
 
 

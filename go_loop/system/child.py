@@ -16,7 +16,7 @@ from go_loop.system.supervision import supervised
 
 MAX_REPLY_BYTES = 1_000_000
 MAX_LINE_BYTES = 10_000_000
-# A child `claude` that inherits these takes itself for a part of the session that started us.
+# A child `claude` that inherits these variables would act as part of the parent session.
 _OF_THE_SESSION = (
     "CLAUDECODE",
     "CLAUDE_PID",
@@ -45,7 +45,7 @@ class Job:
     model: str = ""
     usd: float = math.inf
     env: dict[str, str] = field(default_factory=dict)
-    run_mark: str = ""  # By which a cancel finds it.
+    run_mark: str = ""  # The environment variable by which a cancel finds the process.
     keep_daemons: bool = False
     on_tool: Callable[[object, object, int], None] = lambda name, arguments, tokens: None
 

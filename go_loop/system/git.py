@@ -46,7 +46,7 @@ def read(tree: Path, *words: str) -> str:
 
 
 def ask(tree: Path, *words: str) -> str | None:
-    """For questions that git answers "no" to by failing."""
+    """The output of a git command for which failing means "no"."""
     try:
         return read(tree, *words)
     except GitFailed:
@@ -170,7 +170,7 @@ def commits_since(
 
 
 def branch_tips(tree: Path) -> list[str]:
-    """Of the branches that were used last, local or remote, unless HEAD has their commits."""
+    """The tips of the most recent local and remote branches, except those that HEAD contains."""
     newest = ("--no-merged=HEAD", "--sort=-committerdate", "--count=200", "--format=%(objectname)")
     return (ask(tree, "for-each-ref", *newest, "refs/heads", "refs/remotes") or "").split()
 

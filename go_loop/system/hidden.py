@@ -1,4 +1,4 @@
-"""The files that git overlooks, and that therefore never reach a clone."""
+"""The files that git ignores or assumes unchanged, and that therefore never reach a clone."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,7 @@ _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "pom.xml", "build.
 
 
 def hidden_files(tree: Path) -> dict[str, str]:
-    """Each with a digest, or with nothing where only its being there is watched."""
+    """The hidden files, each with its digest. That is empty if only its existence is watched."""
     from go_loop.system import git
 
     found = {}

@@ -36,7 +36,10 @@ class Keeper:
         self.pid = os.posix_spawnp(argv[0], argv, env, setsid=True, setsigdef=ignored_by_python)
 
     def anything_left(self) -> bool:
-        """Also collects the dead, and reports the command's exit status."""
+        """Whether any descendant is alive.
+
+        It also reaps those that exited, and reports the command's exit status.
+        """
         has_children = False
         with suppress(ChildProcessError):
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:

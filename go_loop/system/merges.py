@@ -5,7 +5,7 @@ from pathlib import Path
 
 from go_loop.system import git
 
-LARGEST_COMPARED = 2_000_000  # Bytes. A larger file is only the same or not.
+LARGEST_COMPARED = 2_000_000  # In bytes. A larger file is compared as a whole, not line by line.
 
 
 def undone_files(tree: Path, base: str) -> tuple[set[str], set[str]]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 ANSWER_SECONDS = 10.0  # for a whole HTTP answer, or for a broker to take the subscription
 _OUT_OF_TIME = "The time for checks ran out."
 
-# Looks at something, until the event is set at the latest, and says what is wrong ("" if nothing).
+# A probe returns what is wrong, or "" if nothing is. It has to give up when the event is set.
 Probe = Callable[[Criterion, threading.Event], str]
 
 
@@ -50,18 +50,18 @@ def _file_fault(criterion: Criterion, folder: Path) -> str:
 
 
 def _watch(probe: Probe, criterion: Criterion, shell: Shell) -> str:
-    """Run a probe in a thread, since neither a name look-up nor a slow peer heeds a cancel."""
+    """Run a probe in a thread, since a DNS look-up or a slow server cannot be interrupted."""
     over = threading.Event()
     faults: list[str] = []
 
     def run() -> None:
         try:
             faults.append(probe(criterion, over))
-        except Exception as error:  # whatever a peer provokes is a failed check
+        except Exception as error:  # Any error that a server can cause counts as a failed check.
             faults.append(_no_answer(criterion, getattr(error, "reason", None) or error))
 
     thread = threading.Thread(target=run, daemon=True)
-    # The probes keep their own time, but a peer that drips its headers would outlast them.
+    # Each probe has a timeout, but a server that sends its headers slowly would outlast it.
     patience = time.monotonic() + ANSWER_SECONDS + criterion.within_seconds + 1
     thread.start()
     try:

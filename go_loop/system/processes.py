@@ -48,7 +48,10 @@ def _is_in_session(process: psutil.Process, session: int) -> bool:
 
 
 def _with_descendants(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
-    """Oldest first: an agent that saw its tool die before its own signal would make a next move."""
+    """These processes and their descendants, oldest first.
+
+    If an agent saw its tool die before it was signalled itself, it would start another.
+    """
     found: set[psutil.Process] = set()
     for process in processes:
         with suppress(psutil.Error, OSError):
@@ -78,13 +81,16 @@ def marked(mark: str) -> list[psutil.Process]:
 
 
 def end_marked(mark: str) -> None:
-    """The keepers go first, since they know of processes that nothing else can find."""
+    """End what a run's agents left running.
+
+    The keepers go first, since they know of processes that nothing else can find.
+    """
     end_processes(lambda: keepers_for(mark), AGENT_GRACE_SECONDS + 2 * GRACE_SECONDS)
     end_processes(lambda: marked(mark), GRACE_SECONDS)
 
 
 def end_processes(find: Callable[[], list[psutil.Process]], grace: float) -> None:
-    """Ask, then kill, and look again in case one of them forked meanwhile."""
+    """Send SIGTERM, then SIGKILL, and look again in case one of them forked meanwhile."""
     for signum in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
         processes = find()
         if not processes:

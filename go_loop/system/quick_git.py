@@ -15,7 +15,8 @@ from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.system.stopping import POLL_SECONDS, Stop, was_signalled
 
 STATUS_SECONDS = 300
-PATIENCE_SECONDS = 2  # So long git may go on after a cancel, which still has to look at the tree.
+# How long git may go on after a cancel, since a cancel still has to look at the tree.
+PATIENCE_SECONDS = 2
 
 
 def quick_git(tree: Path, *words: str, stop: Stop = was_signalled) -> list[str]:

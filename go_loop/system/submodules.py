@@ -28,7 +28,10 @@ def copy_submodules(root: Path, tree: Path, stop: Stop) -> None:
 
 
 def follow_pointers(tree: Path, before: str, source: Path, stop: Stop) -> None:
-    """After a merge. A submodule that stayed behind would be set back by the next commit."""
+    """Check out each submodule's commit after a merge.
+
+    Otherwise the next commit would record the old one again.
+    """
     for path in git.submodules(tree).values():
         old, new = (git.ask(tree, "rev-parse", f"{revision}:{path}") for revision in (before, ""))
         if new and old != new and (tree / path / ".git").exists() and git.head(tree / path) == old:

@@ -34,7 +34,7 @@ class Child:
         return self.exit_status
 
     def kill(self) -> None:
-        """Only the command itself, and with no chance to end its daemons."""
+        """Kill only the command itself, so that it has no chance to end its daemons."""
         with suppress(BrokenPipeError):
             self.control.write(KILL_COMMAND_ONLY)
 
@@ -86,7 +86,7 @@ def supervised(
 
 
 def let_daemons_go() -> None:
-    """Let them outlive us. Without this they are ended when we exit, as after a crash."""
+    """Let the daemons outlive go-loop. Otherwise they are ended when it exits, as after a crash."""
     while _keepers_of_daemons:
         with suppress(BrokenPipeError), _keepers_of_daemons.pop() as control:
             control.write(LET_GO)

@@ -35,7 +35,7 @@ class ProductWatch:
         self._stamps = {path: stamp(tree / path) for path in self.before.dirty}
 
     def produced(self, after: Snapshot) -> dict[str, str]:
-        """Together with those that the run knew of already."""
+        """The files that checks wrote, including those that the run already knew of."""
         found, ours = dict(self.run.uncommitted.produced), bookkeeping(self.run)
         for path, content in after.dirty.items():
             if path in ours or self._stamps.get(path) == stamp(self.tree / path):

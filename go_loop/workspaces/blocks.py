@@ -11,7 +11,7 @@ _FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
 _BULLET = re.compile(r"\A[-*+][ \t]+")
 _ANNOUNCES = re.compile(r"[:：][*_\s]*\Z")
 _LEARNED = "## Learned"
-# A block is the context of those after it that rank higher. Headings rank 1 to 6.
+# A block is the context of the following blocks with a higher rank. Headings rank 1 to 6.
 _PARAGRAPH, _ANNOUNCING_ITEM, _PLAIN_ITEM, _EXHIBIT, _INDENTED = range(7, 12)
 
 
@@ -47,7 +47,10 @@ def as_item(note: str) -> str:
 
 
 def under_own_heading(text: str) -> str:
-    """Ready for a note, which must not read as a part of "Never run:" or another last section."""
+    """Add a heading for new notes if needed.
+
+    A note must not read as a part of "Never run:" or another last section.
+    """
     last = next((block for block in reversed(split(text)) if _rank(block) <= _PARAGRAPH), "# ")
     is_neutral = last.strip() == _LEARNED or not (_announces(last) or 1 < _rank(last) < _PARAGRAPH)
     return text if is_neutral else append(text, _LEARNED)
@@ -104,7 +107,7 @@ def _rest_of_fence(lines: Iterator[str], mark: str) -> Iterator[str]:
         yield line
         if line.strip().startswith(mark) and not line.strip().strip(mark[0]):
             return
-    yield mark  # Left open, it would swallow whatever is put after it.
+    yield mark  # Close an open code fence, or it would swallow whatever is put after it.
 
 
 def _rank(block: str) -> int:
@@ -145,7 +148,7 @@ def _with_title(copies: list[list[str]]) -> list[list[str]]:
 
 def _flatten(parent: _Node) -> Iterator[str]:
     def place(node: _Node) -> tuple[int, bool]:
-        """No block may follow a sibling that would read as its context."""
+        """A sort key, so that no block follows a sibling that would read as its context."""
         return -_rank(node.block), _announces(node.block) and not node.below
 
     for node in sorted(_fullest(parent.below), key=place):

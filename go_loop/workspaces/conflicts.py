@@ -24,7 +24,7 @@ def find_conflicts(root: Path) -> dict[str, Any]:
 
 
 def destination(name: str, root: Path) -> Path:
-    """The copy that wins, unless it is the team's: a person's own files must not end up there."""
+    """Where the result goes: the copy that wins, unless that is the team's checked-in copy."""
     winner, found = resolve(name, root), copies(name, root)
     return found[0][1] if (REPOSITORY, winner) in found else winner
 
@@ -39,7 +39,10 @@ def unsettled(name: str, root: Path) -> list[Path]:
 
 
 def settle(name: str, winner: Path, paths: list[Path]) -> None:
-    """Remember these files in place of removing them: a team or another project may use them."""
+    """Record these files as reconciled.
+
+    They are not removed, since a team or another project may use them.
+    """
     settled = {*_settled(name), *(_fingerprint(winner, path) for path in paths)}
     rows = (json.dumps({"version": 1, "fingerprint": each}) + "\n" for each in sorted(settled))
     write_atomic(_record(name), "".join(rows))

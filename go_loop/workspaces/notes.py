@@ -127,7 +127,10 @@ def _checked(answer: str, name: str) -> str:
 
 
 def _shares(sizes: dict[str, int], room: int) -> dict[str, int]:
-    """The notes are sure of half the room. The other files share the rest, the shortest first."""
+    """Share out the room.
+
+    The notes can always have half, and the other files share the rest, the shortest first.
+    """
     others = sorted((file for file in sizes if file != NOTES), key=sizes.__getitem__)
     left, shares = room - min(sizes.get(NOTES, 0), room // 2), {}
     for served, file in enumerate(others):

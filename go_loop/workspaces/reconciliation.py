@@ -72,7 +72,7 @@ def _reconcile(
 
 
 def _decide(name: str, own: Path, others: list[Path], strategy: str) -> Outcome:
-    # The identity that go-loop wrote itself is nobody's work, and never beats one that is.
+    # The default identity that go-loop wrote never wins over one that a person wrote.
     blank = ("", starter_identity(name).strip())
     oldest_first = sorted(
         (path for path in (*others, own) if text_of(path).strip() not in blank),

@@ -9,7 +9,7 @@ from go_loop.store.home import home
 
 
 def label() -> str:
-    """Differs from home to home, so that each has a timer of its own."""
+    """The timer's name. It depends on GO_LOOP_HOME, so that each home has a timer of its own."""
     return "go-loop." + hashlib.sha256(bytes(home().resolve())).hexdigest()[:12]
 
 

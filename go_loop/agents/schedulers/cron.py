@@ -12,7 +12,8 @@ from go_loop.engine.errors import Refusal
 from go_loop.store.files import locked
 
 PROGRAM = "crontab"
-_NO_TABLE = re.compile(rb"no crontab|can't open .*: No such file")  # The second is BusyBox's.
+# What `crontab -l` says when there is no table yet. The second wording is BusyBox's.
+_NO_TABLE = re.compile(rb"no crontab|can't open .*: No such file")
 
 
 def add(script: Path) -> None:
@@ -41,7 +42,7 @@ def _is_ours(line: bytes) -> bool:
 
 
 def _set_cron_line(wanted: bytes) -> None:
-    # The table belongs to the user, not to one home, so all homes take the same lock.
+    # A user has one crontab, so every GO_LOOP_HOME has to take the same lock.
     with locked(Path.home() / ".cache/go-loop/crontab.lock"):
         listed = call(PROGRAM, "-l")
         if listed.returncode and not _NO_TABLE.search(listed.stderr):
@@ -50,7 +51,7 @@ def _set_cron_line(wanted: bytes) -> None:
         if [line for line in lines if _is_ours(line)] == ([wanted] if wanted else []):
             return
         others = [line for line in lines if not _is_ours(line)]
-        # Ours goes last, but before an unfinished line, which must stay as it is.
+        # Our line goes last. If the last line has no line break, ours goes before it.
         others.insert(sum(line.endswith(b"\n") for line in others), wanted)
         with tempfile.NamedTemporaryFile() as table:
             table.write(b"".join(others))

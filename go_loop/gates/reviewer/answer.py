@@ -1,4 +1,4 @@
-"""The reviewer's answer, of which only what can be checked is believed."""
+"""Reading the reviewer's answer. A "met" counts only if the place that it cites exists."""
 
 import json
 from collections.abc import Callable, Mapping

@@ -35,7 +35,7 @@ class Changes:
             self.revisions = [git.base_or_empty_tree(self.tree, claim.progress.start.base)]
 
     def digest(self) -> str:
-        """Changes when the work does."""
+        """A hash of the work, by which unchanged work is not reviewed twice."""
         if not self.claim.commits:
             return fingerprint(self.tree, self.claim.bench.now(), self._not_work())
         rows = git.paths(self.tree, "ls-tree", "-r", self.revisions[-1])

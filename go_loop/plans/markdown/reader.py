@@ -20,7 +20,7 @@ from go_loop.plans.source import Reading
 from go_loop.plans.waves import needs_by_wave
 
 MAX_PREAMBLE = 12_000
-MAX_CONTEXT = 2000  # It is stored with each story of a section.
+MAX_CONTEXT = 2000  # The limit is small because this text is stored with each story of the section.
 _DOCUMENTS = (
     *("spec.md", "requirements.md", "proposal.md", "prd.md", "plan.md", "design.md"),
     *("research.md", "data-model.md", "quickstart.md", "contracts", "specs"),
@@ -110,7 +110,10 @@ def _is_by_hand(node: Node) -> bool:
 
 
 def _needs(stories: list[Story], settled: set[str]) -> dict[str, list[str]]:
-    """Neighbours that are tagged [P] may run together. With no such tag, order is the need."""
+    """Each story's dependencies.
+
+    Consecutive stories tagged [P] may run together, and others go in file order.
+    """
     if not any(story.node.words.parallel for story in stories):
         return {}
     waves = groupby(stories, lambda s: s.node.parent if s.node.words.parallel else s)
@@ -140,7 +143,7 @@ class _Texts:
         return f"{text[:most]}… (more in the plan)" if most and len(text) > most else text
 
     def own(self, story: Story) -> str:
-        """Nothing, if the story is one line that its title repeats."""
+        """The story's own text. Empty if that is a single line, which its title already gives."""
         text = self._text(self.lines.get(story.node, []))
         return "" if text.lstrip("-*+ ") == story.title else text
 

@@ -52,7 +52,10 @@ def _ticks(story: Story) -> Iterator[Edit]:
 
 
 def _unticks(story: Story, step: Step) -> Iterator[Edit]:
-    """Put back the marks that the step was read with. If those would leave it done, clear all."""
+    """The edits that restore the boxes to how they were first read.
+
+    If that would leave the story done, they clear every box.
+    """
     marks = step.flag.open.split(",")
     before = dict(zip(story.boxes, marks, strict=True)) if len(marks) == len(story.boxes) else {}
     if all(is_tick(before.get(node, "x")) for node in story.deciding):

@@ -13,7 +13,7 @@ from go_loop.plans.markdown.tasks import sections_of
 @dataclass(eq=False)
 class Story:
     node: Node
-    boxes: list[Node]  # all that marking it ticks
+    boxes: list[Node]  # every box that is ticked to mark it as done
     deciding: list[Node]  # It is done when these are ticked.
     set_aside: str  # the reason
     id: str = ""

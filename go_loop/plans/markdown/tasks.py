@@ -38,7 +38,10 @@ def find_tasks(root: Node) -> Tasks:
 
 
 def _detach(headings: list[Node], root: Node) -> None:
-    """Tasks often follow "## Out of scope" at level 3, and are no part of it for that."""
+    """Move a task out from under a heading such as "## Out of scope".
+
+    A "### Task 1" often follows such a section without being part of it.
+    """
     holder = headings[0].parent
     if holder and holder is not root and not holder.words.id and headings[-1].parent is holder:
         first = holder.children.index(headings[0])

@@ -26,7 +26,11 @@ def in_order(stories: list[Story]) -> list[Story]:
 
 
 def _by_priority(stories: list[Story]) -> list[Story]:
-    """Numbers and words ("high") do not compare, so each kind is sorted among its own slots."""
+    """Sort by priority.
+
+    Numbers and words ("high") do not compare, so numbers change places only with numbers, and words
+    with words.
+    """
     rated = [(*_priority(story), story) for story in stories]
     ranked = sorted(rated, key=lambda each: each[1])
     queues = {

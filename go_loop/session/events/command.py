@@ -36,7 +36,7 @@ def handle(payload: Json) -> Json:
         gave_way = "go-advise" in payload["command_name"] or "--reload" in payload["command_args"]
         if not (session and session.run.running and gave_way):
             raise
-        # The loop's turn ended for this command, and nothing would begin another.
+        # The loop's turn was ended for this command. Nothing will start another, so pause the run.
         session.end("paused", "your command was refused")
         return answers.halted(f"go-loop: {refusal}\n{session.ending_summary()}")
 
@@ -72,7 +72,10 @@ def _dispatch(payload: Json) -> Json:
 
 
 def person_folder(cwd: Path) -> Path:
-    """Where the session began, since `cwd` follows the agent, unless that is in another tree."""
+    """The folder where the session began, since `cwd` follows the agent around.
+
+    If that is in another working tree, `cwd` is used.
+    """
     project = Path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
     here, there = locate(cwd), locate(project)
     moved_on = here.git_dir and here.root != there.root and not there.state_file.exists()

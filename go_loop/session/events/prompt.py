@@ -13,7 +13,7 @@ def handle(payload: Json) -> Json:
     turn, this_turn = session.memory.known.get("turn"), payload.get("prompt_id")
     if command_in(prompt):
         return {}
-    if not session.run.running:  # within the loop's turn, its next hook ends that
+    if not session.run.running:  # Within the loop's turn, the next hook will end the turn.
         return _stopped(session.ending_summary()) if turn != this_turn else {}
     broken_off = session.is_another_turn()
     if broken_off is None:

@@ -13,7 +13,8 @@ def handle(payload: Json) -> Json:
     if session and session.run.running:
         with edit(session.records, session.run.id) as run:
             run.waits_for_person = run.running
-        session.memory.keep(until=0)  # The next hook must load the run, to take that back.
+        # The next hook must load the run, to record that the wait is over.
+        session.memory.keep(until=0)
         notify(f"{Path(run.home).name}: the agent is waiting for your answer")
         return {"terminalSequence": bell()} if bell() else {}
     return {}

@@ -1,4 +1,4 @@
-"""Stop: the agent's turn has ended. Judge it, then feed the next one or let go."""
+"""Stop: the agent's turn has ended. Judge it, then start the next one or let the session stop."""
 
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.order import under_way
@@ -36,13 +36,17 @@ def handle(payload: Json) -> Json:
     shown = "\n".join(
         [*lines, *session.status_if_asked(), f"go-loop · {position(session.run, step)}"]
     )
-    has_story = judged is not None and judged.id == step.id  # SessionStart restates it if lost.
+    # If compaction drops the story, SessionStart gives it again.
+    has_story = judged is not None and judged.id == step.id
     message = message_for(session.run, step, has_story=has_story)
     return answers.refeed(message) | answers.shown(shown)
 
 
 def _waits_for_helpers(session: SessionRun) -> bool:
-    """A background shell is no reason to wait, since a server never ends."""
+    """Whether subagents, workflows or teammates are still at work.
+
+    A background shell does not count, since a server never ends.
+    """
     if background_tasks(session.payload, "subagent", "workflow"):
         return True
     if not background_tasks(session.payload, "teammate"):

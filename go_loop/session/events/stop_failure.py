@@ -37,7 +37,8 @@ def handle(payload: Json) -> Json:
     except Interrupted:
         run = finish(session.records, end_if_due(session.records, session.run).id)
         if run.holder == session.run.holder and run.status in ("blocked", "out_of_budget"):
-            end_notice.leave(run)  # The host shows nothing of this hook, so the next one says it.
+            # Claude Code shows no output of this hook, so the next hook tells the person.
+            end_notice.leave(run)
         return {}
     wake_model(WAKE_UP)
     return {}
