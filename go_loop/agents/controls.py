@@ -34,7 +34,7 @@ def revive(agent: Agent) -> None:
     if run.status != "complete" and run.budget.spent.iterations >= agent.max_ticks:
         raise Refusal(
             f"Agent {agent.name} has used its {agent.max_ticks} ticks. "
-            f"Raise the ceiling: go-loop agent resume {agent.name} --max-ticks N"
+            f"To allow more: go-loop agent resume {agent.name} --max-ticks N"
         )
     if not is_live(run) or run.holder != agent.holder:
         resume(records, run, Request(Path(run.folder), Path(run.home)), agent.holder)
@@ -46,7 +46,7 @@ def revive(agent: Agent) -> None:
 
 def go_on(name: str, max_ticks: int | None) -> Agent:
     agent = roster.load(name)
-    refuse_own_agent(agent.run(), "resume an agent or raise its ceiling")
+    refuse_own_agent(agent.run(), "resume an agent or raise its --max-ticks")
     agent.max_ticks = ceiling = max_ticks or agent.max_ticks
     revive(agent)
     with roster.edit(name) as agent:

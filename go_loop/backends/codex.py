@@ -56,18 +56,20 @@ class Codex(Backend):
 
     def check_review_settings(self, settings: Settings) -> None:
         if settings.max_usd:
-            raise Refusal("Codex reports no cost, so --max-usd cannot hold. Use --max-minutes.")
+            raise Refusal(
+                "Codex reports no cost, so --max-usd cannot be enforced. Use --max-minutes."
+            )
 
     def check_permissions(self, settings: Settings, profile: Profile, folder: Path) -> None:
         if settings.allow:
             raise Refusal(
                 f"Codex has a sandbox and takes no rules, so --allow {settings.allow[0]!r} "
-                "cannot hold. Drop it, or use another --agent."
+                "cannot be enforced. Drop it, or use another --agent."
             )
         if settings.profile != "auto" and (profile.allow or profile.deny or profile.tools):
             raise Refusal(
                 f"Codex has a sandbox and takes no rules, so --profile {settings.profile} "
-                "cannot hold. Drop it, or use another --agent."
+                "cannot be enforced. Drop it, or use another --agent."
             )
         try:
             CODEX.output("sandbox", *_flags(_sandbox(_access(folder))), "--", "true", folder=folder)

@@ -18,7 +18,7 @@ class Command(Backend):
     def check_settings(self, settings: Settings) -> None:
         if settings.max_usd:
             raise Refusal(
-                "An --agent-cmd reports no cost, so max_usd cannot hold. Drop one of them."
+                "An --agent-cmd reports no cost, so max_usd cannot be enforced. Drop one of them."
             )
 
     def describe(self, run: Run, rules: Rules) -> str:

@@ -147,7 +147,7 @@ def pause(name: str, as_json: bool) -> None:
 @name_argument
 @json_option
 def resume(name: str, max_ticks: int | None, as_json: bool) -> None:
-    """Let an agent go on, within its ceiling or a new one.
+    """Let an agent go on. If it has used all its ticks, raise --max-ticks.
 
     \b
     Example:
@@ -183,7 +183,7 @@ def tick() -> None:
 
 @agent.command()
 def serve() -> None:
-    """Keep ticking in the foreground, where no scheduler runs.
+    """Run ticks in the foreground, for a machine with no cron or launchd.
 
     \b
     Example:

@@ -58,7 +58,7 @@ def skip(story: str, as_json: bool) -> None:
 @click.argument("story", metavar="ID")
 @json_option
 def accept(story: str, as_json: bool) -> None:
-    """Take a story as done on your word.
+    """Count a story as done, without checking it.
 
     \b
     Example:

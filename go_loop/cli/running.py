@@ -48,7 +48,7 @@ def run(target: str, as_json: bool, **values: Any) -> None:
 def resume(run_id: str | None, as_json: bool, **values: Any) -> None:
     """Continue a run, by its id or its goal's.
 
-    A budget that is spent, or that you name, starts afresh.
+    A budget that is spent, or that you give again, counts from now.
 
     \b
     Example:

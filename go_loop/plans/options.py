@@ -62,23 +62,25 @@ UNIT_OPTION = _value(
     "--unit", "task|section", "What makes one story in a Markdown plan.", click.Choice(UNITS)
 )
 TARGET_OPTIONS = [
-    _value("--prd", "PATH", "A PRD or plan, whatever its name ends in."),
+    _value("--prd", "PATH", "Read this file as a plan, whatever its extension."),
     _value("--prompt-file", "PATH", "Read the task from a file."),
     UNIT_OPTION,
     _switch("--resume", "Continue the last run that has work left."),
-    _switch("--reload", "Adopt your edits to the PRD or goal, and go on."),
+    _switch("--reload", "Go on with your edited plan or goal."),
 ]
 LOOP_OPTIONS = [
     _value("--completion-promise", "TEXT", "What the agent writes when a task is done."),
-    _value("--max-iterations", "N", "Default 50, or twice a PRD's unfinished stories.", COUNT),
+    _value(
+        "--max-iterations", "N", "A limit on turns. Default 50, or 2 per open story if more.", COUNT
+    ),
     _value("--max-minutes", "N", "A limit on working time.", Amount()),
-    _switch("--once", "One checked iteration, then pause for review."),
+    _switch("--once", "Do one turn, check it, then pause."),
     _value("--verify", "CMD", "A command that must pass. Repeatable.", many=True),
-    _value("--verify-final", "CMD", "The same, run only on the last claim.", many=True),
+    _value("--verify-final", "CMD", "Like --verify, but run only at the very end.", many=True),
     _value(
         "--verify-timeout",
         "TIME",
-        "Deadline for one claim's checks. Default 30m, at most 4h.",
+        "Deadline for one round of checks. Default 30m, at most 4h.",
         Amount(units=True, most=MAX_VERIFY_SECONDS),
     ),
     _switch("--no-tests", "The project has no tests."),
@@ -88,25 +90,28 @@ LOOP_OPTIONS = [
     _value(
         "--review",
         "WHEN",
-        "auto (stories with no proof; the default), always or never.",
+        "When to review: auto (if no proof; default), always, never.",
         click.Choice(["auto", "always", "never"]),
     ),
     _value("--reviewer", "NAME", "claude, codex or opencode. Default: the run's agent.", AGENT),
     _value("--review-model", "NAME", "The reviewer's model. Default: the run's."),
     _value("--review-cmd", "CMD", "Another reviewer: prompt on stdin, JSON on stdout."),
     _switch("--require-evidence", "Send back a story that is neither proven nor reviewed."),
-    _value(
-        "--max-attempts", "N", "Park a story after N turns if another is ready. Default 10.", COUNT
-    ),
-    _switch("--strict", "Accept no waiver."),
+    _value("--max-attempts", "N", "Move on to another story after N turns. Default 10.", COUNT),
+    _switch("--strict", "Allow the agent no exception (waiver) to a rule."),
     _value("--protect", "GLOB", "Files that may not change. Repeatable.", many=True),
     _value("--ignore-dirty", "GLOB", "Files that may stay uncommitted. Repeatable.", many=True),
-    _value("--stuck-after", "N", "Default 5; 0 turns the guard off.", click.IntRange(0)),
-    _switch("--keep-going", "Go past a blocked story in a PRD with no dependencies."),
-    _switch("--no-branch", "Ignore the PRD's branchName."),
+    _value(
+        "--stuck-after",
+        "N",
+        "Stop after N turns with no progress. Default 5; 0 is off.",
+        click.IntRange(0),
+    ),
+    _switch("--keep-going", "If a story is blocked, go on with the next."),
+    _switch("--no-branch", "Stay on this branch, even if the plan names one."),
     _value("--commit-subject", "TEXT", "The subject of go-loop's own commits."),
     _value("--story", "ID", "Do only this story."),
-    _value("--as workspace", "NAME", "Use this workspace's identity and notes."),
+    _value("--as workspace", "NAME", "Use this named agent's identity and notes."),
     _value("--retry-wait", "TIME", "First wait after an API outage. Default 10s.", TIME),
 ]
 RUNNER_OPTIONS = [
@@ -120,11 +125,11 @@ RUNNER_OPTIONS = [
     _value("--profile", "NAME", "auto, robotics, drone, server-ops, space or custom:PATH."),
     _value("--iteration-timeout", "TIME", "Deadline for one agent turn. Default 2h.", TIME),
     _value("--jobs", "N", "Work on up to N stories at once.", click.IntRange(1, 64)),
-    _switch("--independent", "Stories that declare no dependencies have none."),
+    _switch("--independent", "Let stories with no declared dependencies go in any order."),
     _value("--setup", "CMD", "Prepares each new worktree. Repeatable.", many=True),
 ]
 AGENT_OPTIONS = [
-    _value("--max-ticks", "N", "A hard ceiling. Default 20.", COUNT),
+    _value("--max-ticks", "N", "The most turns that the agent gets. Default 20.", COUNT),
     _value("--every", "TIME", "Time between ticks. Default 10m.", TIME),
     _switch("--in-place", "Work in this tree, not in a worktree of its own."),
     _switch("--no-timer", "Add no system timer; run `go-loop agent serve` instead."),

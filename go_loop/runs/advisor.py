@@ -48,7 +48,7 @@ def consult(records: Records, run: Run, case: Case, stop: Stop) -> None:
     if not advisor or advice_on(records, run.id, case.id):
         return
     if len(run.steps[case.step_id].snag.cases) > advisor.max_cases:
-        raise Refusal(f"the advisor takes {advisor.max_cases} cases a story (max_cases).")
+        raise Refusal(f"the story has used its {advisor.max_cases} advisor cases (max_cases).")
     if reason := budget.exhausted(run, time.time()):
         raise Refusal(f"{reason}.")
     records.remark(run.id, f"{case.public}. Asking the advisor.", case.step_id)

@@ -86,9 +86,9 @@ def _in_words(run: Run, tests: TestRun) -> str:
     if any(check.timed_out for check in result.checks):
         return f"{text} Raise --verify-timeout if it needs longer."
     if not result.failing:
-        return f"{text} It must pass before anything is done."
+        return f"{text} No work counts as done until it passes."
     if run.settings.allow_known_failures and result.cut_short:
         return f"{text} {CUT_SHORT}"
     if run.settings.allow_known_failures:
-        return f"{text} Exactly these failures are tolerated."
-    return f"{text} The agent must mend that, unless you give --allow-known-failures."
+        return f"{text} These tests may go on failing, but no others."
+    return f"{text} The agent must fix that, unless you give --allow-known-failures."

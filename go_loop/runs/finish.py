@@ -110,7 +110,7 @@ def _plan_is_intact(run: Run) -> bool:
         return True
     reading = plan_file.source_in(run, run.tree).read()
     if changes := differences(run, reading.plan, reading.skipped):
-        text = f"The file differs from this run's contract: {some(changes, 5)}."
+        text = f"The file differs from the run's copy: {some(changes, 5)}."
         run.events.append(events.remark(text))
     return not changes
 

@@ -150,4 +150,7 @@ def refuse_if_held(records: Records, root: Path) -> None:
             way = "/cancel-go or `go-loop cancel`"
             if run.holder.driver == "agent":
                 way = f"`go-loop agent stop {run.holder.name}`"
-            raise Refusal(f"{described(run.holder)} holds run {run.id} here. End it with {way}.")
+            raise Refusal(
+                f"This working tree already has a loop: run {run.id}, driven by "
+                f"{described(run.holder)}. End it with {way}."
+            )

@@ -75,7 +75,7 @@ def _can_park(records: Records, run: Run, claim: Claim) -> bool:
     if found.objections or claim.bench.leftovers(claim.progress):
         obstacle = "the tree is not clean"
     elif (tests := claim.bench.tests.result).weakened or not all(c.passed for c in tests.checks):
-        obstacle = "the tests are not green"
+        obstacle = "tests fail or were weakened"
     if obstacle:
         records.remark(run.id, f"Story {tagged(step.id)} cannot be parked: {obstacle}.")
     return not obstacle

@@ -56,7 +56,9 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
         _recall_reopened(run)
         if left_out := run.plan.left_out:
             lines = some([str(box.line) for box in left_out], 8)
-            remarks.append(f"Boxes not taken as work, by line: {lines}. `go-loop plan` says why.")
+            remarks.append(
+                f"The boxes on these lines are left out: {lines}. `go-loop plan` says why."
+            )
     if run.plan.needs_promise and not run.has_tests_to_guard:
         found = some([f"`{command}`" for command in discover_suite(run, root).commands])
         found = found or "the project's tests (there are none yet)"
@@ -116,12 +118,13 @@ def _follow_on(records: Records, run: Run) -> list[str]:
     ]
     flagged = {step.id for step in run.having("inherited")}
     unchecked = [step.id for step in last.having("active") if step.id in flagged]
-    left += [f"story {id} still open; it is now marked as done, unchecked" for id in unchecked]
-    left += unlanded(last) + [f"the flag of {id} was set back" for id in last.ending.set_back]
+    left += [f"story {id} had not passed, but now counts as done, unchecked" for id in unchecked]
+    left += unlanded(last)
+    left += [f"story {id} had not passed, so its flag was cleared" for id in last.ending.set_back]
     if not left:
         return []
     return [
-        f"A new run takes the files as they are. Run {last.id} had ended with:",
+        f"This new run trusts the files as they are now. Run {last.id} left these open:",
         *(f"  {line}" for line in left[:10]),
         f"To go on with that one instead: cancel any new one, then `go-loop resume {last.id}`.",
     ]

@@ -67,8 +67,8 @@ def sync_on_resume(records: Records, run: Run, request: Request, files: Files) -
         records.baseline(run.id).unlink(missing_ok=True)
     elif files_changed and records.baseline(run.id).exists():
         remarks.append(
-            "Files changed in the middle of a step. The tests are still compared with its start, "
-            "so one that you removed needs the agent's waiver."
+            "Files changed while the work was half done. The tests are still compared with how "
+            "they were before it began, so if you removed one, the agent has to give a waiver."
         )
     return remarks
 
@@ -81,10 +81,9 @@ def _reread(records: Records, run: Run, request: Request) -> list[str]:
         return [str(refusal)]
     changes = contract.differences(run, target.plan, target.skipped)
     if not reload and not run.ending.intact:
-        advice = "It stays as it began; --reload adopts the file."
-        return (
-            [f"The file differs from the contract: {some(changes, 5)}. {advice}"] if changes else []
-        )
+        advice = "The run keeps to its own copy. To use the file instead, give --reload."
+        differs = f"The file differs from the run's copy: {some(changes, 5)}."
+        return [f"{differs} {advice}"] if changes else []
     _adopt_budget(run, target.plan.budget, request)
     plan = replace(target.plan, path=run.plan.path, log=run.plan.log)
     was = {step_id: progress.status for step_id, progress in run.steps.items()}
@@ -96,12 +95,15 @@ def _reread(records: Records, run: Run, request: Request) -> list[str]:
         if was.get(step_id, progress.status) != progress.status:
             changes.append(f"story {tagged(step_id)} was {was[step_id]} and is {progress.status}")
     if unproven := [step.id for step in run.having(*OPEN) if step.id in target.done]:
-        changes.append(f"the flag of {some(unproven)} will be checked (`go-loop accept` trusts it)")
+        changes.append(
+            f"marked as done, but not checked yet: {some(unproven)} "
+            "(`go-loop accept` skips the check)"
+        )
     if run.plan.has_stories:
         plan_file.keep_original(records, run)
         run.log_inherited()
     if not changes:
-        return ["The file does not differ from the contract."] if reload else []
+        return ["The file has no changes to adopt."] if reload else []
     return ["Adopted from the file:", *(f"  {change}" for change in changes[:50])]
 
 

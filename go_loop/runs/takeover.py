@@ -45,7 +45,7 @@ def clear_the_way(records: Records, root: Path, resuming: str = "") -> list[str]
         if not place.state_file.exists():
             return remarks
         kept = set_aside(records, place.state_file)
-    return [*remarks, f"{place.state_file} belonged to no live run. It is kept as {kept}."]
+    return [*remarks, f"{place.state_file} was left by an earlier run. It is kept as {kept}."]
 
 
 def _session_needs_its_end_notice(records: Records, place: Place) -> bool:

@@ -154,4 +154,6 @@ def give_advice(records: Records, run: Run, case: Case, text: str, source: str) 
     if status_of(records, run, case) == "expired":
         raise Refusal(f"Case {case.id} has expired: its step passed or was dropped.")
     if not _create(_file(records, run.id, case.id, "advice"), Advice(text, source, timestamp())):
-        raise Refusal(f"Case {case.id} has its advice. See it with `go-loop snag show {case.id}`.")
+        raise Refusal(
+            f"Case {case.id} is answered. See the advice with `go-loop snag show {case.id}`."
+        )

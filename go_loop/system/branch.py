@@ -55,4 +55,4 @@ def switch_to(tree: Path, branch: str, own_files: Collection[str]) -> str:
         git.run(tree, "switch", "-q", "--no-overwrite-ignore", *([] if exists else ["-c"]), branch)
     except git.GitFailed as error:
         return f"{stay} {error}"
-    return f"{'Switched to' if exists else 'Created'} branch {branch} (--no-branch stays put)."
+    return f"{'Switched to' if exists else 'Created'} branch {branch} (--no-branch prevents this)."

@@ -205,7 +205,7 @@ def test_its_case_shows_in_the_persons_tree_and_is_answered_from_there(box, sess
     session.stop("<blocked>why?</blocked>")
     assert "To go on: go-loop agent resume" in session.command("go-advise", f"{case}\nSo").shown
     assert box.json("snag", "show", case)["advice"] == "So"
-    assert "has its advice" in session.command("go-advise", f"{case} again").shown
+    assert "is answered" in session.command("go-advise", f"{case} again").shown
     assert len(box.status()["open_cases"]) == 1
 
 

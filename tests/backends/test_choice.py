@@ -33,8 +33,11 @@ def test_each_backend_can_be_named():
     [
         ({"agent": "codex", "max_usd": 5}, "Codex reports no cost, so --max-usd"),
         ({"reviewer": "codex", "review": "auto", "max_usd": 5}, "Codex reports no cost"),
-        ({"agent": "codex", "allow": ["Bash(docker *)"]}, "--allow 'Bash(docker *)' cannot hold"),
-        ({"agent": "codex", "profile": "drone"}, "--profile drone cannot hold"),
+        (
+            {"agent": "codex", "allow": ["Bash(docker *)"]},
+            "--allow 'Bash(docker *)' cannot be enforced",
+        ),
+        ({"agent": "codex", "profile": "drone"}, "--profile drone cannot be enforced"),
         ({"agent": "codex", "permission_mode": "plan"}, "--permission-mode is for Claude Code"),
         ({"agent": "opencode", "allow": ["Edit(/etc/**)"]}, "'Edit(/etc/**)' from --allow"),
         ({"agent": "codex", "agent_cmd": "mine"}, "--agent or --agent-cmd, not both"),
@@ -50,7 +53,7 @@ def test_what_a_backend_cannot_honour_is_refused_by_name(box, options, words):
 
 def test_a_resumed_run_cannot_shed_its_profile_by_changing_agent(box):
     earlier = start(box, profile="space")
-    with pytest.raises(Refusal, match="--profile space cannot hold"):
+    with pytest.raises(Refusal, match="--profile space cannot be enforced"):
         start(box, earlier, agent="codex")
 
 

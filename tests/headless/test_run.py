@@ -60,7 +60,7 @@ def test_work_is_judged_when_the_agent_commits_and_hangs(box):
 def test_either_driver_continues_the_others_run(box, session):
     project.make(box, 3)
     session.go(PRD)
-    assert "session-1 holds" in box.cli("run", PRD, *agent(box)).stderr
+    assert "driven by Claude Code session session-1" in box.cli("run", PRD, *agent(box)).stderr
     session.work(do(1), "<note>port 80</note>")
     session.command("go-pause")
     assert box.cli("resume", "demo", "--once", *agent(box)).returncode == 2

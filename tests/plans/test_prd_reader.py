@@ -276,9 +276,9 @@ def test_stories_within_a_story_share_its_priority_needs_and_fate(read):
 )
 def test_open_work_beside_the_stories_is_refused(read, beside, place):
     done = {"stories": [story("A", status="done")]}
-    with pytest.raises(Refusal, match=f"rival story lists, stories and {re.escape(place)}\\."):
+    with pytest.raises(Refusal, match=f"two story lists, stories and {re.escape(place)}\\."):
         read(done | beside)
-    with pytest.raises(Refusal, match="rival story lists"):
+    with pytest.raises(Refusal, match="two story lists"):
         read({"epics": [done], **beside})
 
 
@@ -347,7 +347,7 @@ def test_a_file_as_people_save_it(box, encoding):
         ({"stories": [A, "dig"]}, "stories[1] is no story"),
         ([A, {}], "story #2 ([1]) does not say what to do"),
         ({"tasks": [story(1), story("1")]}, "duplicate id 1, at tasks[0] and tasks[1]"),
-        ({"stories": [A], "tasks": [B]}, "two rival story lists, stories and tasks"),
+        ({"stories": [A], "tasks": [B]}, "two story lists, stories and tasks"),
         ({"stories": [A], "bugs": [story("B", passes=False)]}, "lists, stories and bugs"),
         ('{"stories": [{"title": "a"}], "stories": [{"title": "b"}]}', '"stories" is given twice'),
         ([story("A", dependsOn=["Z"])], "story A ([0]) depends on Z"),

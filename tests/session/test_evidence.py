@@ -63,7 +63,7 @@ def test_flags_that_a_git_restore_brings_back_are_not_inherited(box, session):
     review = session.work(f"touch broken; flag 2; {do(1)}").shown
     assert "feat: story #1" in review
     box.sh("git restore .")
-    assert "the flag of 1, 2 will be checked" in session.go().shown
+    assert "marked as done, but not checked yet: 1, 2" in session.go().shown
     assert [story["status"] for story in box.status()["stories"]] == ["active", "pending"]
 
 

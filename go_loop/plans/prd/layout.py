@@ -153,7 +153,7 @@ def _only_one(lists: list[list[Story]]) -> list[Story]:
 
 def two_story_lists(one: Route, other: Route) -> Refusal:
     places = f"{place_of(one)} and {place_of(other)}"
-    return Refusal(f"two rival story lists, {places}. Merge them, or remove one.")
+    return Refusal(f"it has two story lists, {places}. Merge them, or remove one.")
 
 
 def _holds_list(item: Fields) -> bool:

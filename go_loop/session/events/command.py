@@ -44,7 +44,7 @@ def handle(payload: Json) -> Json:
 def _dispatch(payload: Json) -> Json:
     name, text = payload["command_name"].rpartition(":")[2], payload.get("command_args") or ""
     if not payload.get("session_id"):
-        raise Refusal("Claude Code gave no session id, so no loop could be held. Update it.")
+        raise Refusal("Claude Code gave no session id, so no loop can start. Update it.")
     folder = person_folder(Path(payload["cwd"]))
     records = Records(locate(folder))
     if name == "go" and text.strip() not in ("--help", "-h"):

@@ -22,7 +22,7 @@ def handle(payload: Json) -> Json:
         return answers.shown(session.ending_summary(agent_went_on=True))
     if _waits_for_helpers(session) or {"reload", "go-advise"} & set(session.typed()):
         session.memory.keep(turn="")  # the host, or the waiting command, begins the next turn
-        return answers.shown("go-loop waits; this turn is not counted.")
+        return answers.shown("go-loop is waiting; this turn is not counted.")
     session.catch_up()
     judged = under_way(session.run)
     try:
