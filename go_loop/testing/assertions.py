@@ -24,8 +24,8 @@ Item = TypeVar("Item")
 
 MOST_SHOWN = 100
 _COMPARING = re.compile(r"(?i)abs$|close|near|equal|^eq$|same|match")
-# What turns a yes into a no. "Not equal" is left out, because nearly any value would satisfy it.
-_POLARITY = re.compile(r"true|false|truthy|falsy|not(?![ .]*(tobe\b|\w*equal))|!(?!=)|[ .]")
+# Words that negate an assertion. "Not equal" is left out, since nearly any value satisfies it.
+_NEGATION = re.compile(r"true|false|truthy|falsy|not(?![ .]*(tobe\b|\w*equal))|!(?!=)|[ .]")
 _PARTIAL = {"in", "assertIn", "toContain", "toHaveProperty", "toMatch", "toMatchObject"}
 _LOOPS = {"for", "forEach", "each", "parametrize"}
 
@@ -48,24 +48,24 @@ def without(
 
 def weakening(old: Function, new: Function, lost: list[Assertion], gained: list[Assertion]) -> str:
     """How the test was weakened, as the end of a sentence. Empty if it was not."""
-    if _rows(new) < _rows(old) and not Counter(new.tokens) - Counter(old.tokens):
+    if _table_rows(new) < _table_rows(old) and not Counter(new.tokens) - Counter(old.tokens):
         return "lost rows of its table of cases."
-    doubtful = {words(assertion.tokens) for assertion in gained if not assertion.certain}
+    conditional = {words(assertion.tokens) for assertion in gained if not assertion.certain}
     for assertion in lost:
-        if assertion.certain and words(assertion.tokens) in doubtful:
+        if assertion.certain and words(assertion.tokens) in conditional:
             return f"can now pass without checking {_show(assertion)}."
     keeps_values = not old.literals - new.literals
-    if not keeps_values:  # Looking at a part is no loss while all the old values are looked at.
-        lost, gained = ([*map(_graded, side)] for side in (lost, gained))
-    for assertion in _not_made_up_for(lost, gained, keeps_values):
+    if not keeps_values:  # A partial match is weaker only if some expected values were dropped.
+        lost, gained = ([*map(_downgrade_partial, side)] for side in (lost, gained))
+    for assertion in _not_replaced(lost, gained, keeps_values):
         if weaker := [other for other in gained if other.strength < assertion.strength]:
             return f"weakened {_show(assertion)} to {_show(weaker[0])}."
         return f"lost the assertion {_show(assertion)}."
     return ""
 
 
-def idling(old: Function, new: Function, beside: list[Function]) -> str:
-    """How a test that only runs code now runs less, as the end of a sentence.
+def lost_call(old: Function, new: Function, beside: list[Function]) -> str:
+    """Which call a test without assertions no longer makes, as the end of a sentence.
 
     A call may have been renamed, or have moved to one of the functions beside it.
     """
@@ -88,14 +88,14 @@ def change(old: Function, new: Function, lost: list[Assertion], gained: list[Ass
     return ""
 
 
-def _graded(assertion: Assertion) -> Assertion:
+def _downgrade_partial(assertion: Assertion) -> Assertion:
     tokens = assertion.tokens
     if tokens[0] != "if" and any(tokens[index] in _PARTIAL for index in outermost(tokens)):
         return assertion._replace(strength=min(assertion.strength, Strength.PARTIAL))
     return assertion
 
 
-def _not_made_up_for(
+def _not_replaced(
     lost: list[Assertion], gained: list[Assertion], keeps_values: bool
 ) -> list[Assertion]:
     sound = [assertion for assertion in gained if assertion.strength and assertion.certain]
@@ -106,17 +106,17 @@ def _not_made_up_for(
         lost = without(lost, values)
     spare, unmet = sorted(gained, key=_rank), []
     for assertion in sorted(lost, key=_rank, reverse=True):
-        if carrier := next((new for new in sound[:MOST_SHOWN] if _carries(new, assertion)), None):
-            spare = without(spare, [carrier])
+        if cover := next((new for new in sound[:MOST_SHOWN] if _covers(new, assertion)), None):
+            spare = without(spare, [cover])
         else:
             unmet.append(assertion)
-    return [assertion for assertion in unmet if not _take(spare, assertion)]
+    return [assertion for assertion in unmet if not _take_replacement(spare, assertion)]
 
 
-def _carries(new: Assertion, old: Assertion) -> bool:
-    """`a == b` lives on in a wider comparison, in a call like `is_close(a, b)`, or negated."""
+def _covers(new: Assertion, old: Assertion) -> bool:
+    """Whether `a == b` became a wider comparison, a call like `is_close(a, b)`, or its negation."""
     was, now = (" ".join(words(one.tokens)).lower() for one in (old, new))
-    if was != now and _POLARITY.sub("", was) == _POLARITY.sub("", now):
+    if was != now and _NEGATION.sub("", was) == _NEGATION.sub("", now):
         return True
     if not _subjects(old) or not _subjects(old) <= _subjects(new):
         return False
@@ -125,7 +125,7 @@ def _carries(new: Assertion, old: Assertion) -> bool:
     return new.strength >= old.strength or is_wrapped
 
 
-def _take(spare: list[Assertion], lost: Assertion) -> bool:
+def _take_replacement(spare: list[Assertion], lost: Assertion) -> bool:
     for index, other in enumerate(spare):
         if other.strength >= lost.strength and other.certain >= lost.certain:
             del spare[index]
@@ -141,7 +141,7 @@ def _subjects(assertion: Assertion) -> set[str]:
     return {t for operand in assertion.operands for t in operand if is_name(t) or is_literal(t)}
 
 
-def _rows(function: Function) -> int:
+def _table_rows(function: Function) -> int:
     def count(tokens: Tokens) -> int:
         pairs = pairwise(token for token in tokens if token != ",")
         return sum(left in CLOSERS and right in OPENERS for left, right in pairs)

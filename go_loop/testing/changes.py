@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from operator import attrgetter
 
-from go_loop.testing.assertions import change, idling, weakening, without
+from go_loop.testing.assertions import change, lost_call, weakening, without
 from go_loop.testing.baseline import Baseline, Outcome
 from go_loop.testing.languages.functions import EXPECTED_TO_FAIL, Assertion, Function
 from go_loop.testing.languages.tokens import words
@@ -13,10 +13,10 @@ from go_loop.testing.suite_version import SuiteVersion
 
 
 class Changes:
-    """Fills `weakened` and `review`.
+    """Compares two versions of the suite, and lists its findings in `weakened` and `review`.
 
-    `expected` holds the old results that today's run should have produced again. Without
-    `all_named`, tests that the old results do not mention are guarded too.
+    `expected` holds the old results that today's run should have produced again. `all_named`
+    says that they name every test of the suite; otherwise tests with no result are guarded too.
     """
 
     def __init__(
@@ -30,9 +30,9 @@ class Changes:
         files = {file for file, _ in before.sources.items() ^ now.sources.items()}
         files |= {file for (file, _), _ in ran_before.items() ^ ran_now.items()}
         files -= _only_moved(before, now)
-        # Files that did not load, and now raise no error: their tests should have started to run.
-        self._mended = _broken(expected) - _broken(new)
-        files |= self._mended | _helper_files(now.sources, files, {o.file for o in new})
+        # These files failed to load before and no longer do, so their tests should now run.
+        self._repaired = _failed_to_load(expected) - _failed_to_load(new)
+        files |= self._repaired | _helper_files(now.sources, files, {o.file for o in new})
         self._old = SuiteVersion(before.sources, files, (o for o in old if o.file in files))
         self._new = SuiteVersion(now.sources, files, (o for o in new if o.file in files))
         self._expected = set(expected)
@@ -40,7 +40,7 @@ class Changes:
         self._has_names, self._sourceless = bool(new), set(self._new.ran(None))
         self._added: dict[str, list[Function]] = defaultdict(list)
         for function in without(self._new.functions, self._matches.values(), id):
-            self._added[function.file] += [function] * self._runs(function)
+            self._added[function.file] += [function] if self._runs(function) else []
         self._moved = self._gained_assertions()
         self.unreadable = self._old.unreadable | self._new.unreadable
         self.weakened: list[str] = []
@@ -51,18 +51,18 @@ class Changes:
             if function.file in self.unreadable:
                 continue
             if self._old.ran(function) or (unseen and not function.mark):
-                self._follow(function)
+                self._check_test(function)
             elif function.file not in with_tests and function in self._matches:  # a shared helper
-                self._weigh(function, self._matches[function])
-        self._count_sourceless()
+                self._compare_assertions(function, self._matches[function])
+        self._check_results_without_source()
 
-    def _follow(self, function: Function) -> None:
+    def _check_test(self, function: Function) -> None:
         match = self._matches.get(function)
         if match is None and function.is_placeholder and self._moved:
             return  # Real assertions took its place.
         loss = self._no_longer_runs(function, match) if match else f"{function.label} is gone."
         if match and not loss:
-            self._weigh(function, match)
+            self._compare_assertions(function, match)
         elif (
             match is None
             and self._old.ran(function)
@@ -101,24 +101,24 @@ class Changes:
             missing = next(outcome for outcome in due if outcome.name not in names)
             statuses = [o.status for o in self._new.results.get(match, ()) if not o.ran]
             return f"{missing.label} is {f'now {statuses[0]}' if statuses else 'no longer run'}."
-        if not runs and (function.is_test > match.is_test or function.file in self._mended):
+        if not runs and (function.is_test > match.is_test or function.file in self._repaired):
             return f"{function.label} is no longer collected."
         return ""
 
     def _gained_assertions(self) -> Counter[tuple[str, ...]]:
-        """Assertions that are new to a test that runs. One that was lost may be among them."""
+        """Assertions that are new to a test that runs. They may have moved from another test."""
         origins = {new: old for old, new in self._matches.items()}
         gained: list[Assertion] = []
         for function in self._new.functions:
             if self._runs(function):
                 had = self._old.assertions(origins[function]) if function in origins else []
                 gained += without(self._new.assertions(function), had)
-        return _sound(gained)
+        return _effective(gained)
 
-    def _weigh(self, function: Function, match: Function) -> None:
+    def _compare_assertions(self, function: Function, match: Function) -> None:
         had, has = self._old.assertions(function), self._new.assertions(match)
         gained = without(has, had)
-        own = _sound(gained)
+        own = _effective(gained)
         lost = [
             one
             for one in without(had, has)
@@ -126,19 +126,19 @@ class Changes:
         ]
         how = weakening(function, match, lost, gained)
         if not how and function.is_test and not any(one.strength for one in (*had, *has)):
-            how = idling(function, match, self._beside(match))
+            how = lost_call(function, match, self._related(match))
         if how:
             self.weakened.append(f"{function.label} {how}")
         elif how := change(function, match, lost, gained):
-            renamed = f" (was {function.path[-1]})" * (function.path[-1] != match.path[-1])
+            renamed = f" (was {function.path[-1]})" if function.path[-1] != match.path[-1] else ""
             self.review.append(f"{match.label}{renamed} {how}")
 
-    def _beside(self, function: Function) -> list[Function]:
-        """The helpers and fixtures that it names, and the new tests in its file."""
+    def _related(self, function: Function) -> list[Function]:
+        """The helpers and fixtures that a test names, and the new tests in its file."""
         names = {*function.tokens, *function.fixtures} & self._new.helpers.keys()
         return [*(self._new.helpers[name] for name in names), *self._added[function.file]]
 
-    def _count_sourceless(self) -> None:
+    def _check_results_without_source(self) -> None:
         """Generated, inherited and documentation tests may be renamed or moved, but not lost."""
         due = [outcome for outcome in self._old.ran(None) if outcome in self._expected]
         taken = {match for function, match in self._matches.items() if self._old.ran(function)}
@@ -153,14 +153,14 @@ class Changes:
         self.weakened += [f"{outcome.label} is no longer run." for outcome in due]
 
 
-def _sound(assertions: list[Assertion]) -> Counter[tuple[str, ...]]:
-    """The wording of those that always run and can fail."""
+def _effective(assertions: list[Assertion]) -> Counter[tuple[str, ...]]:
+    """Counts the assertions that always run and can fail, by their words."""
     return Counter(words(one.tokens) for one in assertions if one.certain and one.strength)
 
 
 def _only_moved(before: Baseline, now: Baseline) -> set[str]:
     """The old and new paths of files that moved with the same text and the same results."""
-    left, came = _unshared(before, now), _unshared(now, before)
+    left, came = _files_only_in(before, now), _files_only_in(now, before)
     return {
         file
         for content in left.keys() & came.keys()
@@ -169,7 +169,7 @@ def _only_moved(before: Baseline, now: Baseline) -> set[str]:
     }
 
 
-def _unshared(side: Baseline, other: Baseline) -> dict[object, list[str]]:
+def _files_only_in(side: Baseline, other: Baseline) -> dict[object, list[str]]:
     """The files with results that only this side has, by their text and results."""
     results = defaultdict(list)
     for run in side.runs:
@@ -178,12 +178,12 @@ def _unshared(side: Baseline, other: Baseline) -> dict[object, list[str]]:
                 results[test.file].append((test.name, test.status))
     files: dict[object, list[str]] = defaultdict(list)
     for file, tests in results.items():
-        if all(name for name, _ in tests):  # it loaded
+        if all(name for name, _ in tests):  # A result with no name is a failure to load.
             files[side.sources[file], tuple(sorted(tests))].append(file)
     return files
 
 
-def _broken(outcomes: list[Outcome]) -> set[str]:
+def _failed_to_load(outcomes: list[Outcome]) -> set[str]:
     return {outcome.file for outcome in outcomes if not outcome.name and outcome.status == "failed"}
 
 

@@ -13,31 +13,31 @@ def compare(
     before: Baseline, now: Baseline, passed: list[bool], is_partial: bool = False
 ) -> tuple[list[str], list[str]]:
     """What was weakened, and what the person should look at."""
-    # A command that failed may have stopped early, and one that is no longer asked for shows
-    # nothing. Their tests are judged by the sources alone.
+    # A command that failed may have stopped early, and one that was dropped has no results, so
+    # their tests are judged by the sources alone.
     finished = {run.command: run for run, ok in zip(now.runs, passed, strict=True) if ok}
     pairs = [(run, finished[run.command]) for run in before.runs if run.command in finished]
     comparable = [old for old, _ in pairs] if now.runs else before.runs
     unnamed = {language for run in now.runs for language in _only_counted(run)}
     expected = [test for test in _outcomes(comparable) if test.language not in unnamed]
-    # Only a green run with names tells which tests in the sources are part of the suite.
+    # Only a green run with per-test results tells which tests in the sources are part of the suite.
     all_named = bool(_outcomes(before.runs)) and all(
         run.succeeded and not is_opaque(run) for run in before.runs
     )
     changes = Changes(before, now, expected, all_named and not is_partial)
-    weakened = [*_fewer(comparable, now.runs), *changes.weakened]
-    review = changes.review + _new_and_idle(before, now)
+    weakened = [*_fallen_totals(comparable, now.runs), *changes.weakened]
+    review = changes.review + _new_but_not_run(before, now)
     for old, new in pairs:
         # With no totals to go by, the text of the script is all the evidence there is.
-        is_blind = is_opaque(old) and not any((*old.counts.values(), *new.counts.values()))
-        for step in lost_steps(old.steps, new.steps, by_arguments=is_blind):
+        script_only = is_opaque(old) and not any((*old.counts.values(), *new.counts.values()))
+        for step in lost_steps(old.steps, new.steps, by_arguments=script_only):
             sentence = f"`{old.command}` no longer runs `{step[:100]}` as it did."
-            (weakened if is_blind else review).append(sentence)
+            (weakened if script_only else review).append(sentence)
     review += [f"{file} changed, but could not be parsed." for file in sorted(changes.unreadable)]
     return weakened, review
 
 
-def _new_and_idle(before: Baseline, now: Baseline) -> list[str]:
+def _new_but_not_run(before: Baseline, now: Baseline) -> list[str]:
     known = {test.name for test in _outcomes(before.runs)}
     return [
         f"{test.label} is new, and {test.status}."
@@ -47,7 +47,7 @@ def _new_and_idle(before: Baseline, now: Baseline) -> list[str]:
 
 
 def is_opaque(run: CommandRun) -> bool:
-    """It may have run tests that we have no names for."""
+    """Whether the command may have run tests for which we have no per-test results."""
     if run.counts:
         return bool(_only_counted(run))
     return may_run_tests(run.command, run.steps)
@@ -62,8 +62,8 @@ def _outcomes(runs: Iterable[CommandRun]) -> list[Outcome]:
     return [outcome for run in runs for outcome in run.outcomes]
 
 
-def _fewer(before: list[CommandRun], now: list[CommandRun]) -> Iterator[str]:
-    """Totals say little beside names, so they count only when zero or all that there is."""
+def _fallen_totals(before: list[CommandRun], now: list[CommandRun]) -> Iterator[str]:
+    """A lower total counts only if it is zero, or if there are no per-test results."""
     was, ran = (
         sum((Counter(run.counts) for run in runs), Counter[str]()) for runs in (before, now)
     )

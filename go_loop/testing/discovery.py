@@ -39,7 +39,7 @@ _BUN_TEST = re.compile(r"[._](test|spec)\.[cm]?[jt]sx?$")
 
 
 def discover(start: Path, top: Path) -> tuple[list[str], Path] | None:
-    """The test commands and their folder, from the nearest manifest. None: no tests yet."""
+    """The test commands and their folder, from the nearest manifest. None if no tests."""
     folders = _upwards(start, top)
     for index, folder in enumerate(folders):
         if commands := _commands(folder, folders[index:]):
@@ -54,10 +54,10 @@ def discover(start: Path, top: Path) -> tuple[list[str], Path] | None:
 
 
 def package_managers(start: Path, top: Path) -> list[str]:
-    """The managers and build tools shown from one level below `start` up to `top`."""
+    """The package managers and build tools in use, from one level below `start` up to `top`."""
     folders = _upwards(start, top)
     chains = [folders[index:] for index in range(len(folders))]
-    if any(any(_managers(chain)) for chain in chains):  # a docs/Makefile alone shows nothing
+    if any(any(_managers(chain)) for chain in chains):  # a docs/Makefile alone does not count
         chains += [[part, *folders] for part in sorted(start.glob("[!.]*/"))]
     return list(dict.fromkeys(name for chain in chains for name in _managers(chain)))
 

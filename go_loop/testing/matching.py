@@ -14,7 +14,7 @@ def _asserted(function: Function) -> tuple[tuple[str, ...], ...]:
     return tuple(words(found.tokens) for found in function.assertions if found.strength)
 
 
-# Ways to recognise a test, surest first. An empty key recognises nothing.
+# Ways to recognise a test, surest first. An empty key matches nothing.
 _KEYS: tuple[Callable[[Function], Hashable], ...] = (
     lambda function: (function.is_test, function.file, function.path, words(function.tokens)),
     lambda function: (function.is_test, function.file, function.path),
@@ -27,7 +27,7 @@ _KEYS: tuple[Callable[[Function], Hashable], ...] = (
 
 
 def match_tests(before: list[Function], now: list[Function]) -> dict[Function, Function]:
-    """For each old function that lives on, the new one that it lives on in."""
+    """Maps each old function to the new function that it became, if there is one."""
     found: dict[Function, Function] = {}
     for key in _KEYS:
         taken = set(found.values())
@@ -52,7 +52,7 @@ def match_tests(before: list[Function], now: list[Function]) -> dict[Function, F
         if function.is_test and function not in found:
             near = [*by_file[function.file][:MOST_CANDIDATES], *edited[:MOST_CANDIDATES]]
             if match := next(
-                (new for new in near if _inherits(function, new, origins.get(new))), None
+                (new for new in near if _replaces(function, new, origins.get(new))), None
             ):
                 found[function] = match
     _add_rewritten(before, now, found)
@@ -62,7 +62,7 @@ def match_tests(before: list[Function], now: list[Function]) -> dict[Function, F
 def _add_rewritten(
     before: list[Function], now: list[Function], found: dict[Function, Function]
 ) -> None:
-    """A new test that stands where a lost one stood, under most of its name, is that test."""
+    """Match a lost test to a new one in the same place that keeps most of its name."""
     taken = set(found.values())
     following = {(new.file, previous): new for new, previous in _in_order(now) if new not in taken}
     for old, previous in _in_order(before):
@@ -82,12 +82,12 @@ def _title(function: Function) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]?[^\W_A-Z]+", function.path[-1])} - {"test"}
 
 
-def _inherits(old: Function, new: Function, origin: Function | None) -> bool:
+def _replaces(old: Function, new: Function, origin: Function | None) -> bool:
     return _absorbs(old, new, origin) or (origin is None and _one_word_apart(old, new))
 
 
 def _absorbs(old: Function, new: Function, origin: Function | None) -> bool:
-    """The new test has gained the values of the old, and calls what it called."""
+    """Whether the new test gained the old one's values, and makes the same calls."""
     gained = new.literals - (origin.literals if origin else Counter())
     if not old.literals:
         return origin is None and bool(_asserted(old)) and {*_asserted(old)} <= {*_asserted(new)}
@@ -107,7 +107,7 @@ def parts_of(old: Function, candidates: list[Function]) -> list[Function]:
 
 
 def _one_word_apart(old: Function, new: Function) -> bool:
-    """Renamed along with the function that it tests, or with its expected value."""
+    """Whether the bodies differ in one name or value only, as after a function was renamed."""
     if len(old.tokens) != len(new.tokens):
         return False
     swaps = {pair for pair in zip(old.tokens, new.tokens, strict=True) if pair[0] != pair[1]}

@@ -14,7 +14,7 @@ _TESTS_NOTHING = re.compile(
     r"|compileall|py_compile|golangci-lint|typecheck|lint|build|cd|go (?:vet|build)"
     r"|cargo (?:check|clippy|build|fmt)|(?:vite|next) build|make (?:lint|build|typecheck)$)(?: |$)"
 )
-_FILLER = re.compile(r"(?:echo|printf)(?: [^>|]*)?|exit 0|true|:")
+_NO_OP = re.compile(r"(?:echo|printf)(?: [^>|]*)?|exit 0|true|:")
 _HARMLESS_OPTION = re.compile(r"-[vqs]+|--(?:verbose|quiet|silent|(?:no-)?colou?r|cov|report)\S*")
 
 
@@ -54,17 +54,17 @@ def _body(step: str, folder: Path) -> str | None:
 
 
 def may_run_tests(command: str, steps: list[str]) -> bool:
-    """False for lint, builds and placeholder scripts. What the person typed gets more credit."""
+    """False for lint, builds and scripts that only `echo`. An `echo` typed as a check counts."""
     behind_runner = re.match(r"(?:npm|pnpm|yarn|bun|make) ", command)
     return not all(
-        _TESTS_NOTHING.match(step) or (behind_runner and _FILLER.fullmatch(step)) for step in steps
+        _TESTS_NOTHING.match(step) or (behind_runner and _NO_OP.fullmatch(step)) for step in steps
     )
 
 
 def lost_steps(before: list[str], now: list[str], by_arguments: bool) -> list[str]:
-    """The steps that might have run tests, and are gone or, `by_arguments`, may now do less."""
+    """Steps that may have run tests and are gone. `by_arguments` also counts changed arguments."""
 
-    def essence(step: str) -> list[str]:
+    def key_words(step: str) -> list[str]:
         words = re.sub(r"[\"']", "", step).split()
         if not by_arguments:
             return [word for word in words if "=" not in word][:1]
@@ -72,10 +72,10 @@ def lost_steps(before: list[str], now: list[str], by_arguments: bool) -> list[st
 
     ends = (index for index, step in enumerate(now) if step in ("exit", "exit 0"))
     reached = now if {"exit", "exit 0"} & set(before) else now[: next(ends, len(now))]
-    kept = {tuple(essence(step)) for step in reached}
+    kept = {tuple(key_words(step)) for step in reached}
     return [
         step
         for step in before
-        if tuple(essence(step)) not in kept
-        and not (_TESTS_NOTHING.match(step) or _FILLER.fullmatch(step))
+        if tuple(key_words(step)) not in kept
+        and not (_TESTS_NOTHING.match(step) or _NO_OP.fullmatch(step))
     ]

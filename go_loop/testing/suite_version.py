@@ -1,4 +1,4 @@
-"""One version of the suite: its sources, read only where needed, tied to its results."""
+"""One version of the suite: the tests in its sources, each linked to its results."""
 
 import re
 from collections import defaultdict
@@ -88,6 +88,6 @@ class SuiteVersion:
 
 
 def _as_called(inner: Assertion, call: Assertion) -> Assertion:
-    """A helper's `got == want` says nothing by itself, so it goes by the call's name."""
+    """A helper's `got == want` is the same for every caller, so the call stands in for it."""
     shown = inner if any(map(is_literal, inner.tokens)) or not call.operands else call
     return shown._replace(strength=inner.strength, certain=inner.certain and call.certain)

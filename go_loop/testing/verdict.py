@@ -25,7 +25,7 @@ class Leniency:
 
 
 def verdict(check: Check, run: CommandRun, known: Counter[Outcome], allowed: Leniency) -> Check:
-    """`check` goes by the exit status alone. `known` has the baseline's failures."""
+    """Correct `check`, which reflects only the exit status. `known` is the baseline's failures."""
     if check.timed_out:
         return check
     is_meant_to_fail = check.passed and any(step.startswith("! ") for step in run.steps)

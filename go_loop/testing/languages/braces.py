@@ -1,7 +1,7 @@
 """The assertions in a block of JavaScript, Go or Rust."""
 
 from go_loop.testing.languages.calls import call_at
-from go_loop.testing.languages.conjuncts import taken_apart
+from go_loop.testing.languages.conjuncts import split_conjunctions
 from go_loop.testing.languages.functions import Assertion
 from go_loop.testing.languages.strength import Strength, condition
 from go_loop.testing.languages.tokens import (
@@ -47,7 +47,7 @@ def assertions_in(body: Tokens, syntax: str) -> list[Assertion]:
         if assertion:
             found.append(assertion._replace(certain=index >= doubt_until))
         doubt_until = max(doubt_until, doubt)
-    return taken_apart(found, body)
+    return split_conjunctions(found, body)
 
 
 def _branch(body: Tokens, index: int, syntax: str) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""`assert a and b` as the two assertions that it is."""
+"""Splitting `assert a and b` into two assertions, so that the loss of one is seen."""
 
 import re
 from collections.abc import Iterable
@@ -17,16 +17,16 @@ _REQUIRES_FALSE = re.compile(
     r"if(.*;)?@|(\w+\.)*(False|isFalse|assertFalse)\((t,)?@[,)]"
     r"|expect\(@,?\)\.(toBeFalsy\(|to(Be|Equal|StrictEqual)\(false\))"
 )
-# Only there so that the other part can be looked at.
+# A null check only protects the condition after it, so it may be dropped.
 _GUARD = re.compile(r"\w+ (is not None|!==? (nil|null|undefined))")
 _AND, _OR = ("and", "&&"), ("or", "||")
 
 
-def taken_apart(assertions: Iterable[Assertion], body: Tokens) -> list[Assertion]:
-    return [part for assertion in assertions for part in _apart(assertion, body)]
+def split_conjunctions(assertions: Iterable[Assertion], body: Tokens) -> list[Assertion]:
+    return [part for assertion in assertions for part in _split(assertion, body)]
 
 
-def _apart(whole: Assertion, body: Tokens) -> list[Assertion]:
+def _split(whole: Assertion, body: Tokens) -> list[Assertion]:
     if not whole.operands or {*_AND, *_OR}.isdisjoint(whole.operands[0]):
         return [whole]
     tokens, test = whole.tokens, tuple(split(whole.operands[0], ";")[-1])

@@ -20,7 +20,7 @@ from go_loop.testing.languages.tokens import (
 SKIPPED, EXPECTED_TO_FAIL = "skipped", "expected to fail"
 _CHECKING_NAME = re.compile(r"_?(assert|expect|verify|check|must)", re.IGNORECASE)
 _TAKES_NO_VALUE = re.compile(r"(Error|Fatal|Log)f?|parametrize|Run")
-# Words of a test that reach none of the code under test.
+# Names that have nothing to do with the code under test.
 _INERT = re.compile(
     r"pass|return|not|is|self|t|assert(_eq|True|Equal)?|ok|(strictE|e)qual|expect"
     r"|to(Be|Equal|BeTruthy)|print(ln)?|console|log|Logf?"
@@ -38,7 +38,7 @@ class Assertion(NamedTuple):
 
 @dataclass(eq=False)
 class Function:
-    """A test, or a function beside the tests."""
+    """A test, or a helper or fixture in a test file."""
 
     file: str
     path: tuple[str, ...]  # enclosing classes, suites or modules, then its own name
@@ -50,18 +50,17 @@ class Function:
 
     @property
     def label(self) -> str:
-        return f"{self.file}::" + ("::" if self.file.endswith((".py", ".rs")) else " > ").join(
-            self.path
-        )
+        separator = "::" if self.file.endswith((".py", ".rs")) else " > "
+        return f"{self.file}::{separator.join(self.path)}"
 
     @property
     def is_placeholder(self) -> bool:
-        """It passes whatever the code does, like `assert True`."""
+        """Whether it passes whatever the code does, like `assert True`."""
         return all(map(_INERT.fullmatch, filter(is_name, [*self.tokens, *self.fixtures])))
 
     @property
     def calls(self) -> set[str]:
-        """The functions whose failure would fail it."""
+        """The functions that it calls without catching their errors."""
         called = {found.callee for found in self.assertions if found.certain}
         return {name for name in called if name and not _INERT.fullmatch(name)}
 

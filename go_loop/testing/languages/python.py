@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 
-from go_loop.testing.languages.conjuncts import taken_apart
+from go_loop.testing.languages.conjuncts import split_conjunctions
 from go_loop.testing.languages.functions import (
     EXPECTED_TO_FAIL,
     SKIPPED,
@@ -51,7 +51,7 @@ def _functions(
         statements = node.body[ast.get_docstring(node) is not None :]
         source = "\n".join([decorators, *map(ast.unparse, statements)])
         tokens = tokenize(source, "py")
-        assertions = taken_apart(_block(statements, tokens), tokens)
+        assertions = split_conjunctions(_block(statements, tokens), tokens)
         is_test = collected and name.startswith("test")
         mark = _mark(f"{marks} {source}")
         fixtures = tuple(argument.arg for argument in node.args.args if argument.arg != "self")

@@ -26,7 +26,7 @@ class Strength(IntEnum):
 
 
 def comparison(operands: list[Tokens], body: Tokens, exact: bool = True) -> Strength:
-    """The strength of comparing these, in a test with this body."""
+    """The strength of comparing the operands. `body` is the test, where variables are set."""
     sides = [words(operand) for operand in operands]
     if all(_is_constant(side) for side in sides) or (len(sides) == 2 and sides[0] == sides[1]):
         return Strength.TRIVIAL

@@ -1,4 +1,4 @@
-"""Running one command, and gathering all that its runners let us see."""
+"""Running one command, and gathering the results of the test runners that it starts."""
 
 import tempfile
 from collections import Counter
@@ -34,13 +34,13 @@ def observe(
         counts = {"unknown": 0}
     check.tests = sum(counts.values()) if counts else None
     steps = steps_of(command, folder)
-    cut_short = output.gave_up(log, steps)
+    cut_short = output.stopped_early(log, steps)
     succeeded = check.passed or found_none
     return check, CommandRun(command, succeeded, outcomes, counts, steps, cut_short)
 
 
 def _merge(reports: Iterable[list[Outcome]]) -> list[Outcome]:
-    """Namesakes in one report are different tests. In a later report, they are the same again."""
+    """A name repeated within a report is another test; in a later report it is a second run."""
     merged: dict[tuple[str, int], Outcome] = {}
     for report in reports:
         seen: Counter[str] = Counter()

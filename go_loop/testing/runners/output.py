@@ -37,7 +37,7 @@ _FOUND_NONE = (
     (r"No test(?:s| files) found, exiting with code 1|no packages to test", 1),
     (r"Error: no test specified", 1),
 )
-_GAVE_UP = r"\n!+ (?:stopping after \d+ failure|(?:xdist\S+ )?Interrupted: )"
+_STOPPED = r"\n!+ (?:stopping after \d+ failure|(?:xdist\S+ )?Interrupted: )"
 _FAIL_FAST = r"(?:^| )(?:--bail\b|--?failfast\b)"
 # Lines that our hooks add, and passing tests that would push a failure out of the log's end.
 _NOISE = re.compile(
@@ -49,9 +49,9 @@ _NOISE = re.compile(
 
 
 def read_log(check: Check) -> str:
-    """The end of the output, after those earlier lines that give a result, to bound our memory.
+    """The end of the output whole, and only the result lines before it, to save memory.
 
-    Each line has a line break before it: patterns that start with one are fast.
+    Every line follows a line break, since a pattern that starts with one is faster than `^`.
     """
     if not check.log:
         return ""
@@ -86,10 +86,10 @@ def found_none(check: Check) -> bool:
     )
 
 
-def gave_up(log: str, steps: list[str]) -> bool:
+def stopped_early(log: str, steps: list[str]) -> bool:
     """Whether a failure would have kept the remaining tests from running."""
     cargo_did = "\nerror: test failed, to rerun" in log and " --no-fail-fast" not in " ".join(steps)
-    return cargo_did or bool(re.search(_GAVE_UP, log) or re.search(_FAIL_FAST, " ".join(steps)))
+    return cargo_did or bool(re.search(_STOPPED, log) or re.search(_FAIL_FAST, " ".join(steps)))
 
 
 def go_outcomes(log: str, sources: Mapping[str, str]) -> list[Outcome]:
@@ -103,7 +103,7 @@ def go_outcomes(log: str, sources: Mapping[str, str]) -> list[Outcome]:
         # A failure inside a package that passed is the output of a test, not a result.
         tests = [test for test in tests if verdict == "FAIL" or test[1] != "failed"]
         for name, status in tests:
-            file = _likeliest(files[name.split("/")[0]], package) or package
+            file = _best_file(files[name.split("/")[0]], package) or package
             outcomes.append(Outcome("Go", file, name, status))
         if verdict == "FAIL" and all(status != "failed" for _, status in tests):
             outcomes.append(Outcome("Go", package, "", "failed"))
@@ -123,7 +123,7 @@ def cargo_outcomes(log: str, sources: Mapping[str, str]) -> list[Outcome]:
             file, name = documentation[1], f"example of{documentation[2] or ' the file'}"
             outcomes.append(Outcome("Rust", file, name, _STATUSES.get(word, "skipped")))
         else:
-            file = _likeliest(files[name.split("::")[-1]], f"{crate}/{target}/{name}") or target
+            file = _best_file(files[name.split("::")[-1]], f"{crate}/{target}/{name}") or target
             outcomes.append(Outcome("Rust", file, name, _STATUSES.get(word, "skipped")))
     return outcomes
 
@@ -138,7 +138,7 @@ def _defined_in(
     return files
 
 
-def _likeliest(files: list[str], hint: str) -> str:
+def _best_file(files: list[str], hint: str) -> str:
     """Neither runner names a test's file. Choose the path that best fits its package or module."""
     wanted = set(_parts(hint))
 

@@ -51,7 +51,7 @@ def keep_hooks(command: str) -> str:
 
 
 def _go_flags() -> str:
-    """The variable hides what `go env -w` stored, so carry that over."""
+    """Setting GOFLAGS overrides the flags that `go env -w` stored, so those are kept too."""
     homes = (os.environ.get("XDG_CONFIG_HOME") or "~/.config", "~/Library/Application Support")
     files = [os.environ["GOENV"]] if os.environ.get("GOENV") else [f"{h}/go/env" for h in homes]
     stored = "\n".join(text_or_nothing(Path(file).expanduser()) for file in files)
