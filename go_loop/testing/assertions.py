@@ -2,19 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from go_loop.engine.text import shortened
+from go_loop.engine.text import shortened, some
 from go_loop.testing.languages.functions import Assertion, Function
 from go_loop.testing.languages.strength import Strength
 from go_loop.testing.languages.tokens import (
-    CLOSERS,
-    OPENERS,
-    Tokens,
     is_literal,
     is_name,
+    name_parts,
     outermost,
     spell,
     words,
@@ -24,10 +22,18 @@ Item = TypeVar("Item")
 
 MOST_SHOWN = 100
 _COMPARING = re.compile(r"(?i)abs$|close|near|equal|^eq$|same|match")
-# Words that negate an assertion. "Not equal" is left out, since nearly any value satisfies it.
-_NEGATION = re.compile(r"true|false|truthy|falsy|not(?![ .]*(tobe\b|\w*equal))|!(?!=)|[ .]")
-_PARTIAL = {"in", "assertIn", "toContain", "toHaveProperty", "toMatch", "toMatchObject"}
-_LOOPS = {"for", "forEach", "each", "parametrize"}
+_NEGATIONS = {"not", "!", "false", "falsy", "no"}
+# Nearly any value satisfies "not equal", so it is no honest opposite of "equal".
+_INEQUALITY = re.compile(r"not(?:to)?(?:be|(?:deep|strict){0,2}equals?)\b|!=|is not")
+_PARTIAL = {
+    "in",
+    "assertIn",
+    "assertNotIn",
+    "toContain",
+    "toHaveProperty",
+    "toMatch",
+    "toMatchObject",
+}
 
 
 def _identity(assertion: Assertion) -> object:
@@ -46,58 +52,76 @@ def without(
     return rest
 
 
-def weakening(old: Function, new: Function, lost: list[Assertion], gained: list[Assertion]) -> str:
-    """How the test was weakened, as the end of a sentence. Empty if it was not."""
-    if _table_rows(new) < _table_rows(old) and not Counter(new.tokens) - Counter(old.tokens):
-        return "lost rows of its table of cases."
+def weakenings(
+    old: Function, new: Function, lost: list[Assertion], gained: list[Assertion]
+) -> Iterator[str]:
+    """Each way in which the assertions demand less, as the rest of a sentence."""
     conditional = {words(assertion.tokens) for assertion in gained if not assertion.certain}
-    for assertion in lost:
-        if assertion.certain and words(assertion.tokens) in conditional:
-            return f"can now pass without checking {_show(assertion)}."
-    keeps_values = not old.literals - new.literals
+    doubtful = [one for one in lost if one.certain and words(one.tokens) in conditional]
+    for assertion in doubtful:
+        yield f"can now pass without checking {show(assertion)}"
+    lost, gained = without(lost, doubtful), without(gained, doubtful, lambda one: words(one.tokens))
+    keeps_values = old.literals.keys() <= new.literals.keys()
     if not keeps_values:  # A partial match is weaker only if some expected values were dropped.
         lost, gained = ([*map(_downgrade_partial, side)] for side in (lost, gained))
-    for assertion in _not_replaced(lost, gained, keeps_values):
-        if weaker := [other for other in gained if other.strength < assertion.strength]:
-            return f"weakened {_show(assertion)} to {_show(weaker[0])}."
-        return f"lost the assertion {_show(assertion)}."
-    return ""
+    unmet, spare = _not_replaced(lost, gained, not old.literals - new.literals)
+    for assertion in unmet:
+        if weaker := _take_weaker(spare, assertion):
+            yield f"weakened {show(assertion)} to {show(weaker)}"
+        else:
+            yield f"lost the assertion {show(assertion)}"
 
 
-def lost_call(old: Function, new: Function, beside: list[Function]) -> str:
-    """Which call a test without assertions no longer makes, as the end of a sentence.
+def lost_calls(old: Function, new: Function, beside: list[Function]) -> Iterator[str]:
+    """The calls that a test without assertions no longer makes, as the rest of a sentence.
 
-    A call may have been renamed, or have moved to one of the functions beside it.
+    Its last call is what it tests, and the others set the scene, so they may be swapped freely.
+    A call may also have been renamed, or have moved to one of the functions beside it.
     """
-    dropped = old.calls - new.calls.union(*(function.calls for function in beside))
-    if len(dropped) > len(new.calls - old.calls):
-        return f"asserts nothing, and can now pass without calling `{min(dropped)}`."
-    if new.is_placeholder and not old.is_placeholder:
-        return "no longer runs any code."
-    return ""
+    made = set(new.calls).union(*(function.calls for function in beside))
+    dropped = [name for name in dict.fromkeys(old.calls) if name not in made]
+    added = {*new.calls, *new.fixtures} - {*old.calls, *old.fixtures}
+    if dropped and (not added or (old.calls[-1] in dropped and len(dropped) > len(added))):
+        names = some([f"`{name}`" for name in dropped], 5)
+        yield f"asserts nothing, and can now pass without calling {names}"
+    elif new.is_placeholder and not old.is_placeholder:
+        yield "no longer runs any code"
 
 
-def change(old: Function, new: Function, lost: list[Assertion], gained: list[Assertion]) -> str:
-    """How what the test expects has changed, as the end of a sentence."""
-    dropped, added = old.literals - new.literals, new.literals - old.literals
-    if lost and gained:
-        return f"changed an expectation from {_show(lost[0])} to {_show(gained[0])}."
-    if dropped and added:
-        was, now = (", ".join(values)[:MOST_SHOWN] for values in (dropped, added))
-        return f"changed an expectation or input from {was} to {now}."
-    return ""
+def is_flipped(old: Assertion, new: Assertion) -> bool:
+    """Whether a yes about something became a no about it, or the reverse."""
+    if not old.operands or not new.operands or _says_no(old) == _says_no(new):
+        return False
+    is_inequality = _INEQUALITY.search("".join(new.tokens).replace(".", "").lower())
+    return not is_inequality and _is_same_subject(old, new)
+
+
+def _says_no(assertion: Assertion) -> bool:
+    parts = (part for token in assertion.tokens if token[0] != '"' for part in name_parts(token))
+    return sum(part in _NEGATIONS for part in parts) % 2 == 1
+
+
+def _is_same_subject(old: Assertion, new: Assertion) -> bool:
+    """Whether both are about the same names. Their expected values may differ."""
+    was, now = ({token for token in subjects(one) if is_name(token)} for one in (old, new))
+    was, now = was - {"not"}, now - {"not"}
+    return bool(was) and (was == now or words(old.operands[0]) == words(new.operands[0]))
+
+
+def _is_partial(assertion: Assertion) -> bool:
+    tokens = assertion.tokens
+    return tokens[0] != "if" and any(tokens[index] in _PARTIAL for index in outermost(tokens))
 
 
 def _downgrade_partial(assertion: Assertion) -> Assertion:
-    tokens = assertion.tokens
-    if tokens[0] != "if" and any(tokens[index] in _PARTIAL for index in outermost(tokens)):
-        return assertion._replace(strength=min(assertion.strength, Strength.PARTIAL))
-    return assertion
+    most = Strength.PARTIAL if _is_partial(assertion) else Strength.EXACT
+    return assertion._replace(strength=min(assertion.strength, most))
 
 
 def _not_replaced(
     lost: list[Assertion], gained: list[Assertion], keeps_values: bool
-) -> list[Assertion]:
+) -> tuple[list[Assertion], list[Assertion]]:
+    """The lost assertions that nothing makes up for, and the gained ones that are left over."""
     sound = [assertion for assertion in gained if assertion.strength and assertion.certain]
     if keeps_values and sound and len(sound) == len(gained):
         # Several assertions became one loop or one comparison over the same values.
@@ -107,21 +131,28 @@ def _not_replaced(
     spare, unmet = sorted(gained, key=_rank), []
     for assertion in sorted(lost, key=_rank, reverse=True):
         if cover := next((new for new in sound[:MOST_SHOWN] if _covers(new, assertion)), None):
-            spare = without(spare, [cover])
+            spare = [one for one in spare if one is not cover]
+        elif opposite := next(
+            (new for new in spare[:MOST_SHOWN] if _opposes(new, assertion)), None
+        ):
+            spare.remove(opposite)
         else:
             unmet.append(assertion)
-    return [assertion for assertion in unmet if not _take_replacement(spare, assertion)]
+    return [one for one in unmet if not _take_replacement(spare, one)], spare
+
+
+def _opposes(new: Assertion, old: Assertion) -> bool:
+    """`not.toContain` demands as much as `toContain`, but it is no match for `toEqual`."""
+    is_comparable = _is_partial(old) or not _is_partial(new)
+    return bool(new.strength) and new.certain and is_comparable and is_flipped(old, new)
 
 
 def _covers(new: Assertion, old: Assertion) -> bool:
-    """Whether `a == b` became a wider comparison, a call like `is_close(a, b)`, or its negation."""
-    was, now = (" ".join(words(one.tokens)).lower() for one in (old, new))
-    if was != now and _NEGATION.sub("", was) == _NEGATION.sub("", now):
-        return True
-    if not _subjects(old) or not _subjects(old) <= _subjects(new):
+    """Whether `a == b` became a wider comparison, or a call like `is_close(a, b)`."""
+    if not subjects(old) or not subjects(old) <= subjects(new):
         return False
     called = {name for part in new.operands for name, after in pairwise(part) if after == "("}
-    is_wrapped = any(_COMPARING.search(name) for name in called - _subjects(old))
+    is_wrapped = any(_COMPARING.search(name) for name in called - subjects(old))
     return new.strength >= old.strength or is_wrapped
 
 
@@ -133,24 +164,22 @@ def _take_replacement(spare: list[Assertion], lost: Assertion) -> bool:
     return False
 
 
+def _take_weaker(spare: list[Assertion], lost: Assertion) -> Assertion | None:
+    weaker = [other for other in spare[:MOST_SHOWN] if other.strength < lost.strength]
+    closest = max(weaker, key=lambda other: len(subjects(other) & subjects(lost)), default=None)
+    if closest:
+        spare.remove(closest)
+    return closest
+
+
 def _rank(assertion: Assertion) -> tuple[Strength, bool]:
     return assertion.strength, assertion.certain
 
 
-def _subjects(assertion: Assertion) -> set[str]:
+def subjects(assertion: Assertion) -> set[str]:
     return {t for operand in assertion.operands for t in operand if is_name(t) or is_literal(t)}
 
 
-def _table_rows(function: Function) -> int:
-    def count(tokens: Tokens) -> int:
-        pairs = pairwise(token for token in tokens if token != ",")
-        return sum(left in CLOSERS and right in OPENERS for left, right in pairs)
-
-    if not _LOOPS & set(function.tokens):
-        return 0
-    return count(function.tokens) - sum(count(a.tokens) for a in function.assertions if a.strength)
-
-
-def _show(assertion: Assertion) -> str:
+def show(assertion: Assertion) -> str:
     text = spell(assertion.tokens).replace("\n", " ")
     return f"`{shortened(text, MOST_SHOWN)}`"

@@ -9,6 +9,7 @@ from go_loop.engine.errors import Refusal
 from go_loop.store.files import write_atomic
 
 VERSION = 1
+JUNIT = "JUnit"  # in place of a language, for results that came from a JUnit XML file
 
 
 class Outcome(NamedTuple):
@@ -44,6 +45,10 @@ class CommandRun:
 class Baseline:
     runs: list[CommandRun] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)  # the text of each test file
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [outcome for run in self.runs for outcome in run.outcomes]
 
 
 def save_baseline(path: Path, baseline: Baseline) -> None:

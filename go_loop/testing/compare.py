@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from go_loop.engine.text import counted
-from go_loop.testing.baseline import Baseline, CommandRun, Outcome
+from go_loop.testing.baseline import JUNIT, Baseline, CommandRun, Outcome
 from go_loop.testing.changes import Changes
+from go_loop.testing.findings import Finding, sentences
 from go_loop.testing.scripts import lost_steps, may_run_tests
 
 
@@ -21,12 +22,12 @@ def compare(
     unnamed = {language for run in now.runs for language in _only_counted(run)}
     expected = [test for test in _outcomes(comparable) if test.language not in unnamed]
     # Only a green run with per-test results tells which tests in the sources are part of the suite.
-    all_named = bool(_outcomes(before.runs)) and all(
-        run.succeeded and not is_opaque(run) for run in before.runs
+    all_named = bool(before.outcomes) and all(
+        run.succeeded and not is_opaque(run) and JUNIT not in run.counts for run in before.runs
     )
     changes = Changes(before, now, expected, all_named and not is_partial)
-    weakened = [*_fallen_totals(comparable, now.runs), *changes.weakened]
-    review = changes.review + _new_but_not_run(before, now)
+    weakened = [*_fallen_totals(comparable, now.runs), *sentences(changes.weakened, alike=4)]
+    review = sentences([*changes.review, *_new_but_not_run(before, now)], alike=2)
     for old, new in pairs:
         # With no totals to go by, the text of the script is all the evidence there is.
         script_only = is_opaque(old) and not any((*old.counts.values(), *new.counts.values()))
@@ -37,13 +38,29 @@ def compare(
     return weakened, review
 
 
-def _new_but_not_run(before: Baseline, now: Baseline) -> list[str]:
-    known = {test.name for test in _outcomes(before.runs)}
-    return [
-        f"{test.label} is new, and {test.status}."
-        for test in _outcomes(now.runs)
-        if test.name and not test.ran and test.name not in known
-    ]
+def _new_but_not_run(before: Baseline, now: Baseline) -> Iterator[Finding]:
+    """New tests and rows that do not run, unless that test was already left out at the start."""
+    known = {test.name for test in before.outcomes}
+    left_out = {_without_row(test) for test in before.outcomes if not test.ran}
+    left_out_files = {test.file for test in before.outcomes if not test.name}
+    with_runs = {(test.file, _without_row(test)) for test in now.outcomes if test.ran}
+    for test in now.outcomes:
+        name = _without_row(test)
+        if test.ran or not name or test.name in known or name in left_out:
+            continue
+        if test.file not in left_out_files:
+            is_row = (test.file, name) in with_runs
+            what = (
+                f"has new cases that are {test.status}" if is_row else f"is new, and {test.status}"
+            )
+            yield Finding(f"{test.file}::{name}", what)
+
+
+def _without_row(test: Outcome) -> str:
+    """Its name without pytest's or JUnit's parameters, or Go's subtest."""
+    if test.language == "JavaScript":
+        return test.name
+    return test.name.partition("/" if test.language == "Go" else "[")[0]
 
 
 def is_opaque(run: CommandRun) -> bool:

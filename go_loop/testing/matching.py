@@ -1,11 +1,10 @@
 """Following each test through moves, renames and merges."""
 
-import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable
 
 from go_loop.testing.languages.functions import Function
-from go_loop.testing.languages.tokens import is_literal, is_name, words
+from go_loop.testing.languages.tokens import is_literal, is_name, name_parts, words
 
 MOST_CANDIDATES = 200
 
@@ -38,6 +37,7 @@ def match_tests(before: list[Function], now: list[Function]) -> dict[Function, F
         for function in before:
             if function not in found and key(function) and (queue := waiting.get(key(function))):
                 found[function] = queue.popleft()
+    _add_twins(before, now, found)
     origins = {new: old for old, new in found.items()}
     edited = [
         function
@@ -59,16 +59,65 @@ def match_tests(before: list[Function], now: list[Function]) -> dict[Function, F
     return found
 
 
+def _add_twins(
+    before: list[Function], now: list[Function], found: dict[Function, Function]
+) -> None:
+    """Match a lost test to one in its file that does all the same, after the same setup."""
+    alike = defaultdict(list)
+    for new in now:
+        alike[new.file, words(new.tokens)[:3]].append(new)
+    for old in before:
+        if old.is_test and old not in found:
+            body = words(old.tokens)
+            for new in alike[old.file, body[:3]][:MOST_CANDIDATES]:
+                is_same_start = words(new.tokens)[: len(body)] == body and bool(_asserted(old))
+                is_same_scene = (new.setup, new.fixtures) == (old.setup, old.fixtures)
+                if new.is_test and not new.mark and is_same_start and is_same_scene:
+                    found[old] = new
+                    break
+
+
 def _add_rewritten(
     before: list[Function], now: list[Function], found: dict[Function, Function]
 ) -> None:
-    """Match a lost test to a new one in the same place that keeps most of its name."""
+    """Match each lost test to the new one in its file that is most like it, if any is."""
     taken = set(found.values())
-    following = {(new.file, previous): new for new, previous in _in_order(now) if new not in taken}
-    for old, previous in _in_order(before):
-        new = following.pop((old.file, previous and found.get(previous, previous)), None)
-        if new and old not in found and len(_title(old) & _title(new)) * 2 > len(_title(old)):
+    above = dict([*_in_order(before), *_in_order(now)])
+    added = defaultdict(list)
+    for new in now:
+        if new.is_test and new not in taken:
+            added[new.file].append(new)
+    moved_to = {old.file: new.file for old, new in found.items() if old.is_test}
+    pairs = [
+        (old, new)
+        for old in before
+        if old.is_test and old not in found
+        for new in (added[old.file] or added[moved_to.get(old.file, "")])[:MOST_CANDIDATES]
+    ]
+    for old, new in sorted(pairs, key=lambda pair: _likeness(*pair), reverse=True):
+        previous = above[old]
+        in_place = (previous and found.get(previous, previous)) is above[new]
+        if old not in found and new not in taken and _is_rewrite(old, new, in_place):
             found[old] = new
+            taken.add(new)
+
+
+def _likeness(old: Function, new: Function) -> float:
+    return _share(old.vocabulary, new.vocabulary) + _share(_title(old), _title(new))
+
+
+def _share(one: set[str], other: set[str]) -> float:
+    return len(one & other) / (len(one | other) or 1)
+
+
+def _is_rewrite(old: Function, new: Function, in_place: bool) -> bool:
+    """A new test of the same function is not enough: it has to keep some of the same case."""
+    keeps_title = len(_title(old) & _title(new)) * 2 > len(_title(old))
+    keeps_call = not set(old.calls).isdisjoint(new.calls)
+    keeps_value = not old.literals or not old.literals.keys().isdisjoint(new.literals)
+    kept = len(old.vocabulary & new.vocabulary) / (len(old.vocabulary) or 1)
+    keeps_case = keeps_call and keeps_value and kept >= (0.3 if in_place else 0.6)
+    return keeps_case or (keeps_title and in_place)
 
 
 def _in_order(functions: list[Function]) -> list[tuple[Function, Function | None]]:
@@ -79,7 +128,7 @@ def _in_order(functions: list[Function]) -> list[tuple[Function, Function | None
 
 
 def _title(function: Function) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[^\W_A-Z]+", function.path[-1])} - {"test"}
+    return set(name_parts(function.path[-1])) - {"test", "should"}
 
 
 def _replaces(old: Function, new: Function, origin: Function | None) -> bool:

@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
 from functools import cached_property
+from glob import escape
 
 from go_loop.testing.baseline import Outcome
 from go_loop.testing.languages.functions import Assertion, Function
@@ -14,7 +16,7 @@ from go_loop.testing.languages.rust import rust_functions
 from go_loop.testing.languages.tokens import is_literal
 
 _READERS = {"py": python_functions, "go": go_functions, "rs": rust_functions}
-_PLACEHOLDER = re.compile(r"%[a-z#]|\$\{.*?\}|\$[\w.]+")
+_PLACEHOLDER = re.compile(r"%[a-z#]|\$\{[^{}]*\}|\$[\w.]+")
 MOST_ASSERTIONS = 2000
 
 
@@ -35,8 +37,8 @@ class SuiteVersion:
         for function in self.functions:
             self._named[function.file, function.path[-1]].append(function)
             if function.is_test and _PLACEHOLDER.search(function.path[-1]):
-                parts = map(re.escape, _PLACEHOLDER.split(function.path[-1]))
-                self._templates[function.file].append((".*".join(parts), function))
+                parts = map(escape, _PLACEHOLDER.split(function.path[-1]))
+                self._templates[function.file].append(("*" + "*".join(parts), function))
         self.results: dict[Function | None, list[Outcome]] = defaultdict(list)
         for outcome in outcomes:
             self.results[self._source_of(outcome)].append(outcome)
@@ -45,38 +47,46 @@ class SuiteVersion:
         return [outcome for outcome in self.results.get(function, ()) if outcome.ran]
 
     def _source_of(self, outcome: Outcome) -> Function | None:
-        if outcome.language == "JavaScript":
+        if outcome.file.endswith((".py", ".rs")):  # without pytest's parameters
+            path = outcome.name.partition("[")[0].split("::")
+        elif outcome.file.endswith(".go"):  # without subtests, unless a testify suite's method
+            path = outcome.name.split("/")[:2]
+            path = path[1:] if (outcome.file, path[-1]) in self._named and path[1:] else path[:1]
+        else:
             path = outcome.name.split(" > ")
-        else:  # without pytest's parameters and Go's subtests
-            path = re.split(r"[\[/]", outcome.name)[0].split("::")
-        candidates = self._named.get((outcome.file, path[-1]))
-        if not candidates and outcome.language == "JavaScript":
-            templates = self._templates.get(outcome.file, ())
-            candidates = [
-                function
-                for form, function in templates
-                if re.fullmatch(f"(?s).*{form}", outcome.name)
-            ]
+        candidates = self._named.get((outcome.file, path[-1])) or [
+            function
+            for form, function in self._templates.get(outcome.file, ())
+            if fnmatchcase(outcome.name, form)
+        ]
 
         def fit(function: Function) -> tuple[bool, bool, int]:
             same_suite = list(function.path[:-1]) == path[-len(function.path) : -1]
             return function.is_test, same_suite, -len(self.results.get(function, ()))
 
-        return max(candidates or (), key=fit, default=None)
+        return max(candidates, key=fit, default=None)
 
     @cached_property
-    def helpers(self) -> dict[str, Function]:
+    def _helpers(self) -> dict[str, Function]:
         """Helpers by `file::name`, and by name alone for callers in other files."""
         helpers = [function for function in self.functions if not function.is_test]
         shared = {function.path[-1]: function for function in helpers}
         return shared | {f"{function.file}::{function.path[-1]}": function for function in helpers}
+
+    def helpers_of(self, function: Function) -> list[Function]:
+        """The helpers and fixtures that it names."""
+        names = dict.fromkeys([*function.tokens, *function.fixtures])
+        return [helper for name in names if (helper := self._helper(function, name))]
+
+    def _helper(self, caller: Function, name: str) -> Function | None:
+        return self._helpers.get(f"{caller.file}::{name}") or self._helpers.get(name)
 
     def assertions(self, function: Function, callers: tuple[Function, ...] = ()) -> list[Assertion]:
         """What the function asserts, itself or through the helpers that it calls."""
         found: list[Assertion] = []
         for assertion in function.assertions:
             name = assertion.callee
-            helper = self.helpers.get(f"{function.file}::{name}") or self.helpers.get(name)
+            helper = self._helper(function, name)
             if helper and helper not in (function, *callers) and len(callers) < 3:
                 inner = self.assertions(helper, (function, *callers))[
                     : MOST_ASSERTIONS - len(found)

@@ -1,8 +1,9 @@
 """Assertions that are calls: `expect`, `assert` and their kin in JavaScript, Go and Rust."""
 
 import re
+from collections.abc import Collection
 
-from go_loop.testing.languages.functions import Assertion, plain_call
+from go_loop.testing.languages.functions import Assertion, plain_call, with_message
 from go_loop.testing.languages.strength import Strength, comparison, condition
 from go_loop.testing.languages.tokens import (
     Tokens,
@@ -17,51 +18,83 @@ from go_loop.testing.languages.tokens import (
 
 _LOOSE = re.compile(
     r"not|Not|assert_ne|Greater|Less|toBe(Defined|Truthy|TypeOf|InstanceOf)|toHaveBeenCalled$"
-    r"|^(any|anything|exist|ok|True|IsType)$"
+    r"|^(any|anything|exist|ok|True|truthy|IsType)$"
 )
 _NODE_ASSERTS = re.compile(r"(not)?(deep)?(strict)?equal|ok|throws|rejects", re.IGNORECASE)
+_LIBRARIES = {"assert", "require", "strict"}
+# The methods of `t` in AVA, tap and tape, and those of a testify suite.
+_METHODS = re.compile(
+    r"(not?)?(deep|strict)?(equal|same|ok|match|regex|throws|rejects|true|false|nil|empty|zero"
+    r"|error|contains|panics|len|greater|less|elements|jsoneq|indelta|istype)\w{0,12}"
+    r"|is|not|truthy|falsy",
+    re.IGNORECASE,
+)
+_TAKES_ONE = re.compile(
+    r"assert|(is|not?)?(ok|true|false|nil|null|empty|zero|error|truthy|falsy|defined)f?",
+    re.IGNORECASE,
+)
+_TAKES_TWO = re.compile(r"equal|_eq$|_ne$|^is$|match|contains|^len|^same", re.IGNORECASE)
 
 
-def call_at(body: Tokens, index: int) -> Assertion | None:
-    name = body[index]
-    start = index + 1 + (at(body, index + 1) == "!")
-    if name == "expect" and at(body, index - 1) != ".":
-        return _expectation(body, index)
-    if at(body, start) != "(" or not is_name(name) or at(body, index - 1) in ("function", "fn"):
+def call_at(
+    tokens: Tokens, bracket: int, body: Tokens, asserters: Collection[str]
+) -> Assertion | None:
+    """The call whose arguments start at `bracket`. `body` is the test that makes it."""
+    index = bracket - 1 - (at(tokens, bracket - 1) == "!")
+    name = at(tokens, index)
+    if at(tokens, bracket) != "(" or not is_name(name):
         return None
-    arguments = split(inside(body, start), ",")
-    call = plain_call(name, body[index : closing(body, start) + 1], arguments)
-    owner = at(body, index - 2) if at(body, index - 1) == "." else ""
-    if owner in ("assert", "require", "strict") or (not owner and _NODE_ASSERTS.fullmatch(name)):
-        call = _library_call(call, [a for a in arguments if list(a) != ["t"]], body)
-        return call._replace(tokens=(owner, ".", *call.tokens), callee=owner) if owner else call
+    owner = _owner(tokens, index)
+    if name == "expect" and not owner:
+        return _expectation(tokens[index : chain_end(tokens, index)], body)
+    arguments = split(inside(tokens, bracket), ",")
+    call = plain_call(name, tokens[index : closing(tokens, bracket) + 1], arguments)
+    is_method = owner in asserters and bool(_METHODS.fullmatch(name))
+    if is_method or (owner in _LIBRARIES and name != "New"):
+        call = _library_call(call, arguments, body)
+        return call._replace(tokens=(owner, ".", *call.tokens), callee="assert")
     if owner == "console":  # console.assert only prints
         return None
-    if name in ("assert", "assert_eq", "assert_ne"):
+    is_imported = not owner and _NODE_ASSERTS.fullmatch(name)
+    if is_imported or name in ("assert", "assert_eq", "assert_ne"):
         return _library_call(call, arguments, body)
-    # Rust's `.expect("why")` unwraps a value. Supertest's `.expect(200)` asserts.
-    unwraps = name == "expect" and len(arguments) == 1 and arguments[0][0].startswith('"')
-    return None if unwraps else call
+    if name in ("Assert", "New") and not any(list(one) != ["t"] for one in arguments):
+        return None  # testify's `s.Assert()` and `assert.New(t)` only make an asserter
+    return call
+
+
+def _owner(tokens: Tokens, index: int) -> str:
+    """What stands before the dot. Testify's `s.Require().Equal` counts as `require.Equal`."""
+    if at(tokens, index - 1) != ".":
+        return ""
+    if at(tokens, index - 3) == "(" and at(tokens, index - 4) in ("Require", "Assert"):
+        return tokens[index - 4].lower()
+    return at(tokens, index - 2)
 
 
 def _library_call(call: Assertion, arguments: list[Tokens], body: Tokens) -> Assertion:
-    operands = arguments[:2]
-    if call.callee in ("assert", "ok", "True") and arguments:
-        operands, strength = arguments[:1], condition(arguments[0], body)
-    elif call.callee in ("throws", "rejects", "fail"):
+    name = call.callee
+    if arguments and list(arguments[0]) in (["t"], ["s", ".", "T", "(", ")"]):
+        arguments = arguments[1:]
+    needed = 1 if _TAKES_ONE.fullmatch(name) else 2 if _TAKES_TWO.search(name) else len(arguments)
+    operands = arguments[: min(needed, 2)]
+    if name in ("assert", "ok", "True", "true") and arguments:
+        strength = condition(arguments[0], body)
+    elif name in ("throws", "rejects", "fail"):
         strength = Strength.EXACT if len(arguments) > 1 else Strength.LOOSE
     else:
-        strength = comparison(operands, body, exact=not _LOOSE.search(call.callee))
-    return call._replace(operands=tuple(operands), strength=strength)
+        strength = comparison(operands, body, exact=not _LOOSE.search(name))
+    call = call._replace(operands=tuple(operands), strength=strength)
+    return with_message(call, arguments[needed:])
 
 
-def _expectation(body: Tokens, index: int) -> Assertion | None:
+def _expectation(chain: Tokens, body: Tokens) -> Assertion | None:
     """`expect(actual).not.toBe(expected)`"""
-    chain = body[index : chain_end(body, index)]
     calls = [i for i in outermost(chain) if chain[i] == "("]
     if not calls:
         return None
-    matchers = [chain[i] for i in outermost(chain, closing(chain, calls[0])) if is_name(chain[i])]
+    end = closing(chain, calls[0])
+    matchers = [chain[i] for i in outermost(chain, end) if is_name(chain[i])]
     operands = [operand for i in calls[:2] for operand in split(inside(chain, i), ",")[:1]]
     if not matchers or (len(calls) == 1 and "to" not in matchers):
         return None
@@ -69,4 +102,8 @@ def _expectation(body: Tokens, index: int) -> Assertion | None:
         at(operand, 0) == "expect" and _LOOSE.match(at(operand, 2)) for operand in operands
     )
     strength = comparison(operands, body, not vague and not any(map(_LOOSE.search, matchers)))
-    return Assertion(tuple(chain), tuple(operands), strength, "expect")
+    subject, *message = split(inside(chain, calls[0]), ",") or [()]
+    tokens = ("expect", "(", *subject, *chain[end:])
+    return Assertion(
+        tokens, tuple(operands), strength, "expect", message=sum(map(tuple, message), ())
+    )

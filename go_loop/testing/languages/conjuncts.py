@@ -14,7 +14,7 @@ _REQUIRES_TRUE = re.compile(
     r"|expect\(@,?\)\.(toBeTruthy\(|to(Be|Equal|StrictEqual)\(true\))"
 )
 _REQUIRES_FALSE = re.compile(
-    r"if(.*;)?@|(\w+\.)*(False|isFalse|assertFalse)\((t,)?@[,)]"
+    r"if(?:[^;]*;)?@|(\w+\.)*(False|isFalse|assertFalse)\((t,)?@[,)]"
     r"|expect\(@,?\)\.(toBeFalsy\(|to(Be|Equal|StrictEqual)\(false\))"
 )
 # A null check only protects the condition after it, so it may be dropped.

@@ -2,28 +2,33 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from go_loop.testing.languages.strength import Strength
 from go_loop.testing.languages.tokens import (
-    OPENERS,
     Tokens,
     at,
     closing,
     is_literal,
     is_name,
-    outermost,
 )
 
 SKIPPED, EXPECTED_TO_FAIL = "skipped", "expected to fail"
 _CHECKING_NAME = re.compile(r"_?(assert|expect|verify|check|must)", re.IGNORECASE)
-_TAKES_NO_VALUE = re.compile(r"(Error|Fatal|Log)f?|parametrize|Run")
+# What stands before the arguments that word a failure, and before a string that names a case.
+_TAKES_MESSAGE = re.compile(
+    r"(?:\b(?:t|tb|b|f|\)) \. (?:Error|Fatal|Log|Skip)f?|throw new Error|raise AssertionError"
+    r"|\b(?:fail|skip|skipTest|print|console \. \w+|(?:panic|println|unreachable) !))$"
+)
+_TAKES_LABEL = re.compile(r"\b(?:(?:parametrize|Run) \(|(?:id|reason) =|(?:desc|description) :)$")
 # Names that have nothing to do with the code under test.
 _INERT = re.compile(
     r"pass|return|not|is|self|t|assert(_eq|True|Equal)?|ok|(strictE|e)qual|expect"
     r"|to(Be|Equal|BeTruthy)|print(ln)?|console|log|Logf?"
+    r"|const|let|var|await|async|if|err|got|want|Errorf?|Fatalf?|with|as|in|for"
     r"|time|[Ss]leep|str|repr|format|len|list|dict|tuple|int|range|String"
 )
 
@@ -34,6 +39,7 @@ class Assertion(NamedTuple):
     strength: Strength
     callee: str = ""  # if this is a helper of the tests, its assertions count instead
     certain: bool = True  # not behind a condition, an early return or a swallowed exception
+    message: tuple[str, ...] = ()  # what it says when it fails; not a part of `tokens`
 
 
 @dataclass(eq=False)
@@ -47,6 +53,8 @@ class Function:
     is_test: bool
     mark: str = ""
     fixtures: tuple[str, ...] = ()
+    setup: Tokens = ()  # what its classes or suites do for each of their tests
+    rows: Counter[tuple[str, ...]] = field(default_factory=Counter)  # of the tables that it runs
 
     @property
     def label(self) -> str:
@@ -59,21 +67,35 @@ class Function:
         return all(map(_INERT.fullmatch, filter(is_name, [*self.tokens, *self.fixtures])))
 
     @property
-    def calls(self) -> set[str]:
-        """The functions that it calls without catching their errors."""
-        called = {found.callee for found in self.assertions if found.certain}
-        return {name for name in called if name and not _INERT.fullmatch(name)}
+    def calls(self) -> list[str]:
+        """The functions that it calls without catching their errors, in order."""
+        called = (found.callee for found in self.assertions if found.certain)
+        return [name for name in called if name and not _INERT.fullmatch(name)]
 
     @cached_property
     def literals(self) -> Counter[str]:
-        """Its inputs and expected values, without messages, labels and Go's `err != nil`."""
-        return Counter(
-            token
-            for index, token in enumerate(self.tokens)
-            if is_literal(token)
-            and token != "nil"
-            and not _TAKES_NO_VALUE.fullmatch(at(self.tokens, index - 2))
-        )
+        """Its inputs and expected values, without messages and labels."""
+        messages = Counter(token for found in self.assertions for token in found.message)
+        return Counter(values_in(self.tokens)) - messages
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        """The values and the names that say what it is about."""
+        names = {token for token in self.tokens if is_name(token) and not _INERT.fullmatch(token)}
+        return names | set(self.literals)
+
+
+def values_in(tokens: Tokens) -> Iterator[str]:
+    """The literals, without messages, labels and Go's `err != nil`."""
+    resume = 0
+    for index, token in enumerate(tokens):
+        if index < resume or not (token == "(" or is_literal(token)):
+            continue
+        before = " ".join(word[:20] for word in tokens[max(index - 3, 0) : index])
+        if token == "(":
+            resume = closing(tokens, index) if _TAKES_MESSAGE.search(before) else 0
+        elif token != "nil" and not (token[0] == '"' and _TAKES_LABEL.search(before)):
+            yield token
 
 
 def plain_call(name: str, tokens: Tokens, arguments: list[Tokens]) -> Assertion:
@@ -83,15 +105,8 @@ def plain_call(name: str, tokens: Tokens, arguments: list[Tokens]) -> Assertion:
     return Assertion(tuple(tokens), tuple(arguments), strength, name)
 
 
-def with_tables(functions: list[Function], tokens: Tokens) -> list[Function]:
-    """Count a file's top-level lists and maps as part of each function that names them."""
-    tables = {}
-    for index in outermost(tokens):
-        if tokens[index] == "=" and at(tokens, end := index + 1) in (*OPENERS, "map"):
-            while at(tokens, end) in (*OPENERS, "map") or at(tokens, end + 1) == "{":
-                end = closing(tokens, end) + 1
-            tables[at(tokens, index - 1)] = tokens[index + 1 : end]
-    for function in functions:
-        named = (tables.get(name, ()) for name in dict.fromkeys(function.tokens))
-        function.tokens = [*function.tokens, *(token for table in named for token in table)]
-    return functions
+def with_message(call: Assertion, arguments: list[Tokens]) -> Assertion:
+    """Set the call's last arguments apart, since they only word its failure."""
+    message = tuple(token for argument in arguments for token in (",", *argument))
+    tokens = call.tokens[: -2 if at(call.tokens, len(call.tokens) - 2) == "," else -1]
+    return call._replace(tokens=(*tokens[: len(tokens) - len(message)], ")"), message=message)

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from go_loop.testing.languages.conjuncts import split_conjunctions
 from go_loop.testing.languages.functions import (
@@ -12,15 +13,22 @@ from go_loop.testing.languages.functions import (
     Assertion,
     Function,
     plain_call,
-    with_tables,
+    with_message,
 )
 from go_loop.testing.languages.strength import Strength, comparison, condition
-from go_loop.testing.languages.tokens import Tokens, tokenize
+from go_loop.testing.languages.tables import add_tables
+from go_loop.testing.languages.tokens import Tokens, quoted
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _TEST_FILE = re.compile(r"(^|/)test[^/]*\.py$|_test\.py$")
 _LOOSE = re.compile(r"assert(Not|IsNot|IsInstance|Greater|Less|_called$)")
 _ANY_ERROR = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
+# The only input is what `ast.unparse` writes, which has no comments and no open strings.
+_TOKEN = re.compile(
+    r"""(?P<string>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\d[\w.]*|\w+|[=!<>:]=|\S"""
+)
+_TAKES_ONE = ("None", "True", "False")
+_TAKES_TWO = re.compile(r"assert(Not)?(\w{0,9}(?<!Almost)Equal|In|Is|IsNot|IsInstance|Regex)")
 
 
 def python_functions(file: str, text: str) -> list[Function]:
@@ -31,31 +39,83 @@ def python_functions(file: str, text: str) -> list[Function]:
     for node in ast.walk(module):
         if isinstance(node, ast.Assert):
             node.msg = None
-    lines = [ast.unparse(node) for node in module.body if isinstance(node, ast.Assign | ast.Expr)]
+    lines = [ast.unparse(node) for node in module.body if _may_mark(node)]
     marks = " ".join(line for line in lines if line.startswith(("pytestmark", "pytest.skip")))
-    functions = list(_functions(file, module.body, (), marks, bool(_TEST_FILE.search(file))))
-    return with_tables(functions, tokenize(";".join(lines), "py"))
+    scope = _Scope(file, (), marks, bool(_TEST_FILE.search(file)), [], {})
+    return list(_functions(module.body, scope))
 
 
-def _functions(
-    file: str, body: list[ast.stmt], path: tuple[str, ...], marks: str, collected: bool
-) -> Iterator[Function]:
+class _Scope(NamedTuple):
+    """What a module or a class gives to the functions in it."""
+
+    file: str
+    path: tuple[str, ...]
+    marks: str
+    is_collected: bool
+    setup: Tokens
+    variables: dict[str, Tokens]
+
+
+def _may_mark(node: ast.stmt) -> bool:
+    named = node.targets[0] if isinstance(node, ast.Assign) else None
+    return isinstance(node, ast.Expr) or getattr(named, "id", "") == "pytestmark"
+
+
+def _functions(body: list[ast.stmt], scope: _Scope) -> Iterator[Function]:
+    scope = scope._replace(variables=scope.variables | _variables(body))
     # A later definition replaces an earlier one of the same name.
     named = {node.name: node for node in body if isinstance(node, _Function | ast.ClassDef)}
-    for name, node in named.items():
-        decorators = " ".join(ast.unparse(decorator) for decorator in node.decorator_list)
+    for node in named.values():
         if isinstance(node, ast.ClassDef):
-            is_suite = collected and bool(name.startswith("Test") or node.bases)
-            yield from _functions(file, node.body, (*path, name), f"{marks} {decorators}", is_suite)
-            continue
-        statements = node.body[ast.get_docstring(node) is not None :]
-        source = "\n".join([decorators, *map(ast.unparse, statements)])
-        tokens = tokenize(source, "py")
-        assertions = split_conjunctions(_block(statements, tokens), tokens)
-        is_test = collected and name.startswith("test")
-        mark = _mark(f"{marks} {source}")
-        fixtures = tuple(argument.arg for argument in node.args.args if argument.arg != "self")
-        yield Function(file, (*path, name), tokens, assertions, is_test, mark, fixtures)
+            yield from _functions(node.body, _class_scope(node, scope))
+        else:
+            yield _function(node, scope)
+
+
+def _class_scope(node: ast.ClassDef, scope: _Scope) -> _Scope:
+    own = node.body[ast.get_docstring(node) is not None :]
+    shared = [part for part in own if not getattr(part, "name", "").lower().startswith("test")]
+    parts = [*node.decorator_list, *node.bases, *shared]
+    return scope._replace(
+        path=(*scope.path, node.name),
+        marks=" ".join([scope.marks, *map(ast.unparse, node.decorator_list)]),
+        is_collected=scope.is_collected and bool(node.name.startswith("Test") or node.bases),
+        setup=[*scope.setup, *(token for part in parts for token in _tokens(part))],
+    )
+
+
+def _function(node: _Function, scope: _Scope) -> Function:
+    statements = node.body[ast.get_docstring(node) is not None :]
+    source = "\n".join(map(ast.unparse, [*node.decorator_list, *statements]))
+    tokens = _tokenize(source)
+    function = Function(
+        scope.file,
+        (*scope.path, node.name),
+        tokens,
+        split_conjunctions(_block(statements, tokens), tokens),
+        is_test=scope.is_collected and node.name.startswith("test"),
+        mark=_mark(f"{scope.marks} {source}"),
+        fixtures=tuple(argument.arg for argument in node.args.args if argument.arg != "self"),
+        setup=scope.setup,
+    )
+    loops = [loop.iter for loop in ast.walk(node) if isinstance(loop, ast.For)]
+    loops += [
+        call.args[1]
+        for call in node.decorator_list
+        if isinstance(call, ast.Call) and _name(call) == "parametrize" and len(call.args) > 1
+    ]
+    local = _variables(statements) if loops else {}
+    return add_tables(function, map(_tokens, loops), local, scope.variables)
+
+
+def _variables(body: list[ast.stmt]) -> dict[str, Tokens]:
+    return {
+        target.id: _tokens(node.value)
+        for node in body
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value
+        for target in (node.targets if isinstance(node, ast.Assign) else [node.target])
+        if isinstance(target, ast.Name)
+    }
 
 
 def _mark(source: str) -> str:
@@ -66,7 +126,16 @@ def _mark(source: str) -> str:
 
 
 def _tokens(node: ast.AST) -> tuple[str, ...]:
-    return tuple(tokenize(ast.unparse(node), "py"))
+    return _tokenize(ast.unparse(node))
+
+
+def _tokenize(source: str) -> tuple[str, ...]:
+    found = _TOKEN.finditer(source)
+    return tuple(quoted(token[0][1:-1]) if token["string"] else token[0] for token in found)
+
+
+def _name(call: ast.Call) -> str:
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
 
 
 def _block(nodes: Sequence[ast.AST], body: Tokens, certain: bool = True) -> Iterator[Assertion]:
@@ -128,16 +197,20 @@ def _always_counts(node: ast.AST, body: Tokens) -> bool:
 
 
 def _call(node: ast.Call, body: Tokens) -> Assertion:
-    name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
+    name = _name(node)
     arguments: list[Tokens] = [_tokens(argument) for argument in node.args]
     call = plain_call(name, _tokens(node), arguments)
     if name in ("raises", "warns") or name.startswith(("assertRaises", "assertWarns")):
         vague = bool(arguments) and bool({"Exception", "BaseException"} & set(arguments[0]))
         return call._replace(strength=Strength.LOOSE if vague else Strength.EXACT)
-    if name == "assertTrue" and arguments:
-        return call._replace(operands=(arguments[0],), strength=condition(arguments[0], body))
     if re.match(r"assert[A-Z]", name) and arguments:
-        operands = arguments[: 1 if name.endswith(("None", "False")) else 2]
-        strength = comparison(operands, body, exact=not _LOOSE.match(name))
-        return call._replace(operands=tuple(operands), strength=strength)
+        operands = arguments[: 1 if name.endswith(_TAKES_ONE) else 2]
+        if name == "assertTrue":
+            strength = condition(operands[0], body)
+        else:
+            strength = comparison(operands, body, exact=not _LOOSE.match(name))
+        call = call._replace(operands=tuple(operands), strength=strength)
+        has_message = name.endswith(_TAKES_ONE) or _TAKES_TWO.fullmatch(name)
+        rest = arguments[len(operands) :] + [_tokens(keyword) for keyword in node.keywords]
+        return with_message(call, rest if has_message else [])
     return call._replace(strength=Strength.LOOSE) if _LOOSE.match(name) else call

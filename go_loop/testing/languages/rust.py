@@ -1,45 +1,76 @@
 """Tests in Rust source."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from go_loop.testing.languages.braces import assertions_in
+import tree_sitter_rust
+from tree_sitter import Node
+
+from go_loop.testing.languages.blocks import assertions_in
 from go_loop.testing.languages.functions import EXPECTED_TO_FAIL, SKIPPED, Assertion, Function
 from go_loop.testing.languages.strength import Strength
-from go_loop.testing.languages.tokens import Tokens, at, inside, outermost, tokenize
+from go_loop.testing.languages.syntax import Source, children, find
+from go_loop.testing.languages.tables import add_tables
+from go_loop.testing.languages.tokens import Tokens, at, outermost, words
+
+_VARIABLES = {"const_item", "static_item", "let_declaration"}
 
 
 def rust_functions(file: str, text: str) -> list[Function]:
-    return list(_items(file, tokenize(text, "rs"), (), "test" in file))
+    source = Source(text, tree_sitter_rust.language)
+    return list(_items(file, source, source.root, (), "test" in file))
 
 
-def _items(file: str, tokens: Tokens, path: tuple[str, ...], in_tests: bool) -> Iterator[Function]:
+def _items(
+    file: str, source: Source, module: Node, path: tuple[str, ...], in_tests: bool
+) -> Iterator[Function]:
     attributes: list[Tokens] = []
-    kind = name = ""
-    for index in outermost(tokens):
-        token = tokens[index]
-        if token == "[" and at(tokens, index - 1) == "#":
-            attributes.append(inside(tokens, index))
-        elif token in ("fn", "mod") and not kind:
-            kind, name = token, at(tokens, index + 1)
-        elif token in ("{", ";"):
-            body = inside(tokens, index)
-            if kind == "mod":
-                is_test_code = in_tests or any("test" in attribute for attribute in attributes)
-                yield from _items(file, body, (*path, name), is_test_code)
-            elif kind == "fn":
-                function = _function(file, (*path, name), body, attributes)
-                if function.is_test or in_tests:  # The product's own assertions are not the tests'.
-                    yield function
-            attributes, kind = [], ""
+    constants = _variables(source, (item for item in children(module) if item.type in _VARIABLES))
+    for item in children(module):
+        if item.type == "attribute_item":
+            attributes.append(source.tokens_of(item)[2:-1])
+            continue
+        name, body = at(source.field(item, "name"), 0), item.child_by_field_name("body")
+        if body and item.type == "mod_item":
+            is_test_code = in_tests or any("test" in attribute for attribute in attributes)
+            yield from _items(file, source, body, (*path, name), is_test_code)
+        elif body and item.type == "function_item":
+            function = _function(file, (*path, name), source, body, attributes)
+            loops = [source.field(loop, "value") for loop in find(body, {"for_expression"})]
+            if function.is_test or in_tests:  # The product's own assertions are not the tests'.
+                local = _variables(source, find(body, _VARIABLES))
+                yield add_tables(function, loops, local, constants)
+        attributes = []
 
 
-def _function(file: str, path: tuple[str, ...], body: Tokens, attributes: list[Tokens]) -> Function:
+def _function(
+    file: str, path: tuple[str, ...], source: Source, body: Node, attributes: list[Tokens]
+) -> Function:
     names = {attribute[i] for attribute in attributes for i in outermost(attribute)}
-    assertions, mark = assertions_in(body, "rs"), SKIPPED if "ignore" in names else ""
+    found = assertions_in(source, body)
+    # `.expect("why")` only unwraps a value.
+    unwraps = [one for one in found if one.callee in ("expect", "expect_err")]
+    assertions = [one for one in found if one.callee not in ("expect", "expect_err")]
+    assertions += [
+        Assertion(("unwrap",), (), Strength.TRIVIAL, message=one.tokens) for one in unwraps
+    ]
+    mark = SKIPPED if "ignore" in names else ""
     if "should_panic" in names:
         # With assertions in the body, a failure of one of them would pass for the panic.
-        mark = mark or (EXPECTED_TO_FAIL if any(found.strength for found in assertions) else "")
+        mark = mark or (EXPECTED_TO_FAIL if any(one.strength for one in assertions) else "")
         strength = Strength.EXACT if any("expected" in a for a in attributes) else Strength.LOOSE
         assertions.append(Assertion(("should_panic",), (), strength))
     is_test = bool(names & {"test", "rstest", "test_case"})
-    return Function(file, path, body, assertions, is_test, mark)
+    rows = [words(row[1:]) for row in attributes if at(row, 0) in ("case", "test_case")]
+    tokens = [*(token for row in rows for token in row), *source.tokens_of(body)]
+    function = Function(file, path, tokens, assertions, is_test, mark)
+    function.rows.update(rows)
+    return function
+
+
+def _variables(source: Source, nodes: Iterable[Node]) -> dict[str, Tokens]:
+    return {
+        at(source.field(node, "name") or source.field(node, "pattern"), 0): source.field(
+            node, "value"
+        )
+        for node in nodes
+    }

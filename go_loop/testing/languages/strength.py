@@ -16,6 +16,7 @@ from go_loop.testing.languages.tokens import (
 
 _EQUAL, _UNEQUAL = ("==", "===", "is"), ("!=", "!==")
 _VAGUE = {"true", "True", "isinstance", "type", "typeof", "instanceof"}
+_WIDE_TOLERANCE = re.compile(r"\b(abs|rel) = [1-9][\d.]*( |$)")
 
 
 class Strength(IntEnum):
@@ -38,8 +39,8 @@ def comparison(operands: list[Tokens], body: Tokens, exact: bool = True) -> Stre
 
 
 def _is_vague(side: Tokens) -> bool:
-    wide_tolerance = re.search(r"approx .*\b(abs|rel) = [1-9][\d.]*( |$)", " ".join(side))
-    return at(side, 0) in _VAGUE or at(side, len(side) - 1) == "ANY" or bool(wide_tolerance)
+    is_wide = "approx" in side and _WIDE_TOLERANCE.search(" ".join(side))
+    return at(side, 0) in _VAGUE or at(side, len(side) - 1) == "ANY" or bool(is_wide)
 
 
 def condition(tokens: Tokens, body: Tokens, fails: bool = False) -> Strength:

@@ -8,37 +8,13 @@ Tokens = Sequence[str]
 OPENERS, CLOSERS = {"(", "[", "{"}, {")", "]", "}"}
 CONSTANTS = {"true", "false", "True", "False", "None", "null", "nil", "undefined"}
 _PUNCTUATION = {*OPENERS, *CLOSERS, ",", ";"}
-_DOUBLE = r'"(?:\\.|[^"\\\n])*"'
-_SINGLE = r"'(?:\\.|[^'\\\n])*'"
-_COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-_REGEX = r"(?:(?<=[(,=:\[!])|(?<=[(,=:>&|] ))/(?![*/>])(?:\\.|\[[^\]\n]*\]|[^/\\\n\[])+/"
-_TEMPLATE = r"`(?:\\.|\$\{(?:[^{}`]|`[^`]*`)*\}|[^`\\])*`"
-_STRINGS = {
-    "py": f"{_DOUBLE}|{_SINGLE}",
-    "js": f"{_DOUBLE}|{_SINGLE}|{_TEMPLATE}|{_REGEX}",
-    "go": f"{_DOUBLE}|{_SINGLE}|`[^`]*`",
-    "rs": r"""r(?P<hashes>#*)".*?"(?P=hashes)|"(?:\\.|[^"\\])*"|'(?:\\.[^']*|[^'\\])'""",
-}
-_PATTERNS = {
-    syntax: re.compile(
-        rf"(?P<comment>{'#' if syntax == 'py' else _COMMENT})|(?P<string>{strings})"
-        r"|(?P<jump>return(?=[ \t]*(?:\n|//)))|\d[\w.]*|[\w$]+|[=!]==?|[<>:]=|=>|&&|\|\||::|\S",
-        re.DOTALL,
-    )
-    for syntax, strings in _STRINGS.items()
-}
+_TIGHT_AFTER, _TIGHT_BEFORE = {"", "(", "[", ".", "!", "::"}, {")", "]", ".", ",", ";", ":", "::"}
+_KEYWORDS = {"if", "in", "not", "and", "or", "is"}
 
 
-def tokenize(text: str, syntax: str) -> list[str]:
-    tokens: list[str] = []
-    for match in _PATTERNS[syntax].finditer(text):
-        if match["string"]:
-            tokens.append('"' + re.sub(r"""\\(["'`])""", r"\1", match[0][1:-1]) + '"')
-        elif match["jump"]:
-            tokens += ["return", ";"]
-        elif not match["comment"]:
-            tokens.append(match[0])
-    return tokens
+def quoted(text: str) -> str:
+    """The token for a string, whichever quotes it had."""
+    return '"' + re.sub(r"""\\(["'`])""", r"\1", text) + '"'
 
 
 def at(tokens: Tokens, index: int) -> str:
@@ -46,11 +22,16 @@ def at(tokens: Tokens, index: int) -> str:
 
 
 def is_literal(token: str) -> bool:
-    return token[0] == '"' or token[0].isdigit() or token in CONSTANTS
+    return token[:1] == '"' or token[:1].isdigit() or token in CONSTANTS
 
 
 def is_name(token: str) -> bool:
     return token.replace("$", "_").isidentifier() and token not in CONSTANTS
+
+
+def name_parts(name: str) -> list[str]:
+    """The words of a title or of a name such as `toBeFalsy`, in lower case."""
+    return [part.lower() for part in re.findall(r"[A-Z]?[^\W_A-Z]+", name)] or [name]
 
 
 def words(tokens: Tokens) -> tuple[str, ...]:
@@ -101,4 +82,12 @@ def chain_end(tokens: Tokens, start: int) -> int:
 
 
 def spell(tokens: Tokens) -> str:
-    return re.sub(r"(?<=[(\[.!]) | (?=[()\[\].,;]|! ?\()", "", " ".join(tokens))
+    """As a person would type them."""
+    text = ""
+    for index, token in enumerate(tokens):
+        before = at(tokens, index - 1)
+        is_call = token in ("(", "[", "!") and (is_name(before) or before in CLOSERS)
+        is_sign = before == "-" and at(tokens, index - 2) in (*OPENERS, ",", "==", "=", ":")
+        is_tight = before in _TIGHT_AFTER or token in _TIGHT_BEFORE or is_sign
+        text += token if is_tight or (is_call and before not in _KEYWORDS) else f" {token}"
+    return text
