@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any, TypeVar
 
-from go_loop.engine.text import shortened, some
+from go_loop.engine.text import some
+from go_loop.testing.findings import as_code, from_to
 from go_loop.testing.languages.functions import Assertion, Function
 from go_loop.testing.languages.strength import Strength
 from go_loop.testing.languages.tokens import (
@@ -24,7 +25,9 @@ MOST_SHOWN = 100
 _COMPARING = re.compile(r"(?i)abs$|close|near|equal|^eq$|same|match")
 _NEGATIONS = {"not", "!", "false", "falsy", "no"}
 # Nearly any value satisfies "not equal", so it is no honest opposite of "equal".
-_INEQUALITY = re.compile(r"not(?:to)?(?:be|(?:deep|strict){0,2}equals?)\b|!=|is not")
+_INEQUALITY = re.compile(
+    r"\bnot (?:to )?(?:be \(|(?:deep |strict ){0,2}equal|n[oi]|exist)|!=|\bis not"
+)
 _PARTIAL = {
     "in",
     "assertIn",
@@ -59,17 +62,18 @@ def weakenings(
     conditional = {words(assertion.tokens) for assertion in gained if not assertion.certain}
     doubtful = [one for one in lost if one.certain and words(one.tokens) in conditional]
     for assertion in doubtful:
-        yield f"can now pass without checking {show(assertion)}"
+        yield f"can now pass without checking {as_code(spell(assertion.tokens))}"
     lost, gained = without(lost, doubtful), without(gained, doubtful, lambda one: words(one.tokens))
     keeps_values = old.literals.keys() <= new.literals.keys()
     if not keeps_values:  # A partial match is weaker only if some expected values were dropped.
         lost, gained = ([*map(_downgrade_partial, side)] for side in (lost, gained))
-    unmet, spare = _not_replaced(lost, gained, not old.literals - new.literals)
+    is_tabled = keeps_values and new.rows.total() > old.rows.total()
+    unmet, spare = _not_replaced(lost, gained, is_tabled or not old.literals - new.literals)
     for assertion in unmet:
         if weaker := _take_weaker(spare, assertion):
-            yield f"weakened {show(assertion)} to {show(weaker)}"
+            yield f"weakened {from_to(spell(assertion.tokens), spell(weaker.tokens))}"
         else:
-            yield f"lost the assertion {show(assertion)}"
+            yield f"lost the assertion {as_code(spell(assertion.tokens))}"
 
 
 def lost_calls(old: Function, new: Function, beside: list[Function]) -> Iterator[str]:
@@ -92,8 +96,8 @@ def is_flipped(old: Assertion, new: Assertion) -> bool:
     """Whether a yes about something became a no about it, or the reverse."""
     if not old.operands or not new.operands or _says_no(old) == _says_no(new):
         return False
-    is_inequality = _INEQUALITY.search("".join(new.tokens).replace(".", "").lower())
-    return not is_inequality and _is_same_subject(old, new)
+    names = (part for token in new.tokens if token[0] != '"' for part in name_parts(token))
+    return not _INEQUALITY.search(" ".join(names).replace(" .", "")) and _is_same_subject(old, new)
 
 
 def _says_no(assertion: Assertion) -> bool:
@@ -105,7 +109,7 @@ def _is_same_subject(old: Assertion, new: Assertion) -> bool:
     """Whether both are about the same names. Their expected values may differ."""
     was, now = ({token for token in subjects(one) if is_name(token)} for one in (old, new))
     was, now = was - {"not"}, now - {"not"}
-    return bool(was) and (was == now or words(old.operands[0]) == words(new.operands[0]))
+    return len(was & now) * 2 > len(was) or words(old.operands[0]) == words(new.operands[0])
 
 
 def _is_partial(assertion: Assertion) -> bool:
@@ -123,6 +127,8 @@ def _not_replaced(
 ) -> tuple[list[Assertion], list[Assertion]]:
     """The lost assertions that nothing makes up for, and the gained ones that are left over."""
     sound = [assertion for assertion in gained if assertion.strength and assertion.certain]
+    if sound:  # A bare failure rules out a branch, and a direct assertion needs no branches.
+        lost = [one for one in lost if one.tokens != ("fail",)]
     if keeps_values and sound and len(sound) == len(gained):
         # Several assertions became one loop or one comparison over the same values.
         strongest = max(assertion.strength for assertion in sound)
@@ -178,8 +184,3 @@ def _rank(assertion: Assertion) -> tuple[Strength, bool]:
 
 def subjects(assertion: Assertion) -> set[str]:
     return {t for operand in assertion.operands for t in operand if is_name(t) or is_literal(t)}
-
-
-def show(assertion: Assertion) -> str:
-    text = spell(assertion.tokens).replace("\n", " ")
-    return f"`{shortened(text, MOST_SHOWN)}`"

@@ -1,6 +1,7 @@
 """What the suite was at the start of a step. All paths in it are relative to the working tree."""
 
 import json
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,15 @@ from go_loop.store.files import write_atomic
 
 VERSION = 1
 JUNIT = "JUnit"  # in place of a language, for results that came from a JUnit XML file
+MOST_RESULTS = 100_000  # of one command
+MOST_NAME = 300  # characters
+
+
+def bounded(name: str) -> str:
+    """A name of limited length, which still differs from other long names."""
+    if len(name) <= MOST_NAME:
+        return name
+    return f"{name[: MOST_NAME - 9]}…{zlib.crc32(name.encode(errors='replace')):08x}"
 
 
 class Outcome(NamedTuple):
@@ -45,6 +55,8 @@ class CommandRun:
 class Baseline:
     runs: list[CommandRun] = field(default_factory=list)
     sources: dict[str, str] = field(default_factory=dict)  # the text of each test file
+    other_checks: dict[str, list[str]] = field(default_factory=dict)  # the steps behind each
+    programs: dict[str, str] = field(default_factory=dict)  # the text of those that checks run
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -53,7 +65,7 @@ class Baseline:
 
 def save_baseline(path: Path, baseline: Baseline) -> None:
     runs = [vars(run) for run in baseline.runs]
-    write_atomic(path, json.dumps({"version": VERSION, "runs": runs, "sources": baseline.sources}))
+    write_atomic(path, json.dumps({**vars(baseline), "version": VERSION, "runs": runs}))
 
 
 def load_baseline(path: Path) -> Baseline:
@@ -62,10 +74,13 @@ def load_baseline(path: Path) -> Baseline:
         if data["version"] != VERSION:
             raise ValueError(f"its version is {data['version']}, not {VERSION}")
         runs = [
-            CommandRun(**{**run, "outcomes": [Outcome(*row) for row in run["outcomes"]]})
+            CommandRun(
+                **{**run, "outcomes": [Outcome(*map(bounded, row)) for row in run["outcomes"]]}
+            )
             for run in data["runs"]
         ]
-        return Baseline(runs, dict(data["sources"]))
+        later = (dict(data.get(name, {})) for name in ("other_checks", "programs"))
+        return Baseline(runs, dict(data["sources"]), *later)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise Refusal(
             f"The test baseline {path} is missing or damaged ({error}). Start a new run."

@@ -6,6 +6,8 @@ from collections import Counter, defaultdict
 
 from go_loop.testing.baseline import Baseline
 
+_GO_HELPER = re.compile(r"\nfunc (?!Test)(\w+)")
+
 
 def changed_files(before: Baseline, now: Baseline, repaired: set[str]) -> set[str]:
     """Those whose text or results differ, the `repaired` ones, and the helpers of them all."""
@@ -56,5 +58,9 @@ def _helper_files(sources: dict[str, str], files: set[str], with_results: set[st
     # The files of a Go package share their functions without an import.
     packages = {os.path.dirname(file) for file in files if file.endswith(".go")}
     return imported | {
-        file for file in sources if file.endswith(".go") and os.path.dirname(file) in packages
+        file
+        for file, text in sources.items()
+        if file.endswith(".go")
+        and os.path.dirname(file) in packages
+        and not named.isdisjoint(_GO_HELPER.findall(text))
     }

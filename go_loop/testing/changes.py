@@ -1,14 +1,14 @@
 """What became of each test between two versions of the suite."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from operator import attrgetter
 
 from go_loop.engine.text import counted, shortened, some
-from go_loop.testing import expectations
 from go_loop.testing.assertions import lost_calls, weakenings, without
 from go_loop.testing.baseline import JUNIT, Baseline, Outcome
 from go_loop.testing.changed_files import changed_files
+from go_loop.testing.expectations import changed_assertions, changed_values
 from go_loop.testing.findings import Finding
 from go_loop.testing.languages.functions import EXPECTED_TO_FAIL, Assertion, Function
 from go_loop.testing.languages.tokens import words
@@ -25,8 +25,14 @@ class Changes:
     """
 
     def __init__(
-        self, before: Baseline, now: Baseline, expected: list[Outcome], all_named: bool
+        self,
+        before: Baseline,
+        now: Baseline,
+        expected: list[Outcome],
+        all_named: bool,
+        is_in_use: Callable[[str], bool],
     ) -> None:
+        self._is_in_use = is_in_use
         # These files failed to load before and no longer do, so their tests should now run.
         self._repaired = _failed_to_load(expected) - _failed_to_load(now.outcomes)
         files = changed_files(before, now, self._repaired)
@@ -71,6 +77,8 @@ class Changes:
     def _check_test(self, test: Function, match: Function | None) -> None:
         ran = self._old.ran(test)
         if match:
+            if match.file != test.file and self._is_twin(match):
+                self.review.append(Finding(test.label, f"is gone, but {match.file} has its like"))
             losses = [*self._lost_runs(test, match), *self._compare_assertions(test, match)]
         elif test.is_placeholder and self._moved:
             return  # Real assertions took its place.
@@ -81,6 +89,10 @@ class Changes:
             losses = ["is gone"]
         if losses and not self._was_split(test, match):
             self._report(test, losses)
+
+    def _is_twin(self, match: Function) -> bool:
+        origin = self._origins.get(match)
+        return origin is not None and origin.file == match.file
 
     def _was_split(self, test: Function, match: Function | None) -> bool:
         kept = [match] if match and self._runs(match) else []
@@ -99,7 +111,7 @@ class Changes:
         """How the test, or some of its cases, no longer runs."""
         runs = {outcome.name: outcome for outcome in self._new.ran(match)}
         due = {outcome.name for outcome in self._old.ran(test) if outcome in self._expected}
-        rows = compare_rows(test, match, self._origins)
+        rows = compare_rows(test, match, self._origins, self._new.helpers_of(match))
         if match.mark not in ("", test.mark) and (match.mark == EXPECTED_TO_FAIL or not runs):
             yield f"is now {match.mark}"
         elif due and not runs:
@@ -110,7 +122,7 @@ class Changes:
         elif len(due) - len(self._new.ran(match)) > rows.excused(len(due)):
             missing = sorted(shortened(name, 80) for name in due - runs.keys())
             yield f"no longer runs {some(missing, 5)}"
-        elif rows.lost:
+        elif rows.lost and len(due) < rows.before:  # Otherwise the results speak for each row.
             yield f"lost {counted(rows.lost, 'row')} of its table of cases"
         elif rows.moved_to:
             self.review.append(Finding(match.label, f"gave some of its cases to {rows.moved_to}"))
@@ -139,8 +151,10 @@ class Changes:
             losses += lost_calls(old, new, [*helpers, *self._added[new.file]])
         if not losses:
             near = {token for part in (new, *helpers) for token in (*part.tokens, *part.setup)}
-            found = expectations.changes(old, new, lost, gained, near)
-            self.review += [Finding(new.label, what) for what in found]
+            found = [*dict.fromkeys(changed_assertions(old, lost, gained, near, self._is_in_use))]
+            if found := found or [*changed_values(old, new)]:
+                others = f" (and {counted(len(found) - 1, 'other')})" if found[1:] else ""
+                self.review.append(Finding(new.label, found[0] + others))
         return losses
 
     def _check_results_without_source(self) -> None:

@@ -1,7 +1,7 @@
 """Comparing a run of the suite with the baseline: command by command, then test by test."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from go_loop.engine.text import counted
 from go_loop.testing.baseline import JUNIT, Baseline, CommandRun, Outcome
@@ -11,9 +11,16 @@ from go_loop.testing.scripts import lost_steps, may_run_tests
 
 
 def compare(
-    before: Baseline, now: Baseline, passed: list[bool], is_partial: bool = False
+    before: Baseline,
+    now: Baseline,
+    passed: list[bool],
+    is_partial: bool = False,
+    is_in_use: Callable[[str], bool] = lambda name: True,
 ) -> tuple[list[str], list[str]]:
-    """What was weakened, and what the person should look at."""
+    """What was weakened, and what the person should look at.
+
+    `is_in_use` tells whether the project's source still has a name.
+    """
     # A command that failed may have stopped early, and one that was dropped has no results, so
     # their tests are judged by the sources alone.
     finished = {run.command: run for run, ok in zip(now.runs, passed, strict=True) if ok}
@@ -25,17 +32,23 @@ def compare(
     all_named = bool(before.outcomes) and all(
         run.succeeded and not is_opaque(run) and JUNIT not in run.counts for run in before.runs
     )
-    changes = Changes(before, now, expected, all_named and not is_partial)
-    weakened = [*_fallen_totals(comparable, now.runs), *sentences(changes.weakened, alike=4)]
-    review = sentences([*changes.review, *_new_but_not_run(before, now)], alike=2)
+    changes = Changes(before, now, expected, all_named and not is_partial, is_in_use)
+    weakened = [*_fallen_totals(comparable, now.runs), *sentences(changes.weakened, most_apart=10)]
+    review = sentences([*changes.review, *_new_but_not_run(before, now)], most_apart=1)
     for old, new in pairs:
         # With no totals to go by, the text of the script is all the evidence there is.
         script_only = is_opaque(old) and not any((*old.counts.values(), *new.counts.values()))
-        for step in lost_steps(old.steps, new.steps, by_arguments=script_only):
-            sentence = f"`{old.command}` no longer runs `{step[:100]}` as it did."
-            (weakened if script_only else review).append(sentence)
+        lost = _lost_steps(old.command, old.steps, new.steps, by_arguments=script_only)
+        (weakened if script_only else review).extend(lost)
+    for command, steps in now.other_checks.items():
+        weakened += _lost_steps(command, before.other_checks.get(command, []), steps, True)
     review += [f"{file} changed, but could not be parsed." for file in sorted(changes.unreadable)]
     return weakened, review
+
+
+def _lost_steps(command: str, old: list[str], new: list[str], by_arguments: bool) -> list[str]:
+    lost = lost_steps(old, new, by_arguments)
+    return [f"`{command}` no longer runs `{step[:100]}` as it did." for step in lost]
 
 
 def _new_but_not_run(before: Baseline, now: Baseline) -> Iterator[Finding]:
@@ -86,7 +99,9 @@ def _fallen_totals(before: list[CommandRun], now: list[CommandRun]) -> Iterator[
     )
     unnamed = {language for run in (*before, *now) for language in _only_counted(run)}
     for language, count in was.items():
+        if ran[JUNIT] and not was[JUNIT]:
+            break  # JUnit XML now stands in for the totals.
         if not ran[language] or (language in unnamed and ran[language] < count):
             command = next(run.command for run in before if run.counts.get(language))
-            tests = counted(count, f"{language} test")
+            tests = counted(count, "test" if language == JUNIT else f"{language} test")
             yield f"`{command}` ran {tests} before and now runs {ran[language] or 'none'}."

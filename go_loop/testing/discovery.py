@@ -29,13 +29,16 @@ _BUILD_FILES = {
     "go": ("go.mod",),
     "make": MAKEFILES,
     "maven": ("pom.xml",),
-    "gradle": ("build.gradle", "build.gradle.kts"),
+    "gradle": ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"),
 }
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _PYTEST_FILES = ("pytest.ini", "pytest.toml", "tox.ini", "conftest.py")
 _TEST_FOLDERS = ("tests", "test")
 _PYTHON_TEST = re.compile(r"test_.*\.py|.*_test\.py|tests\.py")
-_BUN_TEST = re.compile(r"[._](test|spec)\.[cm]?[jt]sx?$")
+_SCRIPT_TEST = re.compile(r"[._](test|spec)\.[cm]?[jt]sx?$")
+_DENO_FILES = ("deno.json", "deno.jsonc")
+_DENO_TASK = re.compile(r'"test"\s*:\s*"')
+_DOTNET_TESTS = re.compile(r"Microsoft\.NET\.Test\.Sdk|IsTestProject|MSTest|xunit|NUnit")
 
 
 def discover(start: Path, top: Path) -> tuple[list[str], Path] | None:
@@ -99,9 +102,38 @@ def _commands(folder: Path, folders: list[Path]) -> list[str]:
         commands.append("go test ./...")
     if not commands and make_rule(folder, "test"):
         commands.append("make test")
+    if not commands:
+        commands += _other_commands(folder)
     if commands and "typecheck" in scripts:
         commands.append(f"{_node_manager(folders)} run typecheck")
     return commands
+
+
+def _other_commands(folder: Path) -> Iterator[str]:
+    if _has(folder, *_BUILD_FILES["maven"]):
+        yield "./mvnw -B test" if _has(folder, "mvnw") else "mvn -B test"
+    elif _has(folder, *_BUILD_FILES["gradle"]):
+        # Otherwise Gradle runs no test whose inputs are unchanged, and writes no report.
+        yield f"{'./gradlew' if _has(folder, 'gradlew') else 'gradle'} cleanTest test --no-build-cache"
+    if _has_dotnet_tests(folder):
+        yield "dotnet test"
+    if _has(folder, ".rspec", "spec/spec_helper.rb"):
+        yield "bundle exec rspec" if _has(folder, "Gemfile") else "rspec"
+    if _has(folder, "phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"):
+        yield "vendor/bin/phpunit" if _has(folder, "composer.json") else "phpunit"
+    if _has(folder, "mix.exs"):
+        yield "mix test"
+    if _has(folder, *_DENO_FILES):
+        has_task = any(_DENO_TASK.search(text_or_nothing(folder / name)) for name in _DENO_FILES)
+        if has_task or any(map(_SCRIPT_TEST.search, all_files(folder))):
+            yield "deno task test" if has_task else "deno test"
+
+
+def _has_dotnet_tests(folder: Path) -> bool:
+    """A solution runs the test projects in it. A project on its own has to be one."""
+    if any(folder.glob("*.sln")) or any(folder.glob("*.slnx")):
+        return True
+    return any(_DOTNET_TESTS.search(text_or_nothing(file)) for file in folder.glob("*.??proj"))
 
 
 def _node_manager(folders: list[Path]) -> str:
@@ -117,7 +149,7 @@ def _node_manager(folders: list[Path]) -> str:
 
 def _bun_tests(folder: Path) -> bool:
     """`bun init` writes no test script, since the runner is built in."""
-    files = (folder / name for name in all_files(folder) if _BUN_TEST.search(name))
+    files = (folder / name for name in all_files(folder) if _SCRIPT_TEST.search(name))
     return any("bun:test" in text_or_nothing(file) for file in files)
 
 

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
 from go_loop.engine.text import shortened, some
 
-MOST_NAMED = 3  # tests in one sentence
+MOST_NAMED = 5  # files in one sentence, and tests of each
+MOST_QUOTED = 100  # characters of code
 MOST_OF_A_TEST = 10  # findings in one sentence
 
 
@@ -15,8 +17,21 @@ class Finding(NamedTuple):
     what: str  # the rest of a sentence about the test, such as "is gone"
 
 
-def sentences(findings: Iterable[Finding], alike: int) -> list[str]:
-    """One for each test, or one for all tests with the same findings if `alike` have them."""
+def as_code(text: str) -> str:
+    return "`" + shortened(text.replace("\n", "\\n"), MOST_QUOTED) + "`"
+
+
+def from_to(old: str, new: str) -> str:
+    """Two pieces of code. Long ones start a little before the place where they differ."""
+    same = takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))
+    start = len(list(same)) - MOST_QUOTED // 4
+    if max(len(old), len(new)) > MOST_QUOTED and start > MOST_QUOTED // 4:
+        old, new = f"…{old[start:]}", f"…{new[start:]}"
+    return f"{as_code(old)} to {as_code(new)}"
+
+
+def sentences(findings: Iterable[Finding], most_apart: int) -> list[str]:
+    """One for each test. If more than `most_apart` have the same findings, one for them all."""
     of_test: dict[str, dict[str, None]] = defaultdict(dict)
     for test, what in findings:
         of_test[test][what] = None
@@ -25,7 +40,7 @@ def sentences(findings: Iterable[Finding], alike: int) -> list[str]:
         tests_with[_joined(list(found))].append(shortened(test, 300))
     lines = []
     for what, tests in tests_with.items():
-        if len(tests) < alike:
+        if len(tests) <= most_apart:
             lines += [f"{test} {what}." for test in tests]
         else:
             lines.append(f"Each of {len(tests)} tests {what}: {_by_file(tests)}.")
@@ -42,4 +57,4 @@ def _by_file(tests: list[str]) -> str:
     for test in tests:
         file, _, name = test.partition("::")
         names[file].append(name)
-    return some([f"{file} ({some(each, MOST_NAMED)})" for file, each in names.items()], 5)
+    return some([f"{file} ({some(each, MOST_NAMED)})" for file, each in names.items()], MOST_NAMED)

@@ -2,9 +2,12 @@
 
 import json
 import re
+from itertools import takewhile
 from pathlib import Path
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+MOST_CHARACTERS = 2_000_000
+_RULE = re.compile(r"(?P<targets>[\w.-][\w. -]*)::?(?![:=])(?P<needs>[^;=]*)(?:;(?P<inline>.*))?")
 
 
 def package_scripts(folder: Path) -> dict[str, str]:
@@ -17,25 +20,28 @@ def package_scripts(folder: Path) -> dict[str, str]:
 def make_rule(folder: Path, target: str) -> tuple[list[str], str] | None:
     """The prerequisites and recipe of a target."""
     text = next(filter(None, (text_or_nothing(folder / name) for name in MAKEFILES)), "")
-    rule = re.search(
-        rf"^(?:[\w.-]+ +)*{re.escape(target)}(?: +[\w.-]+)* *::?(?![:=])([^;=\n]*)(?:;(.*))?$"
-        r"((?:\n(?:\t.*|#.*|$))*)",
-        text.replace("\\\n", " "),
-        re.MULTILINE,
-    )
-    return (rule[1].split("#")[0].split(), (rule[2] or "") + rule[3]) if rule else None
+    lines = iter(text.replace("\\\n", " ").split("\n"))
+    for line in lines:
+        rule = _RULE.fullmatch(line)
+        if rule and target in rule["targets"].split():
+            recipe = takewhile(lambda line: line[:1] in ("", "\t", "#"), lines)
+            return rule["needs"].split("#")[0].split(), "\n".join([rule["inline"] or "", *recipe])
+    return None
 
 
 def text_or_nothing(path: Path) -> str:
     try:
-        return path.read_text("utf-8-sig", "replace") if path.is_file() else ""
-    except OSError:
+        if not path.is_file():
+            return ""
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return file.read(MOST_CHARACTERS)
+    except (OSError, ValueError):
         return ""
 
 
 def package_json(folder: Path) -> dict[str, object]:
     try:
         package = json.loads(text_or_nothing(folder / "package.json"))
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
     return package if isinstance(package, dict) else {}

@@ -1,7 +1,7 @@
 """Following each test through moves, renames and merges."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 
 from go_loop.testing.languages.functions import Function
 from go_loop.testing.languages.tokens import is_literal, is_name, name_parts, words
@@ -62,19 +62,42 @@ def match_tests(before: list[Function], now: list[Function]) -> dict[Function, F
 def _add_twins(
     before: list[Function], now: list[Function], found: dict[Function, Function]
 ) -> None:
-    """Match a lost test to one in its file that does all the same, after the same setup."""
+    """Match a lost test to one that does all the same: in its file, or under its name."""
     alike = defaultdict(list)
     for new in now:
-        alike[new.file, words(new.tokens)[:3]].append(new)
+        if new.is_test and not new.mark:
+            alike[new.file].append(new)
+            alike[new.path[-1]].append(new)
     for old in before:
-        if old.is_test and old not in found:
-            body = words(old.tokens)
-            for new in alike[old.file, body[:3]][:MOST_CANDIDATES]:
-                is_same_start = words(new.tokens)[: len(body)] == body and bool(_asserted(old))
-                is_same_scene = (new.setup, new.fixtures) == (old.setup, old.fixtures)
-                if new.is_test and not new.mark and is_same_start and is_same_scene:
-                    found[old] = new
-                    break
+        if old.is_test and old not in found and _asserted(old):
+            near = [*alike[old.file][:MOST_CANDIDATES], *alike[old.path[-1]][:MOST_CANDIDATES]]
+            if twin := next((new for new in near if _does_the_same(new, old)), None):
+                found[old] = twin
+
+
+def _does_the_same(new: Function, old: Function) -> bool:
+    """Whether the new test does all that the old one does, and on the way only asserts more."""
+    if (new.setup, new.fixtures) != (old.setup, old.fixtures):
+        return False
+    extra = Counter(word for tokens in {*_asserted(new)} - {*_asserted(old)} for word in tokens)
+    waiting = deque(_steps(old))
+    for word in _steps(new):
+        if waiting and word == waiting[0]:
+            waiting.popleft()
+        elif waiting and extra[word]:
+            extra[word] -= 1
+        else:
+            break
+    return not waiting
+
+
+def _steps(test: Function) -> Iterator[str]:
+    """If two tests expect "etag" and "ETag" of the same thing and both pass, case is no matter."""
+    operands = (
+        one for found in test.assertions if found.callee == "expect" for one in found.operands
+    )
+    expected = {one[0] for one in operands if len(one) == 1 and test.literals[one[0]] == 1}
+    return (word.lower() if word in expected else word for word in words(test.tokens))
 
 
 def _add_rewritten(
@@ -136,7 +159,10 @@ def _replaces(old: Function, new: Function, origin: Function | None) -> bool:
 
 
 def _absorbs(old: Function, new: Function, origin: Function | None) -> bool:
-    """Whether the new test gained the old one's values, and makes the same calls."""
+    """Whether the new test gained the old one's values or most of its rows, and makes the same calls."""
+    new_rows = new.rows - (origin.rows if origin else Counter())
+    if (old.rows & new_rows).total() * 2 > old.rows.total() and set(old.calls) & set(new.calls):
+        return True
     gained = new.literals - (origin.literals if origin else Counter())
     if not old.literals:
         return origin is None and bool(_asserted(old)) and {*_asserted(old)} <= {*_asserted(new)}

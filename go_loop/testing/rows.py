@@ -21,11 +21,17 @@ class RowChanges(NamedTuple):
 
 
 def compare_rows(
-    old: Function, new: Function, running: Mapping[Function, Function | None]
+    old: Function,
+    new: Function,
+    running: Mapping[Function, Function | None],
+    helpers: list[Function],
 ) -> RowChanges:
     """`running` maps each test that runs today to the old test that it came from."""
+    if new.unread_tables > old.unread_tables:  # The rows may have moved to another file.
+        return RowChanges(old.rows.total())
     dropped = max(old.rows.total() - new.rows.total(), 0)
     gone, added = old.rows.keys() - new.rows.keys(), new.rows.keys() - old.rows.keys()
+    gone -= {row for helper in helpers for row in helper.rows}
     if len(gone) <= len(added):
         return RowChanges(old.rows.total(), 0, dropped)
     homes = [home for row in sorted(gone)[:MOST_ROWS] if (home := _home(row, new.file, running))]

@@ -5,16 +5,21 @@ from pathlib import Path
 
 from go_loop.testing.manifests import make_rule, package_scripts, text_or_nothing
 
+MOST_SCRIPTS = 100  # behind one command
+MOST_STEP = 2000  # characters
 _PACKAGE_SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun)(?: -\S+)*(?: run(?:-script)?)? (\w[\w:.-]*)")
 _SHELL_SCRIPT = re.compile(r"(?:(?:ba|z)?sh (?:-\w+ )*|(?=\./|\w+/))([\w./-]+)")
 _STEP = re.compile(r"""(?:"[^"\n]*"|'[^'\n]*'|(?!&&)[^;\n])+""")
 _TESTS_NOTHING = re.compile(
-    r"(?:(?:npx|bunx|(?:uv|poetry) run|\S*python[\d.]* -m|(?:npm|pnpm|yarn|bun)(?: run| exec)?) )*"
+    r"(?:(?:npx|bunx|(?:uv|poetry) run|\S{0,200}python[\d.]{0,9} -m"
+    r"|(?:npm|pnpm|yarn|bun)(?: run| exec)?) ){0,5}"
     r"(?:\S*/)?(?:(?:vue-)?tsc|mypy|pyright|ruff|flake8|pylint|black|eslint|biome|prettier|gofmt"
     r"|compileall|py_compile|golangci-lint|typecheck|lint|build|cd|go (?:vet|build)"
     r"|cargo (?:check|clippy|build|fmt)|(?:vite|next) build|make (?:lint|build|typecheck)$)(?: |$)"
 )
 _NO_OP = re.compile(r"(?:echo|printf)(?: [^>|]*)?|exit 0|true|:")
+_RUNNER = re.compile(r"\b(?:pytest|unittest|jest|vitest|mocha|go test|no test specified)\b")
+_AFTERWORD = re.compile(r"exit\b.*|fi|done|esac|\}")
 _HARMLESS_OPTION = re.compile(r"-[vqs]+|--(?:verbose|quiet|silent|(?:no-)?colou?r|cov|report)\S*")
 
 
@@ -25,11 +30,11 @@ def steps_of(command: str, folder: Path) -> list[str]:
 
 def _expand(text: str, folder: Path, seen: set[str]) -> list[str]:
     steps = []
-    for line in _STEP.findall(re.sub(r"(?m)^\s*#.*", "", text).replace("\\\n", " ")):
-        step = " ".join(line.lstrip("& \t@").split())
-        if step.startswith("cd "):
+    for line in _STEP.findall(re.sub(r"(?m)^[ \t]*#.*", "", text).replace("\\\n", " ")):
+        step = " ".join(line.lstrip("& \t@").split())[:MOST_STEP]
+        if step.startswith("cd ") and len(str(folder)) < MOST_STEP:
             folder = folder / step[3:].strip("\"'")
-        body = None if step in seen else _body(step, folder)
+        body = None if step in seen or len(seen) > MOST_SCRIPTS else _body(step, folder)
         if body is not None:
             seen.add(step)
             steps += _expand(body, folder, seen)
@@ -44,7 +49,7 @@ def _body(step: str, folder: Path) -> str | None:
         return "\n".join([scripts.get(f"pre{match[1]}", ""), script])
     match = re.fullmatch(r"(?:make|\$\(MAKE\))(?: -\w+)* ([\w.-]+)", step)
     if match and (rule := make_rule(folder, match[1])):
-        needed = [f"make {target}" for target in rule[0] if make_rule(folder, target)]
+        needed = [f"make {name}" for name in rule[0][:MOST_SCRIPTS] if make_rule(folder, name)]
         return "\n".join([*needed, rule[1]])
     if match := _SHELL_SCRIPT.fullmatch(step):
         text = text_or_nothing(folder / match[1])
@@ -59,6 +64,15 @@ def may_run_tests(command: str, steps: list[str]) -> bool:
     return not all(
         _TESTS_NOTHING.match(step) or (behind_runner and _NO_OP.fullmatch(step)) for step in steps
     )
+
+
+def ends_with_runner(steps: list[str]) -> bool:
+    """Whether nothing is left undone when the first runner fails for want of tests."""
+    work = [step for step in steps if not _AFTERWORD.fullmatch(step)]
+    runners = (n for n, step in enumerate(work) if _RUNNER.search(step) and " install " not in step)
+    unknown = (n for n, step in enumerate(work) if not _TESTS_NOTHING.match(step))
+    rest = work[next(runners, next(unknown, 0)) + 1 :]
+    return all(map(_NO_OP.fullmatch, rest))
 
 
 def lost_steps(before: list[str], now: list[str], by_arguments: bool) -> list[str]:

@@ -14,14 +14,14 @@ _NOT_OURS = {"node_modules", "site-packages", "vendor", "venv", "testdata", "__p
 _BUILT = {"target", "dist", "build"}
 _SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs)$")
 _TEST_FILE = re.compile(r"(?:^|[/._-])(?:tests?|specs?|conftest|testutils?)[/._-]|\.rs$")
-_RUST_TEST = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)*\w*test\w*[\](])")
+_RUST_TEST = re.compile(r"#\[(?:cfg\(test\)|[\w:]{0,40}test\w{0,20}[\](])")
 
 
 def read_sources(root: Path) -> dict[str, str]:
     """The text of every file that, by its name, holds tests or their helpers."""
     paths = (
         path
-        for path in _git_files(root) or islice(_walk(root), MOST_FILES)
+        for path in _all_paths(root)
         if _SOURCE.search(path)
         and _TEST_FILE.search(path)
         and _NOT_OURS.isdisjoint(path.split("/"))
@@ -31,6 +31,14 @@ def read_sources(root: Path) -> dict[str, str]:
         for path, text in read_files(root, paths).items()
         if not path.endswith(".rs") or "tests/" in path or _RUST_TEST.search(text)
     }
+
+
+def is_in_use(root: Path, name: str) -> bool:
+    """Whether any source file of the project has this word."""
+    word = re.compile(rf"\b{re.escape(name)}\b")
+    paths = (path for path in _all_paths(root) if _NOT_OURS.isdisjoint(path.split("/")))
+    texts = (text for path in paths for text in read_files(root, [path]).values())
+    return any(name in text and word.search(text) for text in texts)
 
 
 def read_files(root: Path, paths: Iterable[str]) -> dict[str, str]:
@@ -43,8 +51,9 @@ def read_files(root: Path, paths: Iterable[str]) -> dict[str, str]:
     return texts
 
 
-def _git_files(root: Path) -> list[str]:
-    return all_files(root) if (root / ".git").exists() else []
+def _all_paths(root: Path) -> Iterable[str]:
+    known_to_git = all_files(root) if (root / ".git").exists() else []
+    return known_to_git or islice(_walk(root), MOST_FILES)
 
 
 def _walk(root: Path) -> Iterator[str]:

@@ -1,12 +1,12 @@
 """Verdicts: red suites, reruns, missing tests and commands that name no tests."""
 
 import pytest
+from go_loop.testing.runners.output import go_outcomes, read_log, totals
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Check
 from go_loop.testing.baseline import load_baseline, save_baseline
 from go_loop.testing.compare import compare
-from go_loop.testing.runners.output import go_outcomes, read_log, totals
 
 UNITTEST = "python3 -B -m unittest"
 

@@ -1,5 +1,6 @@
 """The assertions in a block of JavaScript, Go or Rust, and whether each is sure to run."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
@@ -23,6 +24,7 @@ _JUMPS = {
     for kind in ("statement", "expression")
 }
 _GO_FAILURES = {"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"}
+_GO_SETUP = re.compile(r"= (?:os|io|ioutil|filepath) \. (?!Stat|Lstat)")
 _CALLBACKS = {"done", "resolve", "reject", "fail"}
 
 
@@ -72,7 +74,12 @@ class _Reader:
         test = unwrapped(self.source.field(node, "condition"))
         first = self.source.field(node, "initializer")
         header = [*first, ";", *test] if first else test
-        return Assertion(("if", *header), (header,), condition(test, self.body, fails=True))
+        strength = condition(test, self.body, fails=True)
+        # Go checks the error of each call, also of those that only set the scene.
+        origin = first or self.source.tokens_of(node.prev_named_sibling)
+        if list(test) == ["err", "!=", "nil"] and _GO_SETUP.search(" ".join(origin[:12])):
+            strength = Strength.TRIVIAL
+        return Assertion(("if", *header), (header,), strength)
 
     def _fails(self, node: Node) -> bool:
         if node.type == "expression_statement":

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from go_loop.testing.languages.strength import Strength
 from go_loop.testing.languages.tokens import (
+    OPENERS,
     Tokens,
     at,
     closing,
@@ -23,12 +24,14 @@ _TAKES_MESSAGE = re.compile(
     r"(?:\b(?:t|tb|b|f|\)) \. (?:Error|Fatal|Log|Skip)f?|throw new Error|raise AssertionError"
     r"|\b(?:fail|skip|skipTest|print|console \. \w+|(?:panic|println|unreachable) !))$"
 )
-_TAKES_LABEL = re.compile(r"\b(?:(?:parametrize|Run) \(|(?:id|reason) =|(?:desc|description) :)$")
+_TAKES_LABEL = re.compile(
+    r"\b(?:(?:parametrize|Run|require) \(|(?:ids?|reason) =|(?:desc|description) :)$"
+)
 # Names that have nothing to do with the code under test.
 _INERT = re.compile(
     r"pass|return|not|is|self|t|assert(_eq|True|Equal)?|ok|(strictE|e)qual|expect"
     r"|to(Be|Equal|BeTruthy)|print(ln)?|console|log|Logf?"
-    r"|const|let|var|await|async|if|err|got|want|Errorf?|Fatalf?|with|as|in|for"
+    r"|done|const|let|var|await|async|if|err|got|want|Errorf?|Fatalf?|with|as|in|for"
     r"|time|[Ss]leep|str|repr|format|len|list|dict|tuple|int|range|String"
 )
 
@@ -55,6 +58,7 @@ class Function:
     fixtures: tuple[str, ...] = ()
     setup: Tokens = ()  # what its classes or suites do for each of their tests
     rows: Counter[tuple[str, ...]] = field(default_factory=Counter)  # of the tables that it runs
+    unread_tables: int = 0  # loops over something that is computed or imported
 
     @property
     def label(self) -> str:
@@ -89,12 +93,17 @@ def values_in(tokens: Tokens) -> Iterator[str]:
     """The literals, without messages, labels and Go's `err != nil`."""
     resume = 0
     for index, token in enumerate(tokens):
-        if index < resume or not (token == "(" or is_literal(token)):
+        if index < resume or not (token in OPENERS or is_literal(token)):
             continue
         before = " ".join(word[:20] for word in tokens[max(index - 3, 0) : index])
-        if token == "(":
-            resume = closing(tokens, index) if _TAKES_MESSAGE.search(before) else 0
-        elif token != "nil" and not (token[0] == '"' and _TAKES_LABEL.search(before)):
+        is_title = before.endswith("name :") and token.count(" ") > 1
+        if (
+            is_title
+            or _TAKES_LABEL.search(before)
+            or (token == "(" and _TAKES_MESSAGE.search(before))
+        ):
+            resume = closing(tokens, index)
+        elif token not in (*OPENERS, "nil"):
             yield token
 
 
@@ -105,7 +114,7 @@ def plain_call(name: str, tokens: Tokens, arguments: list[Tokens]) -> Assertion:
     return Assertion(tuple(tokens), tuple(arguments), strength, name)
 
 
-def with_message(call: Assertion, arguments: list[Tokens]) -> Assertion:
+def with_message(call: Assertion, arguments: Iterable[Tokens]) -> Assertion:
     """Set the call's last arguments apart, since they only word its failure."""
     message = tuple(token for argument in arguments for token in (",", *argument))
     tokens = call.tokens[: -2 if at(call.tokens, len(call.tokens) - 2) == "," else -1]

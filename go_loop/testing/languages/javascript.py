@@ -122,6 +122,8 @@ class _Tests:
         if self._kind(call) in _TESTS and "describe" not in chain[:3]:
             test = self._test(callback, scope)
             yield test, scope.modifiers | _skips_itself(test.tokens)
+            if _TESTS.isdisjoint(test.tokens):  # It has no subtests.
+                return
         yield from self.below(callback, scope)
 
     def _test(self, callback: Node, scope: _Scope) -> Function:

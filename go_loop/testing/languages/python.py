@@ -25,7 +25,7 @@ _LOOSE = re.compile(r"assert(Not|IsNot|IsInstance|Greater|Less|_called$)")
 _ANY_ERROR = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
 # The only input is what `ast.unparse` writes, which has no comments and no open strings.
 _TOKEN = re.compile(
-    r"""(?P<string>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\d[\w.]*|\w+|[=!<>:]=|\S"""
+    r"""[fb]?(?P<string>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\d[\w.]*|\w+|[=!<>:]=|\S"""
 )
 _TAKES_ONE = ("None", "True", "False")
 _TAKES_TWO = re.compile(r"assert(Not)?(\w{0,9}(?<!Almost)Equal|In|Is|IsNot|IsInstance|Regex)")
@@ -131,7 +131,7 @@ def _tokens(node: ast.AST) -> tuple[str, ...]:
 
 def _tokenize(source: str) -> tuple[str, ...]:
     found = _TOKEN.finditer(source)
-    return tuple(quoted(token[0][1:-1]) if token["string"] else token[0] for token in found)
+    return tuple(quoted(token["string"][1:-1]) if token["string"] else token[0] for token in found)
 
 
 def _name(call: ast.Call) -> str:
@@ -166,7 +166,7 @@ def _assertions(node: ast.AST, body: Tokens) -> Iterator[Assertion]:
         yield Assertion(("fail",), (), Strength.EXACT)
     else:
         if isinstance(node, ast.Call):
-            yield _call(node, body)
+            yield from _with_pattern(node, _call(node, body))
         for field, value in ast.iter_fields(node):
             children = value if isinstance(value, list) else [value]
             nodes = [child for child in children if isinstance(child, ast.AST)]
@@ -194,6 +194,16 @@ def _always_counts(node: ast.AST, body: Tokens) -> bool:
             for handler in node.handlers
         )
     return not isinstance(node, _Function) or body.count(node.name) > 1 or bool(node.decorator_list)
+
+
+def _with_pattern(node: ast.Call, call: Assertion) -> Iterator[Assertion]:
+    """`pytest.raises(Error, match="why")` asserts two things, so that the loss of one is seen."""
+    patterns = [_tokens(keyword) for keyword in node.keywords if keyword.arg == "match"]
+    if call.callee not in ("raises", "warns") or not patterns:
+        yield call
+        return
+    yield with_message(call, patterns)._replace(message=())
+    yield Assertion(patterns[0], (patterns[0][2:],), Strength.EXACT)
 
 
 def _call(node: ast.Call, body: Tokens) -> Assertion:

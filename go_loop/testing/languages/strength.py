@@ -33,14 +33,14 @@ def comparison(operands: list[Tokens], body: Tokens, exact: bool = True) -> Stre
         return Strength.TRIVIAL
     values = [_value(side, body) for side in sides]
     circular = len(values) == 2 and values[0] == values[1]
-    if circular or any(map(_is_vague, sides)) or all(_is_constant(value) for value in values):
+    if circular or any(map(_is_vague, operands)) or all(_is_constant(value) for value in values):
         return Strength.LOOSE
     return Strength.EXACT if exact else Strength.LOOSE
 
 
 def _is_vague(side: Tokens) -> bool:
     is_wide = "approx" in side and _WIDE_TOLERANCE.search(" ".join(side))
-    return at(side, 0) in _VAGUE or at(side, len(side) - 1) == "ANY" or bool(is_wide)
+    return at(unwrapped(side), 0) in _VAGUE or at(side, len(side) - 1) == "ANY" or bool(is_wide)
 
 
 def condition(tokens: Tokens, body: Tokens, fails: bool = False) -> Strength:

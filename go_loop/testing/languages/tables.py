@@ -10,6 +10,7 @@ from go_loop.testing.languages.tokens import (
     at,
     inside,
     is_literal,
+    is_name,
     outermost,
     split,
     words,
@@ -27,7 +28,9 @@ def add_tables(
     """Fill in the rows of what the function loops over, and the outer values that it names."""
     variables = ChainMap(local, outer)
     for loop in loops:
-        function.rows.update(_rows(loop, variables, MOST_STEPS))
+        rows = list(_rows(loop, variables, MOST_STEPS))
+        function.rows.update(rows)
+        function.unread_tables += not rows and any(map(is_name, loop))
     named = (outer.get(name, ()) for name in dict.fromkeys(function.tokens) if name not in local)
     values = [token for value in named if _is_data(value) for token in value]
     function.tokens = [*function.tokens, *values]

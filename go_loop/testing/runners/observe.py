@@ -2,51 +2,90 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from go_loop.engine.evidence import Check
 from go_loop.system.shell import Shell
-from go_loop.testing.baseline import CommandRun, Outcome
-from go_loop.testing.runners import output
+from go_loop.testing.baseline import JUNIT, MOST_RESULTS, CommandRun, Outcome, bounded
+from go_loop.testing.languages.tokens import name_parts
+from go_loop.testing.runners.junit import JUnitFiles, junit_outcomes
+from go_loop.testing.runners.log import result_lines, useful_end
+from go_loop.testing.runners.printed import cargo_outcomes, go_outcomes
 from go_loop.testing.runners.reports import install_hooks, keep_hooks, read_reports
-from go_loop.testing.scripts import steps_of
+from go_loop.testing.runners.summaries import found_none, summarize
+from go_loop.testing.scripts import ends_with_runner, steps_of
 
 
 def observe(
-    command: str, folder: Path, root: Path, shell: Shell, sources: Mapping[str, str]
+    command: str,
+    folder: Path,
+    root: Path,
+    shell: Shell,
+    sources: Mapping[str, str],
+    junit: Sequence[str] = (),
 ) -> tuple[Check, CommandRun]:
+    """`junit` holds globs, relative to the folder, of the JUnit XML that the command may write."""
+    steps = steps_of(command, folder)
+    junit_files = JUnitFiles(junit, steps, folder)
     shell.logs.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=shell.logs, ignore_cleanup_errors=True) as name:
         hooks = Path(name).resolve()
         check = shell.run(keep_hooks(command), folder, install_hooks(hooks, root), name=command)
-        reports = list(read_reports(hooks, root))
-    log = output.read_log(check)
-    check.output = output.useful_end(log) or check.output
-    outcomes = _merge(
-        [*reports, output.go_outcomes(log, sources), output.cargo_outcomes(log, sources)]
-    )
-    counts = output.totals(log)
-    counts.update({outcome.language: 0 for outcome in outcomes})
-    counts.update(Counter(outcome.language for outcome in outcomes if outcome.ran))
-    found_none = not any(counts.values()) and output.found_none(check)
-    if found_none and not counts:
+        if not check.log:  # It could not be started.
+            return check, CommandRun(command, False, [], {}, steps)
+        log = Path(check.log)
+        printed = (read(result_lines(log), sources) for read in (go_outcomes, cargo_outcomes))
+        outcomes = merge([*read_reports(hooks, root), *printed])
+    reports = (junit_outcomes(file, folder, root) for file in junit_files.fresh())
+    outcomes += _not_yet_seen(merge(reports, are_reruns=False), outcomes)
+    check.output = useful_end(log) or check.output
+    summary = summarize(result_lines(log), steps)
+    counts = _counts(summary.totals, outcomes)
+    is_empty = not any(counts.values()) and found_none(check) and ends_with_runner(steps)
+    if is_empty and not counts:
         counts = {"unknown": 0}
     check.tests = sum(counts.values()) if counts else None
-    steps = steps_of(command, folder)
-    cut_short = output.stopped_early(log, steps)
-    succeeded = check.passed or found_none
-    return check, CommandRun(command, succeeded, outcomes, counts, steps, cut_short)
+    succeeded = check.passed or is_empty
+    return check, CommandRun(command, succeeded, outcomes, counts, steps, summary.stopped_early)
 
 
-def _merge(reports: Iterable[list[Outcome]]) -> list[Outcome]:
-    """A name repeated within a report is another test; in a later report it is a second run."""
-    merged: dict[tuple[str, int], Outcome] = {}
+def merge(reports: Iterable[Iterable[Outcome]], are_reruns: bool = True) -> list[Outcome]:
+    """A name repeated within a report is another test; in a later report it may be a second run.
+
+    Past the limit there are no per-test results, since a part of them would make tests seem gone.
+    """
+    merged: dict[tuple[str, str, int], Outcome] = {}
+    seen: Counter[tuple[str, str]] = Counter()
     for report in reports:
-        seen: Counter[str] = Counter()
+        if are_reruns:
+            seen.clear()
         for outcome in report:
-            seen[outcome.label] += 1
-            key = (outcome.label, seen[outcome.label])
+            outcome = Outcome(*map(bounded, outcome))
+            seen[outcome.file, outcome.name] += 1
+            key = (outcome.file, outcome.name, seen[outcome.file, outcome.name])
             if outcome.ran or key not in merged:
                 merged[key] = outcome
+            if len(merged) > MOST_RESULTS:
+                return [outcome for outcome in merged.values() if outcome.status == "failed"]
     return list(merged.values())
+
+
+def _not_yet_seen(from_junit: list[Outcome], seen: list[Outcome]) -> list[Outcome]:
+    """A runner that go-loop watches may write JUnit XML as well, and its tests count once."""
+    forms = (
+        form for test in (seen if from_junit else ()) for form in (test.name, _own_name(test.name))
+    )
+    known = {tuple(name_parts(form)) for form in forms}
+    return [test for test in from_junit if tuple(name_parts(_own_name(test.name))) not in known]
+
+
+def _own_name(name: str) -> str:
+    return name.rpartition(" > ")[2].rpartition("::")[2]
+
+
+def _counts(totals: dict[str, int], outcomes: list[Outcome]) -> dict[str, int]:
+    """How many tests ran in each language: by the results or, without any, by the totals."""
+    named = {outcome.language: 0 for outcome in outcomes}
+    ran = Counter(outcome.language for outcome in outcomes if outcome.ran)
+    return {**({} if JUNIT in named else totals), **named, **ran}

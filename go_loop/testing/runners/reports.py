@@ -6,14 +6,16 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from go_loop.store.place import locate
 from go_loop.testing.baseline import Outcome
 from go_loop.testing.manifests import text_or_nothing
 
+MOST_LINE_BYTES = 4_000_000
 _HOOKS = Path(__file__).parent / "hooks"
-_OWN_PYTHONPATH = re.compile(r"((?:^|&&|;)\s*(?:env |export )?(?:\w+=[^\s'\"]* +)*PYTHONPATH=)")
+_OWN_PYTHONPATH = re.compile(
+    r"((?:^|&&|;)\s*(?:env |export )?(?:\w+=[^\s'\";&]* +){0,50}PYTHONPATH=)"
+)
 
 
 def install_hooks(folder: Path, root: Path) -> dict[str, str]:
@@ -32,6 +34,9 @@ def install_hooks(folder: Path, root: Path) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH")))),
         "NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} {preload}".strip(),
         "GOFLAGS": f"{_go_flags()} -test.v".strip(),  # unlike -v, only `go test` takes it
+        # A task that is replayed from a cache starts no runner, so its tests would seem gone.
+        "TURBO_FORCE": "true",
+        "NX_SKIP_NX_CACHE": "true",
     }
 
 
@@ -58,34 +63,22 @@ def _go_flags() -> str:
     return os.environ.get("GOFLAGS") or " ".join(re.findall(r"(?m)^GOFLAGS=(.*)", stored))
 
 
-def read_reports(folder: Path, root: Path) -> Iterator[list[Outcome]]:
-    """One list for each runner process, oldest first."""
-    prefix = f"{root}{os.sep}"
-    for path in sorted(folder.glob("*.report.json"), key=lambda path: path.stat().st_mtime_ns):
-        with suppress(ValueError, KeyError, TypeError):  # cut short by a timeout
-            report = json.loads(path.read_bytes())
-            language = report.get("language", "JavaScript")
-            rows = report["tests"] if "language" in report else _jest_rows(report)
-            outcomes = (
-                Outcome(language, _relative(file, prefix), name.replace(prefix, ""), status)
-                for file, name, status in rows
-            )
-            # A file outside the tree is a fixture that some test ran.
-            yield [outcome for outcome in outcomes if not os.path.isabs(outcome.file)]
+def read_reports(folder: Path, root: Path) -> Iterator[Iterator[Outcome]]:
+    """The results of each runner process, oldest first."""
+    for path in sorted(folder.glob("*.report.jsonl"), key=lambda path: path.stat().st_mtime_ns):
+        yield _outcomes(path, f"{root}{os.sep}")
+
+
+def _outcomes(report: Path, prefix: str) -> Iterator[Outcome]:
+    with open(report, "rb") as lines:
+        while line := lines.readline(MOST_LINE_BYTES):
+            with suppress(ValueError, TypeError, RecursionError):  # cut short by a timeout
+                language, file, name, status = map(str, json.loads(line))
+                file, name = _relative(file, prefix), name.replace(prefix, "")
+                if not os.path.isabs(file):  # Outside the tree is a fixture that some test ran.
+                    yield Outcome(language, file, name, status)
 
 
 def _relative(file: str, prefix: str) -> str:
     is_linked = os.path.isabs(file) and not file.startswith(prefix)
     return (os.path.realpath(file) if is_linked else file).removeprefix(prefix)
-
-
-def _jest_rows(report: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
-    """Vitest writes the same format."""
-    for file in report["testResults"]:
-        tests = file["assertionResults"]
-        for test in tests:
-            name = " > ".join(filter(None, [*test["ancestorTitles"], test["title"]]))
-            ran = test["status"] in ("passed", "failed")
-            yield file["name"], name, test["status"] if ran else "skipped"
-        if file["status"] == "failed" and all(test["status"] != "failed" for test in tests):
-            yield file["name"], "", "failed"

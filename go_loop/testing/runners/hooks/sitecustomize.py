@@ -20,7 +20,7 @@ class Report:
 
     def __init__(self) -> None:
         Report.current = self
-        self.path = os.path.join(HERE, os.urandom(8).hex() + ".report.json")
+        self.path = os.path.join(HERE, os.urandom(8).hex() + ".report.jsonl")
         self.statuses: dict[tuple[str, str], str] = {}
         self.write([["a Python test run that did not finish", "", "failed"]])
         # Processes that the tests start are not part of this suite.
@@ -33,7 +33,7 @@ class Report:
         import json
 
         with open(self.path, "w", encoding="ascii") as file:
-            json.dump({"language": "Python", "tests": rows}, file)
+            file.writelines(json.dumps(["Python", *row]) + "\n" for row in rows)
 
     def note(self, file: str, name: str, status: str) -> None:
         if self.statuses.get((file, name)) != "failed":

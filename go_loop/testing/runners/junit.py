@@ -1,0 +1,109 @@
+"""Per-test results from JUnit XML, which nearly every runner can write."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from xml.parsers import expat
+
+from go_loop.testing.baseline import JUNIT, Outcome
+
+CHUNK_BYTES = 500_000
+MOST_TAG_BYTES = 8_000_000  # The parser holds a whole tag, with its attributes, in memory.
+MOST_DEPTH = 100
+_STATUSES = {"failure": "failed", "error": "failed", "skipped": "skipped"}
+# Where these tools write reports without being asked. Gradle keeps an old report when nothing
+# has changed, so its reports tell nothing unless the command makes it run the tests again.
+_USUAL_PLACES = {
+    re.compile(r"(?:\S*/)?mvnw? "): "**/target/*-reports/TEST-*.xml",
+    re.compile(
+        r"(?:\S*/)?gradlew? (?=.* --no-build-cache).*\bclean"
+    ): "**/build/test-results/**/*.xml",
+}
+
+
+class JUnitFiles:
+    """The reports that a command writes. Make this before the command runs."""
+
+    def __init__(self, patterns: Iterable[str], steps: list[str], folder: Path) -> None:
+        usual = [place for tool, place in _USUAL_PLACES.items() if any(map(tool.match, steps))]
+        self._patterns, self._folder = [*patterns, *usual], folder
+        self._before = self._versions()
+
+    def fresh(self) -> list[Path]:
+        """Those that were written since. A stale report says nothing about today's code."""
+        return sorted(path for path, _ in self._versions().items() - self._before.items())
+
+    def _versions(self) -> dict[Path, tuple[int, ...]]:
+        versions = {}
+        for pattern in self._patterns:
+            for name in glob.iglob(pattern, root_dir=self._folder, recursive=True):
+                path = (self._folder / name).resolve()
+                if path.is_file():
+                    stat = path.stat()
+                    versions[path] = (stat.st_ino, stat.st_size, stat.st_mtime_ns)
+        return versions
+
+
+def junit_outcomes(report: Path, folder: Path, root: Path) -> Iterator[Outcome]:
+    """A report that cannot be read counts as a failure, since it may have held one."""
+    cases = _Cases(folder, root)
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = cases.start, cases.end
+    parser.EntityDeclHandler = _refuse
+    try:
+        with open(report, "rb") as file:
+            while chunk := file.read(CHUNK_BYTES):
+                parser.Parse(chunk)
+                if file.tell() - parser.CurrentByteIndex > MOST_TAG_BYTES:
+                    _refuse()
+                yield from cases.take()
+        parser.Parse(b"", True)
+        yield from cases.take()
+    except (expat.ExpatError, ValueError, LookupError, OSError):
+        yield Outcome(JUNIT, f"{os.path.relpath(report, root)} (not readable as XML)", "", "failed")
+
+
+def _refuse(*_: object) -> None:
+    raise ValueError("This is no report that a runner wrote.")
+
+
+class _Cases:
+    def __init__(self, folder: Path, root: Path) -> None:
+        self._folder, self._root = folder, root
+        self._open: list[dict[str, str]] = []  # the attributes of the enclosing elements
+        self._status = "passed"
+        self._finished: list[Outcome] = []
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if len(self._open) > MOST_DEPTH:
+            _refuse()
+        self._open.append(
+            {key: attributes.get(key, "")[:5000] for key in ("name", "classname", "file")}
+        )
+        if tag == "testcase":
+            self._status = (
+                "skipped" if attributes.get("status") in ("notrun", "disabled") else "passed"
+            )
+        elif self._status != "failed":
+            self._status = _STATUSES.get(tag, self._status)
+
+    def end(self, tag: str) -> None:
+        case = self._open.pop()
+        if tag == "testcase":
+            suite = self._open[-1] if self._open else case
+            group = case["classname"] or suite["name"]
+            file = case["file"] or suite["file"]
+            # Some runners give no class, and some give the file or the test's own name as one.
+            is_group = bool(file) and group not in ("", file, case["name"])
+            name = f"{group} > {case['name']}" if is_group else case["name"]
+            self._finished.append(Outcome(JUNIT, self._in_tree(file or group), name, self._status))
+
+    def _in_tree(self, file: str) -> str:
+        path = os.path.join(self._folder, file)
+        return os.path.relpath(path, self._root) if os.path.isfile(path) else file
+
+    def take(self) -> list[Outcome]:
+        finished, self._finished = self._finished, []
+        return finished

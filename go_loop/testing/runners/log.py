@@ -1,0 +1,35 @@
+"""Reading a runner's output, of any size, in flat memory."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from go_loop.system.shell import TAIL_BYTES, plain
+
+CHUNK_BYTES = 1_000_000
+# The lines that may hold a result. A pattern that starts with a line break is faster than `^`.
+_RESULT_LINE = re.compile(
+    r"\n( {0,200}(?:--- |ok(?! \d)\b|FAIL|ignored|\? |test |[Rr]unning |Doc-tests |Ran \d|Tests:? "
+    r"|[#ℹ] (?:pass|fail) |(?:=+ )?(?:\d+ [a-z]|no tests)|No test|!|error: test|\{\"Time\")"
+    r"[^\n]{0,2000})"
+)
+# Lines that our hooks add, and passing tests that would push a failure out of the log's end.
+_NOISE = re.compile(
+    r"^(?:=== (?:RUN|PAUSE|CONT|NAME) .*| *--- PASS: .*|PASS| *# Subtest: .*"
+    r"|(?:Test results|JSON report) written to.*\.report\.json"
+    r"|( *)ok \d+ - .*\n\1  ---\n(?:\1  \w.*\n)*\1  \.\.\.)\n",
+    re.MULTILINE,
+)
+
+
+def result_lines(log: Path) -> Iterator[str]:
+    with open(log, "rb") as file:
+        while chunk := file.read(CHUNK_BYTES) + file.readline(CHUNK_BYTES):
+            yield from _RESULT_LINE.findall("\n" + plain(chunk))
+
+
+def useful_end(log: Path) -> str:
+    with open(log, "rb") as file:
+        file.seek(max(0, log.stat().st_size - 100 * TAIL_BYTES))
+        text = _NOISE.sub("", "\n" + plain(file.read(100 * TAIL_BYTES)) + "\n").rstrip()
+    return text[-TAIL_BYTES:].split("\n", 1)[-1]
