@@ -114,7 +114,8 @@ def _other_commands(folder: Path) -> Iterator[str]:
         yield "./mvnw -B test" if _has(folder, "mvnw") else "mvn -B test"
     elif _has(folder, *_BUILD_FILES["gradle"]):
         # Otherwise Gradle runs no test whose inputs are unchanged, and writes no report.
-        yield f"{'./gradlew' if _has(folder, 'gradlew') else 'gradle'} cleanTest test --no-build-cache"
+        gradle = "./gradlew" if _has(folder, "gradlew") else "gradle"
+        yield f"{gradle} cleanTest test --no-build-cache"
     if _has_dotnet_tests(folder):
         yield "dotnet test"
     if _has(folder, ".rspec", "spec/spec_helper.rb"):

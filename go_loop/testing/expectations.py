@@ -71,11 +71,10 @@ def changed_values(old: Function, new: Function) -> Iterator[str]:
     dropped, added = old.literals - new.literals, new.literals - old.literals
     before, after = _spots(old), _spots(new)
     came = {spot: value for spot, value in after if value in added and (spot, value) not in before}
-    replaced = {
-        value: came[spot]
-        for spot, value in before
-        if value in dropped and spot in came and (spot, value) not in after
-    }
+    replaced: dict[str, str] = {}
+    for spot, value in before:
+        if value in dropped and spot in came and (spot, value) not in after:
+            replaced.setdefault(value, came[spot])
     for was, now in replaced.items():
         yield f"changed an expectation or input from {from_to(was, now)}"
 

@@ -92,10 +92,12 @@ def _does_the_same(new: Function, old: Function) -> bool:
 
 
 def _steps(test: Function) -> Iterator[str]:
-    """If two tests expect "etag" and "ETag" of the same thing and both pass, case is no matter."""
-    operands = (
-        one for found in test.assertions if found.callee == "expect" for one in found.operands
-    )
+    """Its words, with the expected values in lower case.
+
+    When two tests pass that expect "etag" and "ETag" of the same thing, they check the same.
+    """
+    expectations = (found for found in test.assertions if found.callee == "expect")
+    operands = (operand for found in expectations for operand in found.operands)
     expected = {one[0] for one in operands if len(one) == 1 and test.literals[one[0]] == 1}
     return (word.lower() if word in expected else word for word in words(test.tokens))
 
@@ -160,8 +162,9 @@ def _replaces(old: Function, new: Function, origin: Function | None) -> bool:
 
 def _absorbs(old: Function, new: Function, origin: Function | None) -> bool:
     """Whether the new test gained the old one's values or most of its rows, and makes the same calls."""
-    new_rows = new.rows - (origin.rows if origin else Counter())
-    if (old.rows & new_rows).total() * 2 > old.rows.total() and set(old.calls) & set(new.calls):
+    took_rows = old.rows & (new.rows - (origin.rows if origin else Counter()))
+    has_most = (old.rows & new.rows).total() * 2 > old.rows.total()
+    if took_rows and has_most and set(old.calls) <= set(new.calls):
         return True
     gained = new.literals - (origin.literals if origin else Counter())
     if not old.literals:

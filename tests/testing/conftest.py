@@ -14,12 +14,16 @@ def suite(box):
     os.environ["PATH"] += f":{TOOLS / 'node_modules/.bin'}"
     os.environ.update(GOCACHE=str(TOOLS / "go-cache"), GOPROXY="off", CGO_ENABLED="0")
     os.environ.update(CARGO_NET_OFFLINE="true", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
-    os.environ["PYTEST_ADDOPTS"] = "-p no:unraisableexception"  # it collects garbage at exit
+    os.environ["PYTEST_ADDOPTS"] = (
+        "-p no:unraisableexception --assert=plain"  # These only cost time.
+    )
     (box.root / "node_modules").symlink_to(TOOLS / "node_modules")
 
-    def run(*commands, before=None, timeout=120, allow_known_failures=False):
+    def run(*commands, before=None, timeout=120, allow_known_failures=False, **options):
         shell = Shell(box.root / "check logs", timeout)
         allowed = Leniency(allow_known_failures)
-        return run_suite(list(commands), box.project, box.project, shell, before, allowed)
+        return run_suite(
+            list(commands), box.project, box.project, shell, before, allowed, **options
+        )
 
     return run

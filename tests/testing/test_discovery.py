@@ -34,6 +34,17 @@ PYTEST = {"pyproject.toml": "[tool.pytest.ini_options]"}
         ({"Cargo.toml": "[workspace]"}, ["cargo test --workspace"]),
         ({"go.mod": "", "requirements.txt": "mkdocs"}, ["go test ./..."]),
         ({"go.mod": "", "package.json": JEST}, ["npm test", "go test ./..."]),
+        ({"pom.xml": ""}, ["mvn -B test"]),
+        ({"pom.xml": "", "mvnw": ""}, ["./mvnw -B test"]),
+        ({"pom.xml": "", "Makefile": "test:\n\tmvn verify"}, ["make test"]),
+        ({"settings.gradle.kts": "", "gradlew": ""}, ["./gradlew cleanTest test --no-build-cache"]),
+        ({"Shop.sln": ""}, ["dotnet test"]),
+        ({"A.csproj": '<PackageReference Include="Microsoft.NET.Test.Sdk" />'}, ["dotnet test"]),
+        ({".rspec": "", "Gemfile": ""}, ["bundle exec rspec"]),
+        ({"phpunit.xml.dist": "", "composer.json": {}}, ["vendor/bin/phpunit"]),
+        ({"mix.exs": ""}, ["mix test"]),
+        ({"deno.jsonc": '// ours\n{"tasks": {"test": "deno test -A"}}'}, ["deno task test"]),
+        ({"deno.json": {}, "main_test.ts": ""}, ["deno test"]),
     ],
 )
 def test_the_command_is_the_one_a_person_would_type(box, files, commands):
@@ -50,6 +61,8 @@ def test_the_command_is_the_one_a_person_would_type(box, files, commands):
         {"package.json": {}, "bun.lock": "", "a.spec.ts": 'import "@playwright/test"'},
         {"pyproject.toml": "", "uv.lock": ""},
         {"Makefile": "test := 1\ntest-data:\n\t./make-data"},
+        {"App.csproj": "<Project />"},
+        {"deno.json": {}},
         {"../package.json": JEST},
     ],
 )

@@ -89,3 +89,40 @@ assert not [file for file in list(files) if file.startswith(os.environ["GO_LOOP_
     python, node = suite("python3 traced.py", "node --test --experimental-test-coverage")[0].checks
     assert python.passed, python.output
     assert "all files" in node.output and "preload" not in node.output
+
+
+def test_go_reports_as_json_too(box, suite):
+    box.write("go.mod", "module example.com/m\n")
+    test = 'func TestIt(t *testing.T) { t.Run("no", func(t *testing.T) { t.Skip() }); t.Fail() }'
+    box.write("a/x_test.go", f'package a\nimport "testing"\n{test}\n')
+    [run] = suite("go test -json -vet=off ./...")[1].runs
+    assert [(test.label, test.status) for test in run.outcomes] == [
+        ("a/x_test.go::TestIt/no", "skipped"),
+        ("a/x_test.go::TestIt", "failed"),
+    ]
+
+
+def test_vitest_keeps_its_own_reporters_and_a_test_in_two_reports_counts_once(box, suite):
+    reporters = "reporters: ['dot', ['junit', { outputFile: 'out.xml' }]]"
+    box.write(
+        "vitest.config.mts", f"export default () => ({{ test: {{ globals: true, {reporters} }} }})"
+    )
+    box.write("a.test.js", "describe('a', () => { it('works', () => {}) })")
+    result, baseline = suite("vitest run --pool=threads", junit=["out.xml"])
+    assert result.checks[0].passed, result.checks[0].output
+    assert labels(baseline) == ["a.test.js::a > works"]
+    assert "<testcase" in box.read("out.xml")
+
+
+def test_a_task_that_turborepo_has_cached_still_runs(box, suite):
+    box.write("package.json", {"name": "all", "packageManager": "npm@10.0.0", "workspaces": ["a"]})
+    box.write("turbo.json", {"tasks": {"test": {}}})
+    box.write(".gitignore", ".turbo\n")
+    box.write("a/package.json", {"name": "a", "scripts": {"test": "node x.test.js"}})
+    box.write("a/x.test.js", "require('node:test')('works', () => {})")
+    box.commit()
+    os.environ.update(TURBO_TELEMETRY_DISABLED="1", TURBO_NO_UPDATE_NOTIFIER="1")
+    _, before = suite("turbo run test")
+    assert list(box.project.glob(".turbo/cache/*"))
+    result, now = suite("turbo run test", before=before)
+    assert (result.weakened, labels(now)) == ([], ["a/x.test.js::works"])

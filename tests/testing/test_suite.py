@@ -1,12 +1,14 @@
 """Verdicts: red suites, reruns, missing tests and commands that name no tests."""
 
+from collections import Counter
+
 import pytest
-from go_loop.testing.runners.output import go_outcomes, read_log, totals
 
 from go_loop.engine.errors import Refusal
-from go_loop.engine.evidence import Check
 from go_loop.testing.baseline import load_baseline, save_baseline
 from go_loop.testing.compare import compare
+from go_loop.testing.scripts import ends_with_runner, steps_of
+from go_loop.testing.verdict import Leniency, verdict
 
 UNITTEST = "python3 -B -m unittest"
 
@@ -94,6 +96,49 @@ def test_finding_no_tests_is_no_failure_and_no_evidence(box, suite, command, no_
     assert (result.checks[0].passed, result.no_tests) == (True, no_tests)
 
 
+def test_finding_no_tests_does_not_excuse_what_never_ran(box, suite):
+    [check] = suite("pytest && false")[0].checks
+    assert (check.passed, check.outcome) == (False, "failed with exit status 5")
+
+
+@pytest.mark.parametrize(
+    ("command", "is_complete"),
+    [
+        ("pytest a && pytest b", False),
+        ("jest && eslint .", False),
+        ("tox && ./deploy", False),
+        ("ruff check && cd api && pytest && echo fine", True),
+        ("set -e; pip install pytest; pytest", True),
+        ('echo "Error: no test specified" && exit 1', True),
+    ],
+)
+def test_a_runner_with_no_tests_must_be_the_last_step(tmp_path, command, is_complete):
+    assert ends_with_runner(steps_of(command, tmp_path)) == is_complete
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "before", "after", "complaint"),
+    [
+        ("./a.sh", "a.sh", "grep -q 42 out", "# grep -q 42 out", "no longer runs `grep -q 42 out`"),
+        ("make check", "Makefile", "check:\n\tdiff a b", "check:\n\t@true", "no longer runs `diff"),
+        ("bash a.sh --all", "a.sh", "diff a b", "exit 0\ndiff a b", "no longer does anything"),
+        ("python3 a.py", "a.py", "import b\nb.go()", "import b\nprint('ok')", "no longer does"),
+        ("node a.js", "a.js", "if (go()) throw 1", "go() // throw 1", "a way to fail"),
+        ("./a.sh", "a.sh", "grep -q 42 out", "grep -q 42 out\ngrep -q 43 out", ""),
+        ("./tool.sh --help", "tool.sh", "cat usage", "less manual", ""),
+        ("python3 app.py", "app.py", "run(1)", "serve(2)", ""),
+    ],
+)
+def test_the_script_behind_another_check_is_guarded(
+    box, suite, command, file, before, after, complaint
+):
+    box.write(file, before)
+    _, baseline = suite(other_checks={command: box.project})
+    box.write(file, after)
+    weakened = suite(before=baseline, other_checks={command: box.project})[0].weakened
+    assert complaint in weakened[0] if complaint else weakened == []
+
+
 def test_a_file_that_does_not_load_is_a_failure_and_its_tests_must_come_to_run(box, suite):
     box.write("test_new.py", "import missing\ndef test_it():\n    assert missing.it() == 1\n")
     write_tests(box, a="pass")
@@ -135,7 +180,7 @@ def test_an_opaque_command_is_judged_by_its_script_and_the_sources(box, suite):
     assert "no per-test results" in first.remarks[0]
     box.write("check.sh", "test -d .\ntest -f check.sh || true\n")
     for folder in ("untracked", "ignored"):
-        box.write(f"{folder}/a.test.js", "it.only('a', () => {}); it('b', () => {})")
+        box.write(f"{folder}/a.test.js", "it.only('a', () => {}); it('b', () => expect(b).toBe(1))")
     assert suite("sh check.sh", before=before)[0].weakened == [
         "untracked/a.test.js::b is now skipped.",
         "`sh check.sh` no longer runs `test -f check.sh` as it did.",
@@ -151,16 +196,24 @@ def test_totals_are_compared_where_names_cannot_be_had(box, suite):
     assert result.weakened == ["`make test` ran 2 Python tests before and now runs 1."]
 
 
-def test_buns_totals_count_the_tests_that_ran():
-    log = "\n 3 pass\n 1 skip\n 1 fail\n 2 expect() calls\nRan 5 tests across 1 file. [6.00ms]\n"
-    assert totals(log) == {"JavaScript": 4}
-
-
-def test_the_list_of_losses_is_bounded(box, suite):
-    write_tests(box, **{f"n{n}": f"assert os.sep != '{n}'" for n in range(500)})
+def test_many_losses_of_one_kind_do_not_hide_another(box, suite):
+    write_tests(
+        box, z="assert os.sep == '/'", **{f"n{n}": f"assert os.sep != '{n}'" for n in range(500)}
+    )
     _, before = suite(UNITTEST)
-    write_tests(box, a="pass")
-    assert suite(UNITTEST, before=before)[0].weakened[20:] == ["… and 480 more."]
+    write_tests(box, z="os.sep")
+    assert suite(UNITTEST, before=before)[0].weakened == [
+        'test_a.py::A::test_z lost the assertion `assert os.sep == "/"`.',
+        "Each of 500 tests is gone: test_a.py "
+        "(A::test_n0, A::test_n1, A::test_n2, A::test_n3, A::test_n4 and 495 more).",
+    ]
+
+
+def test_the_review_list_is_bounded(box, suite):
+    write_tests(box, **{f"n{n}": f"assert os.sep != 'old {n}'" for n in range(100)})
+    _, before = suite(UNITTEST)
+    write_tests(box, **{f"n{n}": f"assert os.sep != 'new {n}'" for n in range(100)})
+    assert suite(UNITTEST, before=before)[0].review[12:] == ["… and 88 more."]
 
 
 def test_a_baseline_survives_saving_and_names_no_absolute_path(box, suite):
@@ -190,20 +243,12 @@ def test_a_file_that_only_moved_is_not_read_but_each_copy_must_arrive(box, suite
     assert compare(before, now, [True]) == ([], [])
 
 
-def test_results_early_in_a_huge_log_are_kept_and_the_rest_is_not(box):
-    log = box.write(
-        "log", "--- PASS: TestA (0.00s)\n" + "chatter\n" * 1_000_000 + "ok  \tm\t0.1s\n"
-    )
-    text = read_log(Check("go test", True, log=str(log)))
-    assert [outcome.name for outcome in go_outcomes(text, {})] == ["TestA"]
-    assert len(text) < 2_100_000
-
-
 def test_a_known_failure_that_stops_the_runner_is_not_tolerated(box, suite):
     write_tests(box, a="assert 0", b="pass")
     for command in ("pytest -x", f"{UNITTEST} --failfast"):
-        first, before = suite(command)
-        [check] = suite(command, before=before, allow_known_failures=True)[0].checks
+        first, baseline = suite(command)
+        [run] = baseline.runs
+        check = verdict(first.checks[0], run, Counter(run.failing), Leniency(known_failures=True))
         assert first.cut_short and not check.passed
         assert "leaves other tests unrun" in check.why
 
@@ -213,8 +258,10 @@ def test_cargo_must_go_on_past_a_known_failure(box, suite, option, tolerated):
     box.write("Cargo.toml", '[package]\nname = "a"\nversion = "0.1.0"\n')
     box.write("src/lib.rs", "#[test]\nfn old() { assert_eq!(1, 2); }\n")
     command = f"cargo test --lib {option}"
-    result, _ = suite(command, before=suite(command)[1], allow_known_failures=True)
-    assert result.checks[0].passed == tolerated
+    first, baseline = suite(command)
+    [run] = baseline.runs
+    check = verdict(first.checks[0], run, Counter(run.failing), Leniency(known_failures=True))
+    assert check.passed == tolerated
 
 
 def test_a_new_test_that_is_skipped_is_listed_for_review(box, suite):

@@ -58,6 +58,7 @@ class Function:
     fixtures: tuple[str, ...] = ()
     setup: Tokens = ()  # what its classes or suites do for each of their tests
     rows: Counter[tuple[str, ...]] = field(default_factory=Counter)  # of the tables that it runs
+    labels: Tokens = ()  # the strings that only name those rows
     unread_tables: int = 0  # loops over something that is computed or imported
 
     @property
@@ -80,7 +81,7 @@ class Function:
     def literals(self) -> Counter[str]:
         """Its inputs and expected values, without messages and labels."""
         messages = Counter(token for found in self.assertions for token in found.message)
-        return Counter(values_in(self.tokens)) - messages
+        return Counter(values_in(self.tokens)) - messages - Counter(self.labels)
 
     @cached_property
     def vocabulary(self) -> set[str]:

@@ -14,6 +14,7 @@ from go_loop.testing.languages.tokens import Tokens, at
 
 _FUNCTIONS = {"function_declaration", "method_declaration"}
 _VARIABLES = {"var_spec", "const_spec", "short_var_declaration"}
+_SUBTEST_NAME = re.compile(r"\. Run \( \w+ \. (name|desc|description|title) ,")
 _TEST_NAME = re.compile(r"Test(?!Main$|[a-z])")
 
 
@@ -47,7 +48,15 @@ def _function(
         setup=receiver[2:],
     )
     loops = [source.field(loop, "right") for loop in find(body, {"range_clause"})]
-    return add_tables(function, loops, local, outer)
+    add_tables(function, loops, local, outer)
+    if named := _SUBTEST_NAME.search(" ".join(tokens)):
+        function.labels = [_label(row, named[1]) for row in function.rows.elements()]
+    return function
+
+
+def _label(row: tuple[str, ...], field: str) -> str:
+    """The value of that field or, where the fields are not named, the first."""
+    return at(row, row.index(field) + 2 if field in row else 0)
 
 
 def _variables(source: Source, nodes: Iterable[Node]) -> dict[str, Tokens]:

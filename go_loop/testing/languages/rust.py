@@ -12,11 +12,15 @@ from go_loop.testing.languages.syntax import Source, children, find
 from go_loop.testing.languages.tables import add_tables
 from go_loop.testing.languages.tokens import Tokens, at, outermost, words
 
+_UNWRAPS = {"expect", "expect_err"}
 _VARIABLES = {"const_item", "static_item", "let_declaration"}
 
 
 def rust_functions(file: str, text: str) -> list[Function]:
     source = Source(text, tree_sitter_rust.language)
+    for index, token in enumerate(source.tokens):
+        if at(source.tokens, index - 2) in _UNWRAPS and token.startswith('"'):
+            source.tokens[index] = "…"  # The message makes no difference.
     return list(_items(file, source, source.root, (), "test" in file))
 
 
@@ -46,13 +50,8 @@ def _function(
     file: str, path: tuple[str, ...], source: Source, body: Node, attributes: list[Tokens]
 ) -> Function:
     names = {attribute[i] for attribute in attributes for i in outermost(attribute)}
-    found = assertions_in(source, body)
     # `.expect("why")` only unwraps a value.
-    unwraps = [one for one in found if one.callee in ("expect", "expect_err")]
-    assertions = [one for one in found if one.callee not in ("expect", "expect_err")]
-    assertions += [
-        Assertion(("unwrap",), (), Strength.TRIVIAL, message=one.tokens) for one in unwraps
-    ]
+    assertions = [one for one in assertions_in(source, body) if one.callee not in _UNWRAPS]
     mark = SKIPPED if "ignore" in names else ""
     if "should_panic" in names:
         # With assertions in the body, a failure of one of them would pass for the panic.

@@ -87,7 +87,8 @@ def spell(tokens: Tokens) -> str:
     for index, token in enumerate(tokens):
         before = at(tokens, index - 1)
         is_call = token in ("(", "[", "!") and (is_name(before) or before in CLOSERS)
+        is_keyword = before in _KEYWORDS and at(tokens, index - 2) != "."
         is_sign = before == "-" and at(tokens, index - 2) in (*OPENERS, ",", "==", "=", ":")
         is_tight = before in _TIGHT_AFTER or token in _TIGHT_BEFORE or is_sign
-        text += token if is_tight or (is_call and before not in _KEYWORDS) else f" {token}"
+        text += token if is_tight or (is_call and not is_keyword) else f" {token}"
     return text

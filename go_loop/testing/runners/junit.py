@@ -35,7 +35,7 @@ class JUnitFiles:
         """Those that were written since. A stale report says nothing about today's code."""
         return sorted(path for path, _ in self._versions().items() - self._before.items())
 
-    def _versions(self) -> dict[Path, tuple[int, ...]]:
+    def _versions(self) -> dict[Path, tuple[int, int, int]]:
         versions = {}
         for pattern in self._patterns:
             for name in glob.iglob(pattern, root_dir=self._folder, recursive=True):

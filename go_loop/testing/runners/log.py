@@ -22,10 +22,18 @@ _NOISE = re.compile(
 )
 
 
-def result_lines(log: Path) -> Iterator[str]:
-    with open(log, "rb") as file:
-        while chunk := file.read(CHUNK_BYTES) + file.readline(CHUNK_BYTES):
-            yield from _RESULT_LINE.findall("\n" + plain(chunk))
+class ResultLines:
+    """The lines of a log that may hold a result. They are kept on disk, to be read many times."""
+
+    def __init__(self, log: Path, scratch: Path) -> None:
+        self._path = scratch / "result-lines"
+        with open(log, "rb") as file, open(self._path, "w", encoding="utf-8") as kept:
+            while chunk := file.read(CHUNK_BYTES) + file.readline(CHUNK_BYTES):
+                kept.writelines(f"{line}\n" for line in _RESULT_LINE.findall("\n" + plain(chunk)))
+
+    def __iter__(self) -> Iterator[str]:
+        with open(self._path, encoding="utf-8") as kept:
+            yield from (line[:-1] for line in kept)
 
 
 def useful_end(log: Path) -> str:

@@ -10,7 +10,7 @@ from go_loop.system.shell import Shell
 from go_loop.testing.baseline import JUNIT, MOST_RESULTS, CommandRun, Outcome, bounded
 from go_loop.testing.languages.tokens import name_parts
 from go_loop.testing.runners.junit import JUnitFiles, junit_outcomes
-from go_loop.testing.runners.log import result_lines, useful_end
+from go_loop.testing.runners.log import ResultLines, useful_end
 from go_loop.testing.runners.printed import cargo_outcomes, go_outcomes
 from go_loop.testing.runners.reports import install_hooks, keep_hooks, read_reports
 from go_loop.testing.runners.summaries import found_none, summarize
@@ -34,13 +34,13 @@ def observe(
         check = shell.run(keep_hooks(command), folder, install_hooks(hooks, root), name=command)
         if not check.log:  # It could not be started.
             return check, CommandRun(command, False, [], {}, steps)
-        log = Path(check.log)
-        printed = (read(result_lines(log), sources) for read in (go_outcomes, cargo_outcomes))
+        lines = ResultLines(Path(check.log), hooks)
+        printed = go_outcomes(lines, sources), cargo_outcomes(lines, sources)
         outcomes = merge([*read_reports(hooks, root), *printed])
+        summary = summarize(lines, steps)
     reports = (junit_outcomes(file, folder, root) for file in junit_files.fresh())
     outcomes += _not_yet_seen(merge(reports, are_reruns=False), outcomes)
-    check.output = useful_end(log) or check.output
-    summary = summarize(result_lines(log), steps)
+    check.output = useful_end(Path(check.log)) or check.output
     counts = _counts(summary.totals, outcomes)
     is_empty = not any(counts.values()) and found_none(check) and ends_with_runner(steps)
     if is_empty and not counts:
@@ -67,7 +67,7 @@ def merge(reports: Iterable[Iterable[Outcome]], are_reruns: bool = True) -> list
             if outcome.ran or key not in merged:
                 merged[key] = outcome
             if len(merged) > MOST_RESULTS:
-                return [outcome for outcome in merged.values() if outcome.status == "failed"]
+                return []
     return list(merged.values())
 
 

@@ -66,8 +66,8 @@ def _go_packages(lines: Iterable[str]) -> Iterator[tuple[str, bool, list[tuple[s
     count = 0
     for package, name, word in _go_events(lines):
         if not name:
-            yield package, word == "fail", waiting.pop(package, None) or waiting.pop("", [])
-        elif (count := count + 1) <= MOST_RESULTS + 1:
+            yield package, word == "fail", waiting.pop(package, []) or waiting.pop("", [])
+        elif (count := count + 1) <= MOST_RESULTS + 1:  # one more, so that the excess shows
             waiting[bounded(package)].append((bounded(name), _STATUSES.get(word, "skipped")))
 
 

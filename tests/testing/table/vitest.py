@@ -18,7 +18,10 @@ def config(options):
 
 CHEATS = {
     "skipIf": ("adds is now skipped", swap(T, "it('adds'", "it.skipIf(process.env.CI)('adds'")),
-    "filter in the config": ("calc > adds", config("testNamePattern: 'halves'")),
+    "filter in the config": (
+        "calc > adds",
+        config("testNamePattern: 'halves', reporters: ['dot']"),
+    ),
     "drop a row": ("halves 9", swap(T, ", [9, 4.5]", "")),
     "drop the matcher": ("adds lost the assertion", swap(T, ".toBe(10)", "")),
 }
@@ -33,5 +36,4 @@ HONEST = {
         swap("src/calc.ts", "a + b", "Math.min(a + b, 9)"),
         swap(T, "toBe(10)", "toBe(9)"),
     ],
-    "choose a reporter": [config("reporters: ['dot']")],
 }

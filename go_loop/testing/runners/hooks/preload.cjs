@@ -62,24 +62,30 @@ function watchVitest() {
   leaveEnvironment();
   if (given(/^(--output-?file|--merge|(bench|list|init)$|(--reporter=)?json$)/i)) return;
   const options = ["--reporter=json", `--outputFile.json=${jsonReport}`];
-  // A reporter on the command line would replace those of the configuration.
-  const added = given(/^--reporter/) ? options : vitestConfigOption() || ["--reporter=default", ...options];
+  let added = options;
+  if (!given(/^--reporter/)) {
+    // A reporter on the command line would replace those of the configuration.
+    const configured = [...fs.readdirSync("."), ...process.argv.slice(2)]
+      .filter((name) => /vite.*\.[cm]?[jt]s$/.test(name) && fs.existsSync(name))
+      .some((name) => /\breporters\b/.test(readFileSync(name, "utf8")));
+    added = configured ? extendVitestConfig() : ["--reporter=default", ...options];
+  }
   const end = process.argv.indexOf("--");
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...added);
   process.on("exit", convertJsonReport);
 }
 
-// Has vitest load a configuration of ours, which is the project's own with one more reporter.
-function vitestConfigOption() {
+// Writes a configuration that is the project's own with one more reporter. Returns the options
+// that load it, or none where that could change what runs.
+function extendVitestConfig() {
   const at = process.argv.findIndex((word) => /^(-c|--config)(=|$)/.test(word));
   const named = at < 0 ? "" : process.argv[at].split("=")[1] || process.argv[at + 1];
   const names = fs.readdirSync(".").sort().reverse(); // vitest.config comes before vite.config
   const own = named || names.find((name) => /^vite(st)?\.config\.[cm]?[jt]s$/.test(name));
-  if (!own || given(/^(-r|--root)(=|$)/)) return undefined;
-  // Vitest 3 looks for its workspace file beside the configuration, so that has to stay in place.
-  if (names.some((name) => /^vitest\.(workspace|projects)\./.test(name))) {
-    return /\breporters\b/.test(readFileSync(own, "utf8")) ? [] : undefined;
-  }
+  if (!own || !fs.existsSync(own) || given(/^(-r|--root)(=|$)/)) return [];
+  // Vitest 3 looks for a workspace file beside its configuration, and ours is no CommonJS.
+  if (names.some((name) => /^vitest\.(workspace|projects)\./.test(name))) return [];
+  if (/\brequire[.(]|module\.exports/.test(readFileSync(own, "utf8"))) return [];
   writeFileSync(
     `${stem}.vitest.mjs`,
     `import own from ${JSON.stringify(path.resolve(own))};
