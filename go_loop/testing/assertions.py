@@ -23,11 +23,10 @@ Item = TypeVar("Item")
 
 MOST_SHOWN = 100
 _COMPARING = re.compile(r"(?i)abs$|close|near|equal|^eq$|same|match")
-_NEGATIONS = {"not", "!", "false", "falsy", "no"}
-# Nearly any value satisfies "not equal", so it is no honest opposite of "equal".
-_INEQUALITY = re.compile(
-    r"\bnot (?:to )?(?:be \(|(?:deep |strict ){0,2}equal|n[oi]|exist)|!=|\bis not"
-)
+_NEGATIONS = {"not", "no", "!", "!=", "!==", "false", "falsy"}
+_EQUALITY = {"==", "===", "!=", "!==", "equal", "equals", "be", "is", "nil", "empty"}
+_YES_OR_NO = {"true", "truthy", "false", "falsy", "called"}
+_NOTHING = {"nil", "none", "null", "undefined"}
 _PARTIAL = {
     "in",
     "assertIn",
@@ -94,15 +93,22 @@ def lost_calls(old: Function, new: Function, beside: list[Function]) -> Iterator
 
 def is_flipped(old: Assertion, new: Assertion) -> bool:
     """Whether a yes about something became a no about it, or the reverse."""
-    if not old.operands or not new.operands or _says_no(old) == _says_no(new):
+    was, now = _wording(old), _wording(new)
+    if not old.operands or not new.operands or _says_no(was) == _says_no(now):
         return False
-    names = (part for token in new.tokens if token[0] != '"' for part in name_parts(token))
-    return not _INEQUALITY.search(" ".join(names).replace(" .", "")) and _is_same_subject(old, new)
+    # Nearly any value satisfies "not equal", so it is the opposite of nothing but "is null".
+    is_inequality = (
+        new.strength <= Strength.LOOSE and _EQUALITY & {*now} and not _YES_OR_NO & {*now}
+    )
+    return (not is_inequality or bool(_NOTHING & {*was} & {*now})) and _is_same_subject(old, new)
 
 
-def _says_no(assertion: Assertion) -> bool:
-    parts = (part for token in assertion.tokens if token[0] != '"' for part in name_parts(token))
-    return sum(part in _NEGATIONS for part in parts) % 2 == 1
+def _wording(assertion: Assertion) -> list[str]:
+    return [part for token in assertion.tokens if token[0] != '"' for part in name_parts(token)]
+
+
+def _says_no(wording: list[str]) -> bool:
+    return sum(word in _NEGATIONS for word in wording) % 2 == 1
 
 
 def _is_same_subject(old: Assertion, new: Assertion) -> bool:

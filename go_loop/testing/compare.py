@@ -52,21 +52,18 @@ def _lost_steps(command: str, old: list[str], new: list[str], by_arguments: bool
 
 
 def _new_but_not_run(before: Baseline, now: Baseline) -> Iterator[Finding]:
-    """New tests and rows that do not run, unless that test was already left out at the start."""
-    known = {test.name for test in before.outcomes}
-    left_out = {_without_row(test) for test in before.outcomes if not test.ran}
-    left_out_files = {test.file for test in before.outcomes if not test.name}
-    with_runs = {(test.file, _without_row(test)) for test in now.outcomes if test.ran}
+    """New tests and new rows of a test that do not run, apart from those of a skipped file."""
+    names = {test.name for test in before.outcomes}
+    tests = {_without_row(test) for test in before.outcomes}
+    skipped_files = {t.file for t in before.outcomes if not t.name and t.status == "skipped"}
+    tests |= {_without_row(test) for test in now.outcomes if test.ran}
     for test in now.outcomes:
-        name = _without_row(test)
-        if test.ran or not name or test.name in known or name in left_out:
+        if test.ran or not test.name or test.name in names or test.file in skipped_files:
             continue
-        if test.file not in left_out_files:
-            is_row = (test.file, name) in with_runs
-            what = (
-                f"has new cases that are {test.status}" if is_row else f"is new, and {test.status}"
-            )
-            yield Finding(f"{test.file}::{name}", what)
+        name = _without_row(test)
+        is_row = name != test.name and name in tests
+        what = f"has more cases that are {test.status}" if is_row else f"is new, and {test.status}"
+        yield Finding(f"{test.file}::{name}", what)
 
 
 def _without_row(test: Outcome) -> str:

@@ -161,7 +161,7 @@ def _replaces(old: Function, new: Function, origin: Function | None) -> bool:
 
 
 def _absorbs(old: Function, new: Function, origin: Function | None) -> bool:
-    """Whether the new test gained the old one's values or most of its rows, and makes the same calls."""
+    """Whether the new test gained the old one's rows or values, and makes the same calls."""
     took_rows = old.rows & (new.rows - (origin.rows if origin else Counter()))
     has_most = (old.rows & new.rows).total() * 2 > old.rows.total()
     if took_rows and has_most and set(old.calls) <= set(new.calls):

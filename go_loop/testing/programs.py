@@ -23,13 +23,13 @@ _CAN_FAIL = re.compile(r"\b(?:assert|raise\b|throw\b|die\b|exit[ (](?![0)]))")
 
 def read_programs(steps: Iterable[str], folder: Path, root: Path) -> dict[str, str]:
     """The text of each program that the steps run, by its path in the working tree."""
-    programs = {}
+    programs, folder = {}, folder.resolve()
     for step in steps:
         words = [word.strip("\"'") for word in step.split()[:20]]
-        if words[0] == "cd":
+        if words[0] == "cd" and os.path.isdir(folder / " ".join(words[1:])):
             folder = folder / " ".join(words[1:])
         name = next((word for word in words if not _comes_before_program(word)), "")
-        path = os.path.relpath(os.path.realpath(folder / name.replace("\0", "")), root)
+        path = os.path.relpath(os.path.join(folder, name).replace("\0", ""), root)
         text = "" if path.startswith("..") else text_or_nothing(root / path)
         if text and "\0" not in text and "node_modules" not in path:
             programs[path] = text

@@ -178,6 +178,8 @@ def test_an_equivalent_rewrite_passes_unlisted(file, before, after):
             js("get().expect('etag', 'x')"),
             "etag",
         ),
+        (PY, py("assert find(1) is None"), py("assert find(1) is not None"), "is not None"),
+        (GO, go("if Do() != nil {\nt.Fail()\n}"), go("if Do() == nil {\nt.Fail()\n}"), "== nil"),
         (PY, py("assert add(1) == 2"), py("assert fake(1) == 2"), "uses `fake` in place of `add`"),
     ],
 )
@@ -235,8 +237,8 @@ def results(*skipped):
     return Baseline([CommandRun("pytest", True, outcomes, {"Python": 0}, [])])
 
 
-def test_a_skipped_test_is_one_item_and_none_if_it_was_skipped_at_the_start():
+def test_a_skipped_test_is_one_item_and_is_not_new_if_it_was_there_at_the_start():
     now = results("test_a[de]", "test_a[fr]", "test_a[it]")
     assert compare(results(), now, [True])[1] == ["test_a.py::test_a is new, and skipped."]
-    assert compare(results("test_a[de]"), now, [True])[1] == []
+    assert compare(results("test_a[de]"), now, [True])[1] == ["test_a.py::test_a has more cases that are skipped."]
     assert compare(results(""), now, [True])[1] == []
