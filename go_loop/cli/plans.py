@@ -56,7 +56,9 @@ def _in_words(checks: list[Check], tested: bool) -> list[str]:
     return lines if tested else [*lines, "No tests were run."]
 
 
-@click.command(params=_options("unit", "verify", "verify_timeout", "no_tests", "independent"))
+@click.command(
+    params=_options("unit", "verify", "verify_timeout", "junit", "no_tests", "independent")
+)
 @click.argument("file", type=PATH_OR_TEXT)
 @click.option("--check", is_flag=True, help="Also try the check commands; exit 1 if one fails.")
 @json_option
@@ -96,7 +98,7 @@ def plan(file: str, check: bool, as_json: bool, **values: Any) -> None:
 
 @click.command(
     params=_options(
-        "unit", "verify", "verify_final", "verify_timeout", "no_tests", "require_evidence"
+        "unit", "verify", "verify_final", "verify_timeout", "junit", "no_tests", "require_evidence"
     )
 )
 @click.argument("prd", type=PATH_OR_TEXT)

@@ -9,6 +9,7 @@ from go_loop.engine.review import DISPUTED
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import SETTLED
 from go_loop.engine.text import counted, first_line, joined, some
+from go_loop.engine.verdict import KNOWN_FAILURES
 
 Kind = Literal["lost files", "unproven", "disputed", "waiver", "open case", "not done", "to check"]
 _WORST_FIRST = get_args(Kind)
@@ -27,7 +28,9 @@ def concerns(run: Run) -> list[Concern]:
     if not run.running and (waiting := _never_begun(run)):
         text = f"Never begun: {some([step.id for step in waiting], 10)}."
         found.append(Concern("not done", None, text))
-    found += [Concern("to check", None, text) for text in review_problems(run)]
+    found += [
+        Concern("to check", None, text) for text in known_failures(run) + review_problems(run)
+    ]
     left = sorted(run.ending.left_dirty.keys() - run.uncommitted.produced.keys())
     if left and not run.running and not run.plan.has_stories:  # A story has to commit its work.
         found.append(Concern("to check", None, f"Uncommitted at the end: {some(left, 10)}"))
@@ -75,8 +78,8 @@ def _of_result(result: Result) -> Iterator[tuple[Kind, str]]:
     excuse = f"The agent's reason: {result.waiver}" if result.waiver else ""
     if DISPUTED in result.not_shown:
         yield "disputed", joined(" ", *(f"{text.rstrip('.')}." for text in unmet), excuse)
-    if not_shown := "; ".join(label for label in result.not_shown if label != DISPUTED):
-        text = joined(" ", f"{not_shown[0].upper()}{not_shown[1:]}.", excuse)
+    if labels := "; ".join(label for label in not_shown(result) if label != DISPUTED):
+        text = joined(" ", f"{labels[0].upper()}{labels[1:]}.", excuse)
         yield "waiver" if result.waiver else "to check", text
     yield from (("to check", item) for item in result.review if item not in unmet)
 
@@ -90,6 +93,18 @@ def review_problems(run: Run) -> list[str]:
     """The distinct reasons why reviews failed."""
     reviews = (progress.result.criteria_review for progress in run.steps.values())
     return list(dict.fromkeys(f"No review: {r.problem}" for r in reviews if r and r.problem))
+
+
+def known_failures(run: Run) -> list[str]:
+    """One line for the whole run. They only get fewer, so the longest list has them all."""
+    labels = (label for progress in run.steps.values() for label in progress.result.not_shown)
+    lists = [label for label in labels if label.startswith(KNOWN_FAILURES)]
+    return [f"Passed with {max(lists, key=len)}."] if lists else []
+
+
+def not_shown(result: Result) -> list[str]:
+    """Without the known failures, which are told once for the run."""
+    return [label for label in result.not_shown if not label.startswith(KNOWN_FAILURES)]
 
 
 def losses(run: Run) -> list[str]:

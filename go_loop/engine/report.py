@@ -3,7 +3,7 @@
 from typing import Any
 
 from go_loop.engine.budget import elapsed
-from go_loop.engine.concerns import concerns, losses, review_problems
+from go_loop.engine.concerns import concerns, known_failures, losses, not_shown, review_problems
 from go_loop.engine.order import current, remaining
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
@@ -16,13 +16,13 @@ from go_loop.engine.text import joined
 
 
 def to_check_by_hand(run: Run) -> list[str]:
-    found = losses(run) + review_problems(run)
+    found = losses(run) + known_failures(run) + review_problems(run)
     for step in run.plan.steps:
         progress, name = run.steps[step.id], name_of(run, step)
-        if progress.result.not_shown:
+        if labels := not_shown(progress.result):
             waiver = f" Waiver: {progress.result.waiver}" if progress.result.waiver else ""
             mark = " needs review" if progress.result.needs_review else ""
-            found.append(f"{name}{mark}: {'; '.join(progress.result.not_shown)}.{waiver}")
+            found.append(f"{name}{mark}: {'; '.join(labels)}.{waiver}")
         found += [f"{name}: {item}" for item in progress.result.review]
         if run.plan.has_stories and progress.status == "passed" and not progress.evidence:
             proof = progress.result.proof

@@ -134,13 +134,20 @@ class Run:
         return self.status == "running"
 
     @property
-    def has_other_checks(self) -> bool:
-        """Whether commands besides the suite may run tests."""
-        return bool(self.settings.verify_final) or any(step.verify for step in self.plan.steps)
+    def other_checks(self) -> list[str]:
+        """The commands besides the suite that decide whether work is done. They may run tests."""
+        commands = [
+            *(command for step in self.plan.steps for command in step.verify),
+            *(criterion.cmd for criterion in self.plan.criteria),
+            *self.settings.verify_final,
+        ]
+        return [
+            each for each in dict.fromkeys(commands) if each and each not in self.suite.commands
+        ]
 
     @property
     def has_tests_to_guard(self) -> bool:
-        return not self.suite.pinned or bool(self.suite.commands) or self.has_other_checks
+        return not self.suite.pinned or bool(self.suite.commands or self.other_checks)
 
     @property
     def process_mark(self) -> str:

@@ -17,6 +17,7 @@ class Settings:
     verify: list[str] = field(default_factory=list)
     verify_final: list[str] = field(default_factory=list)
     verify_timeout: float = 1800
+    junit: list[str] = field(default_factory=list)
     no_tests: bool = False
     allow_known_failures: bool = False
     strict: bool = False

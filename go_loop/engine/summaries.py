@@ -5,7 +5,14 @@ from collections.abc import Collection, Iterator
 from shlex import quote
 
 from go_loop.engine.budget import elapsed
-from go_loop.engine.concerns import concerns, losses, open_cases_of, review_problems
+from go_loop.engine.concerns import (
+    concerns,
+    known_failures,
+    losses,
+    not_shown,
+    open_cases_of,
+    review_problems,
+)
 from go_loop.engine.evidence import Commit
 from go_loop.engine.order import current
 from go_loop.engine.plan import Step
@@ -66,7 +73,7 @@ def verdict(run: Run, step: Step) -> str:
         outcome += " on the agent's promise; no check was set (--tests, --verify)"
     why_unproven = result.proof.reason if result.proof and not result.evidence else ""
     waiver = f"waiver: {result.waiver}" if result.waiver else ""
-    return joined(" · ", outcome, *result.not_shown, waiver, *result.review, why_unproven)
+    return joined(" · ", outcome, *not_shown(result), waiver, *result.review, why_unproven)
 
 
 def evidence_counts(run: Run) -> list[str]:
@@ -108,7 +115,11 @@ def summary(run: Run, now: float, told: Collection[str] = ()) -> str:
     """How a run stands or ended, and how to go on. The lines `told` are on the screen already."""
     lines = [headline(run, now)]
     lines += [f"  {line}" for line in _on_each_step(run) if line not in told]
-    lines += [line for line in losses(run) + review_problems(run) if line not in told]
+    lines += [
+        line
+        for line in losses(run) + known_failures(run) + review_problems(run)
+        if line not in told
+    ]
     if told:  # The verdicts may have scrolled away.
         lines += _to_look_at(run)
     if run.ending.set_back:
@@ -136,7 +147,7 @@ def _on_each_step(run: Run) -> Iterator[str]:
     settled = run.having("passed", "accepted", "skipped")
     for index, step in enumerate(settled):
         result = run.steps[step.id].result
-        if len(settled) - index <= MOST_STORIES or result.not_shown or result.review:
+        if len(settled) - index <= MOST_STORIES or not_shown(result) or result.review:
             yield verdict(run, step)
     for step in run.having("active", "parked"):
         progress = run.steps[step.id]

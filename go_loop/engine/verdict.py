@@ -13,6 +13,7 @@ from go_loop.engine.turn import Turn
 WEAKENED = "tests weakened"
 UNDOES = "undoes landed work"
 UNTESTED = "no tests run"
+KNOWN_FAILURES = "known failures"  # What a pass with tolerated failures has not shown.
 
 
 class Gap(NamedTuple):

@@ -59,7 +59,9 @@ def run_tests(run: Run, tree: Path, shell: Shell, baseline: Path | None) -> Test
         shell,
         before,
         Leniency(known_failures=tolerant, no_tests=not run.plan.needs_promise),
-        run.has_other_checks,
+        is_partial=bool(run.other_checks),
+        junit=run.settings.junit,
+        other_checks=dict.fromkeys(run.other_checks, Path(moved(run, run.folder, str(tree)))),
     )
     lacks_tests = result.no_tests
     if lacks_tests and suite.pinned and commands:

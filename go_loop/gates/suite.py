@@ -3,7 +3,7 @@
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
-from go_loop.engine.verdict import UNTESTED, WEAKENED, Description, Gap, GateResult
+from go_loop.engine.verdict import KNOWN_FAILURES, UNTESTED, WEAKENED, Description, Gap, GateResult
 from go_loop.gates.gate import Claim, Gate
 
 
@@ -27,5 +27,5 @@ class SuiteGate(Gate):
         needs_tests = wants_tests and not (claim.step.verify or run.settings.no_tests)
         if needs_tests and tests.lacks_tests and not found.weakened:
             gaps.append(Gap("No tests were found to run. Add tests for your change.", UNTESTED))
-        not_shown = [f"known failures: {some(found.failing, 5)}"] if found.failing else []
+        not_shown = [f"{KNOWN_FAILURES}: {some(found.failing, 5)}"] if found.failing else []
         return GateResult((), gaps, found.checks, not_shown, found.review)

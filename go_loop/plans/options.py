@@ -83,6 +83,7 @@ LOOP_OPTIONS = [
         "Deadline for one round of checks. Default 30m, at most 4h.",
         Amount(units=True, most=MAX_VERIFY_SECONDS),
     ),
+    _value("--junit", "GLOB", "JUnit XML that the tests write. Repeatable.", many=True),
     _switch("--no-tests", "The project has no tests."),
     _switch("--allow-known-failures", "Tolerate the tests that were failing at the start."),
     _switch("--tests", "Check a task with the project's own tests."),

@@ -20,8 +20,8 @@ from go_loop.system import git
 from go_loop.system.shell import Shell
 from go_loop.system.stopping import Stop
 from go_loop.testing.baseline import Outcome
+from go_loop.testing.runners.log import read_log
 from go_loop.testing.runners.observe import observe
-from go_loop.testing.runners.output import read_log
 from go_loop.testing.scripts import may_run_tests, steps_of
 from go_loop.testing.sources import read_sources
 

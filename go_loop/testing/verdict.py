@@ -9,7 +9,7 @@ from go_loop.engine.evidence import Check
 from go_loop.engine.text import first_lines
 from go_loop.testing.baseline import CommandRun, Outcome
 from go_loop.testing.runners.excerpt import excerpt
-from go_loop.testing.runners.output import read_log
+from go_loop.testing.runners.log import read_log
 
 CUT_SHORT = (
     "These failures cannot be tolerated, since the runner stops at them and leaves other tests "

@@ -92,7 +92,7 @@ def test_known_failures_and_flaky_tests_are_named(box):
     assert result.returncode == 0
     assert "red at the start (test_a.py::test_old)" in result.stdout
     known, flake, _unproven = box.json("report")["check_by_hand"]
-    assert known == "story #1: known failures: test_a.py::test_old."
+    assert known == "Passed with known failures: test_a.py::test_old."
     assert "test_new" in flake
     assert "flaky" in flake
 

@@ -57,7 +57,7 @@ def noise(chance, pieces, size):
 def read_output(log):
     lines = ResultLines(log, log.parent)
     summarize(lines, [])
-    found_none(Check("", False, 5, output=useful_end(log)))
+    found_none(Check("", False, 5, output=useful_end(Check("", False, log=str(log)))))
     for read in (go_outcomes, cargo_outcomes):
         merge([read(lines, {})])
     merge(read_reports(log.parent, log.parent))

@@ -240,5 +240,7 @@ def results(*skipped):
 def test_a_skipped_test_is_one_item_and_is_not_new_if_it_was_there_at_the_start():
     now = results("test_a[de]", "test_a[fr]", "test_a[it]")
     assert compare(results(), now, [True])[1] == ["test_a.py::test_a is new, and skipped."]
-    assert compare(results("test_a[de]"), now, [True])[1] == ["test_a.py::test_a has more cases that are skipped."]
+    assert compare(results("test_a[de]"), now, [True])[1] == [
+        "test_a.py::test_a has more cases that are skipped."
+    ]
     assert compare(results(""), now, [True])[1] == []

@@ -1,9 +1,11 @@
 """Reading a runner's output, of any size, in flat memory."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from go_loop.engine.evidence import Check
 from go_loop.system.shell import TAIL_BYTES, plain
 
 CHUNK_BYTES = 1_000_000
@@ -36,8 +38,15 @@ class ResultLines:
             yield from (line[:-1] for line in kept)
 
 
-def useful_end(log: Path) -> str:
-    with open(log, "rb") as file:
-        file.seek(max(0, log.stat().st_size - 100 * TAIL_BYTES))
-        text = _NOISE.sub("", "\n" + plain(file.read(100 * TAIL_BYTES)) + "\n").rstrip()
+def read_log(check: Check, most: int = 2 * CHUNK_BYTES) -> str:
+    """The end of a check's output, up to this many bytes."""
+    if not check.log:
+        return ""
+    with open(check.log, "rb") as file:
+        file.seek(max(0, os.path.getsize(check.log) - most))
+        return plain(file.read(most))
+
+
+def useful_end(check: Check) -> str:
+    text = _NOISE.sub("", f"\n{read_log(check, 100 * TAIL_BYTES)}\n").rstrip()
     return text[-TAIL_BYTES:].split("\n", 1)[-1]

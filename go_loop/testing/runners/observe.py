@@ -40,7 +40,7 @@ def observe(
         summary = summarize(lines, steps)
     reports = (junit_outcomes(file, folder, root) for file in junit_files.fresh())
     outcomes += _not_yet_seen(merge(reports, are_reruns=False), outcomes)
-    check.output = useful_end(Path(check.log)) or check.output
+    check.output = useful_end(check) or check.output
     counts = _counts(summary.totals, outcomes)
     is_empty = not any(counts.values()) and found_none(check) and ends_with_runner(steps)
     if is_empty and not counts:
