@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.parsers import expat
 
 from go_loop.testing.baseline import JUNIT, Outcome
+from go_loop.testing.languages.tokens import name_parts
 
 CHUNK_BYTES = 500_000
 MOST_TAG_BYTES = 8_000_000  # The parser holds a whole tag, with its attributes, in memory.
@@ -95,8 +96,10 @@ class _Cases:
             suite = self._open[-1] if self._open else case
             group = case["classname"] or suite["name"]
             file = case["file"] or suite["file"]
-            # Some runners give no class, and some give the file or the test's own name as one.
-            is_group = bool(file) and group not in ("", file, case["name"])
+            # A class that only repeats the file's name would rename the tests when the file moves.
+            is_group = (
+                file and group != case["name"] and {*name_parts(group)} - {"", *name_parts(file)}
+            )
             name = f"{group} > {case['name']}" if is_group else case["name"]
             self._finished.append(Outcome(JUNIT, self._in_tree(file or group), name, self._status))
 
