@@ -152,7 +152,7 @@ class Changes:
         if not losses:
             near = {token for part in (new, *helpers) for token in (*part.tokens, *part.setup)}
             found = [*dict.fromkeys(changed_assertions(old, lost, gained, near, self._is_in_use))]
-            if found := found or [*changed_values(old, new)]:
+            if found := found or [*(changed_values(old, new) if old.is_test else ())]:
                 others = f" (and {counted(len(found) - 1, 'other')})" if found[1:] else ""
                 self.review.append(Finding(new.label, found[0] + others))
         return losses

@@ -1,11 +1,12 @@
 """How what a test expects has changed. Such a change passes, and the person is shown it."""
 
+import builtins
 from collections.abc import Callable, Iterator
 
 from go_loop.testing.assertions import MOST_SHOWN, is_flipped, subjects
 from go_loop.testing.findings import from_to
 from go_loop.testing.languages.functions import Assertion, Function
-from go_loop.testing.languages.tokens import at, is_literal, is_name, spell, words
+from go_loop.testing.languages.tokens import at, closing, is_literal, is_name, spell, words
 
 _BINDS = {"let", "const", "var", "as", "for", "mut"}
 
@@ -27,14 +28,37 @@ def changed_assertions(
         if not (now := _closest(was, gained[:MOST_SHOWN])):
             continue
         swaps, dropped = _swaps(was, now), subjects(was) - known
-        has_new_values = any(map(is_literal, [*swaps, *dropped]))
-        if swaps and not has_new_values:
-            # A class or a constant may be what the test expects. A function had to be renamed.
+        if swaps and not any(map(is_literal, swaps)):
+            # A name that the project no longer has was renamed, so the tests had to follow.
             for name in sorted(dropped & swaps.keys()):
-                if name[0].isupper() or is_in_use(name):
+                if now.strength <= was.strength and (_is_built_in(name) or is_in_use(name)):
                     yield f"now uses `{swaps[name]}` in place of `{name}`"
-        elif has_new_values or is_flipped(was, now) or len(dropped) * 2 >= len(subjects(was)) > 0:
+        elif swaps or _expects_something_else(was, now, dropped):
             yield f"changed an expectation from {from_to(spell(was.tokens), spell(now.tokens))}"
+
+
+def _is_built_in(name: str) -> bool:
+    return hasattr(builtins, name) or name in ("Error", "RangeError", "EOF")
+
+
+def _expects_something_else(old: Assertion, new: Assertion, dropped: set[str]) -> bool:
+    """`dropped` holds the old one's names and values that the test no longer has anywhere."""
+    values = set(filter(is_literal, dropped))
+    has_new_value = any(map(is_literal, subjects(new) - subjects(old)))
+    # An argument that is merely left out, as the "r" of `open(path, "r")`, was not expected.
+    if values and (has_new_value or not values.isdisjoint(_outside_calls(old))):
+        return True
+    return is_flipped(old, new) or (bool(dropped) and subjects(old).isdisjoint(subjects(new)))
+
+
+def _outside_calls(assertion: Assertion) -> Iterator[str]:
+    for operand in assertion.operands:
+        resume = 0
+        for index, token in enumerate(operand):
+            if index >= resume and token == "(" and is_name(at(operand, index - 1)):
+                resume = closing(operand, index)
+            elif index >= resume:
+                yield token
 
 
 def _closest(old: Assertion, gained: list[Assertion]) -> Assertion | None:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 
-from go_loop.testing.languages.functions import Function
+from go_loop.testing.languages.functions import Function, values_in
 from go_loop.testing.languages.tokens import is_literal, is_name, name_parts, words
 
 MOST_CANDIDATES = 200
@@ -84,7 +84,7 @@ def _does_the_same(new: Function, old: Function) -> bool:
     for word in _steps(new):
         if waiting and word == waiting[0]:
             waiting.popleft()
-        elif waiting and extra[word]:
+        elif waiting and (extra[word] > 0 or word in (".", "await")):
             extra[word] -= 1
         else:
             break
@@ -162,15 +162,22 @@ def _replaces(old: Function, new: Function, origin: Function | None) -> bool:
 
 def _absorbs(old: Function, new: Function, origin: Function | None) -> bool:
     """Whether the new test gained the old one's rows or values, and makes the same calls."""
-    took_rows = old.rows & (new.rows - (origin.rows if origin else Counter()))
-    has_most = (old.rows & new.rows).total() * 2 > old.rows.total()
-    if took_rows and has_most and set(old.calls) <= set(new.calls):
+    if set(old.calls) <= set(new.calls) and _became_rows(old, new, origin):
         return True
     gained = new.literals - (origin.literals if origin else Counter())
     if not old.literals:
         return origin is None and bool(_asserted(old)) and {*_asserted(old)} <= {*_asserted(new)}
     called = {found.callee for found in old.assertions if found.callee and not found.strength}
     return not old.literals - gained and called <= set(new.tokens)
+
+
+def _became_rows(old: Function, new: Function, origin: Function | None) -> bool:
+    """Whether the new test gained most of the old one's rows, or a row made of its values."""
+    gained = new.rows - (origin.rows if origin else Counter())
+    if old.rows:
+        return bool(old.rows & gained) and (old.rows & new.rows).total() * 2 > old.rows.total()
+    rows = (set(values_in(row)) for row in gained)
+    return any(row <= old.literals.keys() and len(row) * 2 >= len(old.literals) > 0 for row in rows)
 
 
 def parts_of(old: Function, candidates: list[Function]) -> list[Function]:

@@ -103,6 +103,12 @@ def test_a_loss_is_seen(file, template, removed):
             js("assert.equal(a, 1, 'old'); expect(b, 'old').toBe(2)"),
             js("assert.equal(a, 1, 'new'); expect(b, 'new').toBe(2)"),
         ),
+        (PY, py("assert open(f, 'r').read() == 'x'"), py("assert f.read_text() == 'x'")),
+        (
+            PY,
+            py("patch('old.send')", "assert go() == 1"),
+            py("patch('new.send')", "assert go() == 1"),
+        ),
         (TS, js("expect(a as B).toBe(1)"), js("expect<C>(a!).toBe(1)")),
         (PY, py("self.assertEqual(a, 1, 'old')"), py("self.assertEqual(a, 1, msg='new')")),
         (PY, py("got = add(1)", "assert got == 2"), py("total = add(1)", "assert total == 2")),
@@ -218,10 +224,22 @@ def test_a_rename_is_one_item_across_files_and_none_if_the_function_is_gone():
     def suite(name):
         return Baseline(sources={f"test_{n}.py": py(f"assert a.{name}({n}) == 1") for n in "12"})
 
-    assert compare(suite("Old"), suite("New"), [], is_in_use=lambda name: False)[1] == [
-        "Each of 2 tests now uses `New` in place of `Old`: test_1.py (test_a), test_2.py (test_a)."
+    assert compare(suite("old"), suite("new"), [], is_in_use=lambda name: True)[1] == [
+        "Each of 2 tests now uses `new` in place of `old`: test_1.py (test_a), test_2.py (test_a)."
     ]
-    assert compare(suite("old"), suite("new"), [], is_in_use=lambda name: False) == ([], [])
+    assert compare(suite("Old"), suite("New"), [], is_in_use=lambda name: False) == ([], [])
+    assert compare(suite("KeyError"), suite("New"), [], is_in_use=lambda name: False)[1]
+
+
+def test_a_variable_called_test_declares_no_test():
+    body = "const test = request(app); test.set('a', b); test.expect(200, done)"
+    assert judge(JS, js(body) + js(f"go(); {body}", "b"), js(body))[0] == [f"{JS}::b is gone."]
+
+
+def test_tests_may_become_rows_that_compute_what_they_expect():
+    before = js("expect(size('ab')).toBe(2)") + js("expect(size('xyz')).toBe(3)", "b")
+    after = "test.each(['ab', 'xyz'])('%s', (text) => { expect(size(text)).toBe(text.length) })"
+    assert judge(JS, before, after)[0] == []
 
 
 def test_a_copy_of_a_file_may_go_and_is_listed():

@@ -25,7 +25,8 @@ _TAKES_MESSAGE = re.compile(
     r"|\b(?:fail|skip|skipTest|print|console \. \w+|(?:panic|println|unreachable) !))$"
 )
 _TAKES_LABEL = re.compile(
-    r"\b(?:(?:parametrize|Run|require) \(|(?:ids?|reason) =|(?:desc|description) :)$"
+    r"\b(?:(?:parametrize|Run|require|patch|setattr|mock) \("
+    r"|(?:ids?|reason) =|(?:desc|description) :)$"
 )
 # Names that have nothing to do with the code under test.
 _INERT = re.compile(

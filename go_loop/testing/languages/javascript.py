@@ -28,6 +28,8 @@ class _Scope(NamedTuple):
     setup: Tokens
     loops: tuple[Tokens, ...]
     variables: dict[str, Tokens]
+    is_in_test: bool = False
+    hidden: frozenset[str] = frozenset()  # the names of local variables, as in `test = request()`
 
 
 def javascript_functions(file: str, text: str) -> list[Function]:
@@ -53,7 +55,7 @@ class _Tests:
         """Each test in the node, with its modifiers."""
         if node.type in ("program", "statement_block"):
             scope = self._enter_block(node, scope)
-        elif node.type == "call_expression" and self._kind(node):
+        elif node.type == "call_expression" and self._kind(node) not in ("", *scope.hidden):
             yield from self._test_or_suite(node, scope)
             return
         elif loop := self._table_of(node):
@@ -79,7 +81,9 @@ class _Tests:
             is_hook = at(self.source.tokens, self.source.index(statement)) in _HOOKS
             if is_hook or (is_declaration and scope.path):
                 setup += self.source.tokens_of(statement)
-        return scope._replace(setup=setup, variables=variables)
+        local = {name for name in _TESTS if variables.get(name) is not scope.variables.get(name)}
+        hidden = scope.hidden | local if scope.is_in_test else scope.hidden
+        return scope._replace(setup=setup, variables=variables, hidden=hidden)
 
     def _variables(self, declarators: list[Node]) -> dict[str, Tokens]:
         return {
@@ -124,6 +128,7 @@ class _Tests:
             yield test, scope.modifiers | _skips_itself(test.tokens)
             if _TESTS.isdisjoint(test.tokens):  # It has no subtests.
                 return
+            scope = scope._replace(is_in_test=True)
         yield from self.below(callback, scope)
 
     def _test(self, callback: Node, scope: _Scope) -> Function:
