@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from go_loop.engine.errors import Interrupted
@@ -12,6 +12,7 @@ from go_loop.system.stopping import POLL_SECONDS, Stop, never
 from go_loop.system.supervision import supervised
 
 TAIL_BYTES = 3000
+PIECE_BYTES = 1_000_000
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f]")
 
 
@@ -38,8 +39,14 @@ class Shell:
         return self._deadline - time.monotonic()
 
     def run(
-        self, command: str, folder: Path, env: Mapping[str, str] | None = None, name: str = ""
+        self,
+        command: str,
+        folder: Path,
+        env: Mapping[str, str] | None = None,
+        name: str = "",
+        read_output: Callable[[bytes], None] | None = None,
     ) -> Check:
+        """`read_output` gets all the output, in pieces, before a long log loses its middle."""
         name = name or command
         self.on_start(name)
         if not folder.is_dir():
@@ -52,14 +59,26 @@ class Shell:
             status = None
             while status is None and (left := self.seconds_left()) > 0:
                 status = child.wait(min(POLL_SECONDS, left))
+            seconds = round(time.monotonic() - began, 2)
+            if read_output:
+                for piece in pieces(log):
+                    self.seconds_left()  # This takes a while, and must not delay a cancel.
+                    read_output(piece)
         self.seconds_left()  # whoever stopped us may have killed the command first
-        seconds = round(time.monotonic() - began, 2)
         return Check(name, status == 0, status, seconds, tail(log), str(log), status is None)
 
 
 def plain(output: bytes) -> str:
     """Without terminal codes."""
     return _ESCAPES.sub("", output.decode(errors="replace"))
+
+
+def pieces(log: Path) -> Iterator[bytes]:
+    """What the log holds now. Each piece ends with a line, unless that line is very long."""
+    with open(log, "rb") as file:
+        size = log.stat().st_size
+        while file.tell() < size and (piece := file.read(PIECE_BYTES)):
+            yield piece + file.readline(PIECE_BYTES)
 
 
 def tail(log: Path) -> str:

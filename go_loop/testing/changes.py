@@ -120,7 +120,9 @@ class Changes:
         elif not runs and (test.is_test > match.is_test or test.file in self._repaired):
             yield "is no longer collected"
         elif len(due) - len(self._new.ran(match)) > rows.excused(len(due)):
-            missing = sorted(shortened(name, 80) for name in due - runs.keys())
+            missing = sorted(
+                {shortened(name.rpartition(" > ")[2], 80) for name in due - runs.keys()}
+            )
             yield f"no longer runs {some(missing, 5)}"
         elif rows.lost and len(due) < rows.before:  # Otherwise the results speak for each row.
             yield f"lost {counted(rows.lost, 'row')} of its table of cases"

@@ -12,6 +12,7 @@ from collections import deque
 from pathlib import Path
 
 from go_loop.engine.evidence import Check
+from go_loop.system.shell import pieces
 from go_loop.testing.baseline import Baseline
 from go_loop.testing.compare import compare
 from go_loop.testing.programs import emptied_programs, read_programs
@@ -55,7 +56,9 @@ def noise(chance, pieces, size):
 
 
 def read_output(log):
-    lines = ResultLines(log, log.parent)
+    lines = ResultLines(log.parent)
+    for piece in pieces(log):
+        lines.add(piece)
     summarize(lines, [])
     found_none(Check("", False, 5, output=useful_end(Check("", False, log=str(log)))))
     for read in (go_outcomes, cargo_outcomes):

@@ -2,9 +2,12 @@
 
 import subprocess
 import sys
+from itertools import repeat
 
-from go_loop.testing.runners.log import ResultLines
-from go_loop.testing.runners.printed import cargo_outcomes, go_outcomes
+from go_loop.system import supervision
+from go_loop.testing.baseline import Outcome
+from go_loop.testing.runners.observe import merge
+from go_loop.testing.runners.printed import cargo_outcomes
 from go_loop.testing.runners.summaries import summarize
 from tests.support.sandbox import LONG, REPO
 
@@ -16,19 +19,21 @@ def test_the_readers_survive_a_fuzz_under_a_deadline_and_a_memory_cap(tmp_path):
     assert done.returncode == 0, done.stderr[-3000:]
 
 
-def test_results_far_apart_in_a_log_belong_together(tmp_path):
-    log = tmp_path / "log"
-    log.write_text("--- PASS: TestA (0.00s)\n" + "chatter\n" * 300_000 + "ok  \tm\t0.1s\n")
-    assert [outcome.label for outcome in go_outcomes(ResultLines(log, tmp_path), {})] == [
-        "m::TestA"
-    ]
+def test_results_in_the_middle_of_a_log_that_is_too_long_to_keep_still_count(suite, monkeypatch):
+    monkeypatch.setattr(supervision, "MOST_LOG_BYTES", 1000)
+    chatter = "yes chatter | head -n 200000"
+    command = f"{chatter}; echo '--- PASS: TestA (0.00s)'; {chatter}; printf 'ok  \\tm\\t0.1s'"
+    assert [outcome.label for outcome in suite(command)[1].outcomes] == ["m::TestA"]
 
 
-def test_cargos_verdict_may_follow_the_tests_own_output(tmp_path):
-    log = tmp_path / "log"
-    log.write_text("running 2 tests\ntest a ... hello\nworld\nFAILED\ntest b ... ok\n")
-    statuses = [(test.name, test.status) for test in cargo_outcomes(ResultLines(log, tmp_path), {})]
+def test_cargos_verdict_may_follow_the_tests_own_output():
+    lines = ["running 2 tests", "test a ... hello", "FAILED", "test b ... ok"]
+    statuses = [(test.name, test.status) for test in cargo_outcomes(lines, {})]
     assert statuses == [("a", "failed"), ("b", "passed")]
+
+
+def test_past_the_limit_there_are_no_results_and_not_just_some():
+    assert merge([repeat(Outcome("Go", "a", "TestA", "passed"))]) == []
 
 
 def test_buns_totals_count_the_tests_that_ran():

@@ -8,7 +8,6 @@ from pathlib import Path
 from go_loop.engine.evidence import Check
 from go_loop.system.shell import TAIL_BYTES, plain
 
-CHUNK_BYTES = 1_000_000
 # The lines that may hold a result. A pattern that starts with a line break is faster than `^`.
 _RESULT_LINE = re.compile(
     r"\n( {0,200}(?:--- |ok(?! \d)\b|FAIL|ignored|\? |test |[Rr]unning |Doc-tests |Ran \d|Tests:? "
@@ -27,18 +26,20 @@ _NOISE = re.compile(
 class ResultLines:
     """The lines of a log that may hold a result. They are kept on disk, to be read many times."""
 
-    def __init__(self, log: Path, scratch: Path) -> None:
+    def __init__(self, scratch: Path) -> None:
         self._path = scratch / "result-lines"
-        with open(log, "rb") as file, open(self._path, "w", encoding="utf-8") as kept:
-            while chunk := file.read(CHUNK_BYTES) + file.readline(CHUNK_BYTES):
-                kept.writelines(f"{line}\n" for line in _RESULT_LINE.findall("\n" + plain(chunk)))
+        self._path.write_text("")
+
+    def add(self, output: bytes) -> None:
+        with open(self._path, "a", encoding="utf-8") as kept:
+            kept.writelines(f"{line}\n" for line in _RESULT_LINE.findall("\n" + plain(output)))
 
     def __iter__(self) -> Iterator[str]:
         with open(self._path, encoding="utf-8") as kept:
             yield from (line[:-1] for line in kept)
 
 
-def read_log(check: Check, most: int = 2 * CHUNK_BYTES) -> str:
+def read_log(check: Check, most: int = 2_000_000) -> str:
     """The end of a check's output, up to this many bytes."""
     if not check.log:
         return ""

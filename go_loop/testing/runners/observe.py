@@ -31,10 +31,8 @@ def observe(
     shell.logs.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=shell.logs, ignore_cleanup_errors=True) as name:
         hooks = Path(name).resolve()
-        check = shell.run(keep_hooks(command), folder, install_hooks(hooks, root), name=command)
-        if not check.log:  # It could not be started.
-            return check, CommandRun(command, False, [], {}, steps)
-        lines = ResultLines(Path(check.log), hooks)
+        lines, env = ResultLines(hooks), install_hooks(hooks, root)
+        check = shell.run(keep_hooks(command), folder, env, command, lines.add)
         printed = go_outcomes(lines, sources), cargo_outcomes(lines, sources)
         outcomes = merge([*read_reports(hooks, root), *printed])
         summary = summarize(lines, steps)
@@ -73,11 +71,16 @@ def merge(reports: Iterable[Iterable[Outcome]], are_reruns: bool = True) -> list
 
 def _not_yet_seen(from_junit: list[Outcome], seen: list[Outcome]) -> list[Outcome]:
     """A runner that go-loop watches may write JUnit XML as well, and its tests count once."""
-    forms = (
-        form for test in (seen if from_junit else ()) for form in (test.name, _own_name(test.name))
-    )
-    known = {tuple(name_parts(form)) for form in forms}
-    return [test for test in from_junit if tuple(name_parts(_own_name(test.name))) not in known]
+    known = {
+        (test.status == "failed", *name_parts(form))
+        for test in (seen if from_junit else ())
+        for form in (test.name, _own_name(test.name))
+    }
+    return [
+        test
+        for test in from_junit
+        if (test.status == "failed", *name_parts(_own_name(test.name))) not in known
+    ]
 
 
 def _own_name(name: str) -> str:
