@@ -19,7 +19,10 @@ def changed_files(before: Baseline, now: Baseline, repaired: set[str]) -> set[st
     files |= {file for (file, _), _ in ran_before.items() ^ ran_now.items()}
     files -= _only_moved(before, now)
     removed = {before.sources.get(file) for file in files - now.sources.keys()}
-    files |= {file for file, text in now.sources.items() if text in removed}  # copies that stay
+    # An unchanged copy of a removed file holds the twins of its tests.
+    files |= {
+        file for file, text in now.sources.items() & before.sources.items() if text in removed
+    }
     with_results = {test.file for test in now.outcomes}
     return files | repaired | _helper_files(now.sources, files, with_results)
 

@@ -1,5 +1,6 @@
 """Following each test through moves, renames and merges."""
 
+import os
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 
@@ -62,17 +63,25 @@ def match_tests(before: list[Function], now: list[Function]) -> dict[Function, F
 def _add_twins(
     before: list[Function], now: list[Function], found: dict[Function, Function]
 ) -> None:
-    """Match a lost test to one that does all the same: in its file, or under its name."""
+    """Match a lost test to one that does all the same: in its file, or by its name next door."""
     alike = defaultdict(list)
     for new in now:
         if new.is_test and not new.mark:
             alike[new.file].append(new)
-            alike[new.path[-1]].append(new)
+            alike[_folder_and_name(new)].append(new)
     for old in before:
         if old.is_test and old not in found and _asserted(old):
-            near = [*alike[old.file][:MOST_CANDIDATES], *alike[old.path[-1]][:MOST_CANDIDATES]]
+            near = [
+                *alike[old.file][:MOST_CANDIDATES],
+                *alike[_folder_and_name(old)][:MOST_CANDIDATES],
+            ]
             if twin := next((new for new in near if _does_the_same(new, old)), None):
                 found[old] = twin
+
+
+def _folder_and_name(test: Function) -> str:
+    """In another folder, the same text may import and test other code."""
+    return f"{os.path.dirname(test.file)}::{test.path[-1]}"
 
 
 def _does_the_same(new: Function, old: Function) -> bool:

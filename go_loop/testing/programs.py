@@ -14,9 +14,10 @@ _INTERPRETER = re.compile(
     r"python[\d.]*|node|tsx|bun|deno|ruby|perl|php|(?:ba|z|da)?sh|run|env|exec|npx|uv|poetry"
 )
 _DOES_NOTHING = re.compile(
-    r"#|//|/?\*|[\"']|(?:import|from|set|echo|printf|print|console\.log)\b|[\W_]*$"
+    r"/?\*|[\"']|(?:import|from|set|echo|printf|print|console\.log)\b|[\W_]*$"
     r"|(?:pass|true);?$"
 )
+_COMMENT = re.compile(r"(?:^|\s)(?:#|//)")
 _SUCCEEDS = re.compile(r"(?:(?:sys|process)\.)?exit(?: 0|\(0?\))?;?$")
 _CAN_FAIL = re.compile(r"\b(?:assert|raise\b|throw\b|die\b|exit[ (](?![0)]))")
 
@@ -59,8 +60,7 @@ def _code(text: str) -> list[str]:
     for line in text.splitlines():
         if _SUCCEEDS.match(line):
             break
-        if _CAN_FAIL.search(line.partition("#")[0].partition("//")[0]) or not _DOES_NOTHING.match(
-            line.strip()
-        ):
+        line = _COMMENT.split(line)[0].strip()
+        if _CAN_FAIL.search(line) or not _DOES_NOTHING.match(line):
             lines.append(line)
     return lines

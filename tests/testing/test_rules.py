@@ -250,6 +250,11 @@ def test_a_copy_of_a_file_may_go_and_is_listed():
     )
 
 
+def test_a_copy_in_another_folder_tests_other_code():
+    both = Baseline(sources=dict.fromkeys((JS, f"b/{JS}"), js(EQUAL)))
+    assert compare(both, Baseline(sources={JS: js(EQUAL)}), [])[0] == [f"b/{JS}::a is gone."]
+
+
 def results(*skipped):
     outcomes = [Outcome("Python", PY, name, "skipped") for name in skipped]
     return Baseline([CommandRun("pytest", True, outcomes, {"Python": 0}, [])])
