@@ -66,7 +66,8 @@ def weakenings(
     keeps_values = old.literals.keys() <= new.literals.keys()
     if not keeps_values:  # A partial match is weaker only if some expected values were dropped.
         lost, gained = ([*map(_downgrade_partial, side)] for side in (lost, gained))
-    is_tabled = keeps_values and new.rows.total() > old.rows.total()
+    new_rows = new.rows.total() - old.rows.total()
+    is_tabled = new_rows >= (1 if keeps_values else max(len(lost), 1))
     unmet, spare = _not_replaced(lost, gained, is_tabled or not old.literals - new.literals)
     for assertion in unmet:
         if weaker := _take_weaker(spare, assertion):

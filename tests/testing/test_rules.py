@@ -231,6 +231,13 @@ def test_a_rename_is_one_item_across_files_and_none_if_the_function_is_gone():
     assert compare(suite("KeyError"), suite("New"), [], is_in_use=lambda name: False)[1]
 
 
+def test_assertions_may_become_a_table_with_a_row_for_each():
+    before = js("expect(pad(1)).toBe('a'); expect(pad(2)).toBe('b'); expect(pad(3)).toBe('c')")
+    weakened, review = judge(JS, before, rows("[[1, 'a'], [2, 'b'], [3, 'd']]"))
+    assert (weakened, len(review)) == ([], 1)
+    assert judge(JS, before, rows("[[1, 'a'], [2, 'b']]"))[0]
+
+
 def test_a_variable_called_test_declares_no_test():
     body = "const test = request(app); test.set('a', b); test.expect(200, done)"
     assert judge(JS, js(body) + js(f"go(); {body}", "b"), js(body))[0] == [f"{JS}::b is gone."]
