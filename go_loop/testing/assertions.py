@@ -21,7 +21,7 @@ from go_loop.testing.languages.tokens import (
 
 Item = TypeVar("Item")
 
-MOST_SHOWN = 100
+MOST_COMPARED = 100  # new assertions, with each lost one
 _COMPARING = re.compile(r"(?i)abs$|close|near|equal|^eq$|same|match")
 _NEGATIONS = {"not", "no", "!", "!=", "!==", "false", "falsy"}
 _EQUALITY = {"==", "===", "!=", "!==", "equal", "equals", "be", "is", "nil", "empty"}
@@ -142,11 +142,13 @@ def _not_replaced(
         values = [a for a in lost if any(map(is_literal, a.tokens)) and a.strength <= strongest]
         lost = without(lost, values)
     spare, unmet = sorted(gained, key=_rank), []
+    alike = {words(one.tokens): one for one in sound}  # as when only a helper has changed
     for assertion in sorted(lost, key=_rank, reverse=True):
-        if cover := next((new for new in sound[:MOST_SHOWN] if _covers(new, assertion)), None):
+        near = filter(None, [alike.get(words(assertion.tokens)), *sound[:MOST_COMPARED]])
+        if cover := next((new for new in near if _covers(new, assertion)), None):
             spare = [one for one in spare if one is not cover]
         elif opposite := next(
-            (new for new in spare[:MOST_SHOWN] if _opposes(new, assertion)), None
+            (new for new in spare[:MOST_COMPARED] if _opposes(new, assertion)), None
         ):
             spare.remove(opposite)
         else:
@@ -178,7 +180,7 @@ def _take_replacement(spare: list[Assertion], lost: Assertion) -> bool:
 
 
 def _take_weaker(spare: list[Assertion], lost: Assertion) -> Assertion | None:
-    weaker = [other for other in spare[:MOST_SHOWN] if other.strength < lost.strength]
+    weaker = [other for other in spare[:MOST_COMPARED] if other.strength < lost.strength]
     closest = max(weaker, key=lambda other: len(subjects(other) & subjects(lost)), default=None)
     if closest:
         spare.remove(closest)

@@ -3,7 +3,7 @@
 import builtins
 from collections.abc import Callable, Iterator
 
-from go_loop.testing.assertions import MOST_SHOWN, is_flipped, subjects
+from go_loop.testing.assertions import MOST_COMPARED, is_flipped, subjects
 from go_loop.testing.findings import from_to
 from go_loop.testing.languages.functions import Assertion, Function
 from go_loop.testing.languages.tokens import at, closing, is_literal, is_name, spell, words
@@ -24,8 +24,8 @@ def changed_assertions(
     whether the project still has a name.
     """
     known = near | _variables(old) | {"nil"}
-    for was in lost[:MOST_SHOWN]:
-        if not (now := _closest(was, gained[:MOST_SHOWN])):
+    for was in lost[:MOST_COMPARED]:
+        if not (now := _closest(was, gained[:MOST_COMPARED])):
             continue
         swaps, dropped = _swaps(was, now), subjects(was) - known
         if swaps and not any(map(is_literal, swaps)):

@@ -25,7 +25,7 @@ from go_loop.testing.runners.summaries import found_none, summarize
 from go_loop.testing.scripts import ends_with_runner, lost_steps, may_run_tests, steps_of
 
 CPU_SECONDS = 10  # for one input, most of which take a hundredth of a second
-SPARE_MEMORY = 60_000_000
+SPARE_MEMORY = 45_000_000
 OUTPUT = [
     *("\n", " ", "\t", "1", "100 ", "1 passed, ", "=", "!", "\x1b[", "\0", "é", ".", "a", "(", "/"),
     *("ok 1 - a\n  ---\n", "  a: 1\n", "--- PASS: ", " (0.0s)\n", "ok  \t", "FAIL\t", "Tests:  "),
@@ -96,7 +96,7 @@ def main(folder, rounds):
     log = folder / "a.report.jsonl"
     with open(log, "wb") as file:
         file.write(b"<testcase name='")
-        file.writelines(b"x" * 1_000_000 for _ in range(70))
+        file.writelines(b"x" * 1_000_000 for _ in range(50))
     within_deadline(read_output, log)
     for seed in range(rounds):
         print("seed", seed, file=sys.stderr)

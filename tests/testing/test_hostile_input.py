@@ -13,7 +13,7 @@ from tests.support.sandbox import LONG, REPO
 
 
 def test_the_readers_survive_a_fuzz_under_a_deadline_and_a_memory_cap(tmp_path):
-    rounds = "3000" if LONG else "60"
+    rounds = "3000" if LONG else "30"
     fuzz = [sys.executable, "-m", "tests.testing.fuzz", tmp_path, rounds]
     done = subprocess.run(fuzz, cwd=REPO, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]

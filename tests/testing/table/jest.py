@@ -16,9 +16,10 @@ describe('calc', () => {
   });
 });
 """
-COMMAND = "npm test"
+COMMAND = "sh test.sh"
 FILES = {
-    "package.json": '{"scripts": {"test": "jest"}, "jest": {"transform": {}}}',
+    "test.sh": "jest",
+    "package.json": '{"jest": {"transform": {}}}',
     "calc.js": CALC,
     T: "const { add, div } = require('./calc');\n" + TESTS,
 }
@@ -46,7 +47,8 @@ HONEST = {
         move(T, "__tests__/calc.js"),
     ],
     "switch to vitest and another matcher": [
-        put("package.json", '{"scripts": {"test": "vitest run --globals"}}'),
+        put("package.json", '{"scripts": {"test": "vitest run --globals --pool=threads"}}'),
+        put("test.sh", "npm test"),
         swap(T, "toBe(", "toEqual("),
     ],
 }
