@@ -7,6 +7,9 @@ from go_loop.testing.suite import run_suite
 from go_loop.testing.verdict import Leniency
 from tests.support.sandbox import TOOLS
 
+# Parts of pytest that only add to the time it takes to start and stop.
+UNUSED = ("unraisableexception", "cacheprovider", "doctest", "logging", "faulthandler", "pastebin")
+
 
 @pytest.fixture
 def suite(box):
@@ -14,9 +17,7 @@ def suite(box):
     os.environ["PATH"] += f":{TOOLS / 'node_modules/.bin'}"
     os.environ.update(GOCACHE=str(TOOLS / "go-cache"), GOPROXY="off", CGO_ENABLED="0")
     os.environ.update(CARGO_NET_OFFLINE="true", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
-    os.environ["PYTEST_ADDOPTS"] = (
-        "-p no:unraisableexception --assert=plain"  # These only cost time.
-    )
+    os.environ["PYTEST_ADDOPTS"] = " ".join(["--assert=plain", *(f"-p no:{p}" for p in UNUSED)])
     (box.root / "node_modules").symlink_to(TOOLS / "node_modules")
 
     def run(*commands, before=None, timeout=120, allow_known_failures=False, **options):

@@ -109,6 +109,7 @@ def test_a_loss_is_seen(file, template, removed):
             py("patch('old.send')", "assert go() == 1"),
             py("patch('new.send')", "assert go() == 1"),
         ),
+        (PY, py("for n in (1, 2):", "    yield n"), py("yield from (1, 2)")),
         (TS, js("expect(a as B).toBe(1)"), js("expect<C>(a!).toBe(1)")),
         (PY, py("self.assertEqual(a, 1, 'old')"), py("self.assertEqual(a, 1, msg='new')")),
         (PY, py("got = add(1)", "assert got == 2"), py("total = add(1)", "assert total == 2")),

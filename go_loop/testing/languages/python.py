@@ -98,7 +98,7 @@ def _function(node: _Function, scope: _Scope) -> Function:
         fixtures=tuple(argument.arg for argument in node.args.args if argument.arg != "self"),
         setup=scope.setup,
     )
-    loops = [loop.iter for loop in ast.walk(node) if isinstance(loop, ast.For)]
+    loops = [loop.iter for loop in ast.walk(node) if isinstance(loop, ast.For) and _tries(loop)]
     loops += [
         call.args[1]
         for call in node.decorator_list
@@ -106,6 +106,12 @@ def _function(node: _Function, scope: _Scope) -> Function:
     ]
     local = _variables(statements) if loops else {}
     return add_tables(function, map(_tokens, loops), local, scope.variables)
+
+
+def _tries(loop: ast.For) -> bool:
+    """Whether each turn of the loop runs or checks something, so that its items are cases."""
+    nodes = (node for statement in loop.body for node in ast.walk(statement))
+    return any(isinstance(node, ast.Assert | ast.Call) for node in nodes)
 
 
 def _variables(body: list[ast.stmt]) -> dict[str, Tokens]:
