@@ -16,8 +16,9 @@ from go_loop.system.shell import pieces
 from go_loop.testing.baseline import Baseline
 from go_loop.testing.compare import compare
 from go_loop.testing.programs import emptied_programs, read_programs
+from go_loop.testing.runners.excerpt import excerpt
 from go_loop.testing.runners.junit import junit_outcomes
-from go_loop.testing.runners.log import ResultLines, useful_end
+from go_loop.testing.runners.log import ResultLines, read_log, useful_end
 from go_loop.testing.runners.observe import merge
 from go_loop.testing.runners.printed import cargo_outcomes, go_outcomes
 from go_loop.testing.runners.reports import keep_hooks, read_reports
@@ -61,6 +62,7 @@ def read_output(log):
         lines.add(piece)
     summarize(lines, [])
     found_none(Check("", False, 5, output=useful_end(Check("", False, log=str(log)))))
+    excerpt(read_log(Check("", False, log=str(log))))
     for read in (go_outcomes, cargo_outcomes):
         merge([read(lines, {})])
     merge(read_reports(log.parent, log.parent))
