@@ -1,5 +1,7 @@
 """The `go-loop` command, and its one error boundary."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -55,6 +57,9 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Collecting garbage while importing, and again at exit, would take a fifth of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(cli.main(prog_name="go-loop", standalone_mode=False))
     except click.ClickException as error:

@@ -4,9 +4,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from go_loop.engine.run import Branch
-from go_loop.store.place import locate
 from go_loop.system import git
-from go_loop.system.snapshot import snapshot
+from go_loop.system.snapshot import snapshot, uses_git
 
 
 def _default_branches(tree: Path) -> set[str]:
@@ -22,7 +21,7 @@ def checked_out(tree: Path) -> str:
 
 def branch_for(tree: Path, began_on: str) -> Branch | None:
     """The work goes back to the branch that the person `began_on`, or else to the default one."""
-    if not locate(tree).git_dir:
+    if not uses_git(tree):
         return None
     branch, remotes = Branch(checked_out(tree)), git.read(tree, "remote").split()
     branch.remote = "origin" if "origin" in remotes else next(iter(remotes), "")

@@ -42,6 +42,7 @@ def test_the_package_carries_the_demo_the_runner_and_the_plugin(box, host, clone
     if source == "wheel":
         box.sh(f"python -m pip wheel -q --no-deps --no-build-isolation -w {box.root} {clone}")
         [package] = box.root.glob("*.whl")
+        box.env["PIP_FIND_LINKS"] = str(TOOLS / "oldest")  # So the lower bounds are tested too.
     box.sh(f"python -m pip --python {venv}/bin/python install -q --no-compile {package}")
     shutil.rmtree(clone)
     go_loop = venv / "bin/go-loop"

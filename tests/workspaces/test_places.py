@@ -31,9 +31,7 @@ def test_a_lived_in_folder_beats_an_empty_earlier_one(box, mine, team):
 
 
 def test_the_projects_config_beats_the_persons(box):
-    config = box.home / ".config/go-loop/config.toml"
-    config.parent.mkdir(parents=True)
-    config.write_text('[agents]\ndir = "~/crew"\n')
+    box.configure('[agents]\ndir = "~/crew"\n')
     assert resolve("scout", box.project) == box.home / "crew/scout"
     box.write(".claude/go-loop.toml", '[agents]\ndir = "crew"\n')
     assert resolve("scout", box.project) == box.project / "crew/scout"
