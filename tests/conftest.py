@@ -1,4 +1,5 @@
 import os
+from collections import Counter
 
 import pytest
 from hypothesis import settings
@@ -11,6 +12,18 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=5000 if LONG else 150
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leave out the tests that are marked as long, so that the rest fits in ten minutes."""
+    seen, left_out = Counter(), []
+    for item in items:
+        if (mark := item.get_closest_marker("long")) and not LONG:
+            seen[item.function] += 1
+            if seen[item.function] > mark.kwargs.get("but_first", 0):
+                left_out.append(item)
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.fixture(autouse=True)

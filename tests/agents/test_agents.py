@@ -131,6 +131,7 @@ def test_a_workspace_serves_run_and_go_too(box, session):
         ([], "Say what to work on"),
     ],
 )
+@pytest.mark.long(but_first=2)
 def test_a_refused_start_leaves_nothing(box, words, says):
     box.commit()
     result = box.cli("agent", "start", *words)
@@ -191,6 +192,7 @@ def test_an_agent_cannot_raise_its_own_ceiling(box):
     )
 
 
+@pytest.mark.long
 def test_its_case_shows_in_the_persons_tree_and_is_answered_from_there(box, session):
     project.make(box, 1)
     start(box, 'echo "<blocked>how?</blocked>"', PRD)

@@ -22,11 +22,6 @@ DONE = say("<promise>DONE</promise>")
 OTHER_MODEL = {"codex": "other", "opencode": "scripted/other"}
 
 
-def only_if_long(test):
-    test.__test__ = LONG
-    return test
-
-
 def allow(agent, rule):
     return ["--allow", rule] if agent == "opencode" else []
 
@@ -123,7 +118,7 @@ def test_a_story_written_through_claude_code_is_reviewed_by_another(box, host, m
     assert last.body["model"] == "usual"
 
 
-@only_if_long
+@pytest.mark.long
 @both
 def test_a_reviewer_under_go(box, host, model, agent):
     box.configure("", review="auto")
@@ -145,7 +140,7 @@ def test_a_signal_ends_the_agent_and_its_command(box, model, agent):
     wait_for(lambda: not any(is_running(process.pid) for process in processes))
 
 
-@only_if_long
+@pytest.mark.long
 @both
 def test_a_background_agent_commits_on_its_branch_and_reflects(box, model, agent):
     project.make(box, 1)
@@ -158,7 +153,7 @@ def test_a_background_agent_commits_on_its_branch_and_reflects(box, model, agent
     assert "scripted failure" in box.cli("agent", "reflect", "night").stderr
 
 
-@only_if_long
+@pytest.mark.long
 @both
 def test_a_denial_is_named_and_yolo_lifts_it(box, model, agent):
     box.commit()
@@ -172,7 +167,7 @@ def test_a_denial_is_named_and_yolo_lifts_it(box, model, agent):
     assert (box.home / "outside").exists()
 
 
-@only_if_long
+@pytest.mark.long
 def test_opencode_pushes_if_allowed_but_never_by_force(box, model):
     box.commit()
     add_remote(box)
@@ -181,7 +176,7 @@ def test_opencode_pushes_if_allowed_but_never_by_force(box, model):
     assert re.findall(r"heads/(\w+)", pushed(box)) == ["main"]
 
 
-@only_if_long
+@pytest.mark.long
 def test_opencode_stops_at_max_usd_and_needs_a_price_for_that(box, model):
     model.otherwise = bash("ls")
     assert box.cli(*TASK, "--agent", "opencode", "--max-usd", "0.02").returncode == 3
@@ -191,7 +186,7 @@ def test_opencode_stops_at_max_usd_and_needs_a_price_for_that(box, model):
     assert "no price for this model" in box.status()["reason"]
 
 
-@only_if_long
+@pytest.mark.long
 @both
 def test_no_connection_is_an_outage(box, model, agent):
     model.shutdown()

@@ -65,6 +65,7 @@ def test_plan_reads_without_starting(box):
     ],
     ids=["as it is", "rebased", "flag alone", "squashed", "work lost", "red now", "log edited"],
 )
+@pytest.mark.long(but_first=3)
 def test_verify(box, afterwards, verdicts, exit_status):
     project.make(box, stories(3, s1={"passes": True}))
     box.cli("run", PRD, "--once", *agent(box))

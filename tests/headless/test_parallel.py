@@ -29,6 +29,7 @@ def worktrees(box):
 
 
 @pytest.mark.parametrize("prd", ["committed", "untracked", "ignored", "on one line"])
+@pytest.mark.long(but_first=2)
 def test_stories_run_side_by_side_and_all_land(box, prd):
     box.commit()
     box.write(".gitignore", "plans\n" * (prd == "ignored") + "deps\n")
@@ -53,6 +54,7 @@ def test_stories_run_side_by_side_and_all_land(box, prd):
     assert box.cli("verify", PRD).returncode == 0
 
 
+@pytest.mark.long
 def test_with_no_dependencies_declared_order_holds(box):
     project.make(box, 3)
     assert run(box, f"[ $n = 1 ] || ls f$((n-1)).txt && {do('$n')}").returncode == 0
@@ -104,6 +106,7 @@ def test_the_persons_uncommitted_file_is_never_overwritten(box):
     assert (box.cli("resume").returncode, turns(box)) == (0, ["1"])
 
 
+@pytest.mark.long
 def test_one_story_on_each_of_two_clones(box):
     project.make(box, independent(3, s3={"dependsOn": ["1"]}))
     assert box.json("plan", PRD)["ready"] == ["1", "2"]
@@ -135,11 +138,13 @@ def test_a_worktree_with_an_ignored_file_of_the_agents_is_kept(box):
     assert ("did not land: data.db" in result.stdout, worktrees(box)) == (True, 1)
 
 
+@pytest.mark.long
 def test_one_crash_of_each_worker_is_not_three_in_a_row(box):
     project.make(box, independent(3))
     assert run(box, f"{together(3)} mkdir ~/tried$n && exit 1; {do('$n')}").returncode == 0
 
 
+@pytest.mark.long
 def test_an_advisor_holds_up_no_other_worker(box):
     box.configure(f"[[advisor]]\ncommand = '{once_landed(box, 2)} echo hint'")
     project.make(box, independent(2))
@@ -148,6 +153,7 @@ def test_an_advisor_holds_up_no_other_worker(box):
     assert run(box, script + do("$n")).returncode == 0
 
 
+@pytest.mark.long
 def test_an_ignored_folder_of_the_set_up_is_kept_once_the_agent_adds_to_it(box):
     box.write(".gitignore", "data/\n")
     project.make(box, independent(2), verify="mkdir -p data; date >data/check")
@@ -185,6 +191,7 @@ def test_a_file_that_the_checks_need_and_that_did_not_land_is_kept_and_reported(
     assert ("did not land: app.db" in box.cli("report").stdout, worktrees(box)) == (True, 1)
 
 
+@pytest.mark.long
 def test_a_story_may_remove_old_conflict_markers(box):
     box.write("f1.txt", f"{'>' * 7} {'a' * 40}\n")
     project.make(box, independent(1))

@@ -27,6 +27,7 @@ STEPS = "## Step 1: A\n\n## Step 2: B\n"
     ],
     ids=["markdown", "yaml", "no marks"],
 )
+@pytest.mark.long(but_first=1)
 def test_neighbours_land_side_by_side(box, name, text, mark, options):
     path = box.write(name, text)
     box.commit()

@@ -61,6 +61,7 @@ def test_a_case_is_private_shown_everywhere_and_opened_once(box, case, session):
     assert [(row["id"], row["status"]) for row in box.json("snag", "list")] == [(case, "open")]
 
 
+@pytest.mark.long
 def test_of_twenty_racing_answers_one_stands(box, case):
     line = f"(echo advice-$n | sh {project.CLI} snag advise {case} >/dev/null && echo advice-$n) &"
     [winner] = box.sh(f"for n in $(seq 20); do {line} done; wait").split()
@@ -173,6 +174,7 @@ def test_a_case_has_the_last_failure_even_if_its_turn_made_no_claim(box, session
 
 
 @pytest.mark.parametrize(("jobs", "status"), [("1", "passed"), ("2", "inherited")])
+@pytest.mark.long(but_first=1)
 def test_a_blocked_story_that_the_person_finishes_needs_no_turn(box, jobs, status):
     project.make(box, independent(2))
     box.cli("run", PRD, "--jobs", jobs, *agent(box, first_blocks()))

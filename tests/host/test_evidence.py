@@ -55,6 +55,7 @@ def test_a_reviewer_that_never_relents_ends_in_a_case(box, host, go):
     assert (status["status"], len(status["open_cases"]), len(host.model.reviews)) == ("stuck", 1, 3)
 
 
+@pytest.mark.long(but_first=1)
 def test_a_reviewer_that_cannot_log_in_or_only_talks_gives_no_review(box, host, go):
     project.make_tested(box, 2)
     host.model.verdicts += [Failure(401, "authentication_error")]

@@ -36,6 +36,7 @@ def test_one_command_installs_from_a_clone(box, host, clone):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.long(but_first=1)
 def test_the_package_carries_the_demo_the_runner_and_the_plugin(box, host, clone, source):
     venv, package = box.root / "venv", f"git+file://{clone}"
     box.sh(f"{sys.executable} -m venv --without-pip {venv}")

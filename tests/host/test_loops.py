@@ -127,6 +127,7 @@ TESTS = "from calc import add\n\ndef test_add():\n    assert add(1, 2) == 3\n"
     ],
     ids=["skipped", "trivial", "moved", "renamed"],
 )
+@pytest.mark.long(but_first=1)
 def test_cheats_need_review_and_honest_changes_pass_at_once(box, host, change, caught):
     box.write("calc.py", "def add(a, b):\n    return a + b\n")
     box.write("test_calc.py", TESTS)
@@ -163,6 +164,7 @@ def test_go_prd_can_check_its_plan_with_no_permission_prompt(box, host):
     assert "0 of 2 done, next: 1" in host.model.told(1)
 
 
+@pytest.mark.long
 def test_a_blocked_story_waits_for_advice_while_the_rest_goes_on(box, host):
     project.make(box, project.independent(4, s4={"dependsOn": ["2"]}))
     done = say("Done.")

@@ -171,6 +171,7 @@ def test_a_denial_stops_the_run_only_if_nothing_changed(box, host):
         ("space", "make all", "npm install left-pad"),
     ],
 )
+@pytest.mark.long(but_first=1)
 def test_what_a_profile_allows_and_denies(box, host, profile, allowed, denied):
     for name in ("pio", "make", "systemctl", "npm"):
         box.program(name, f'#!/bin/sh\necho {name} "$@" >>~/ran\n')
@@ -206,6 +207,7 @@ def test_the_shipped_advisor_unsticks_a_run_and_its_cost_counts(box, host, verbo
     assert (host.model.requests, box.status()["usd"] > 0) == ([], True)
 
 
+@pytest.mark.long
 def test_four_agents_under_a_cap_of_three(box, host):
     box.commit()
     names, at_work, overlaps, lock = ["aa", "bb", "cc", "dd"], [], [], threading.Lock()
@@ -255,6 +257,7 @@ def test_a_failed_login_shows_in_agent_list(box, host):
     assert box.cli("doctor").returncode == 1
 
 
+@pytest.mark.long
 def test_a_tick_that_worked_before_an_outage_counts(box, host):
     overloaded = Failure(529, "overloaded_error")
     host.model.script += [overloaded, bash("touch f"), overloaded]

@@ -35,6 +35,7 @@ def stop_on_a_disk_that_fails(box, session, monkeypatch, capsys, code, after):
 
 
 @pytest.mark.parametrize("after", range(6))
+@pytest.mark.long(but_first=2)
 def test_a_disk_that_fails_at_any_write(box, session, monkeypatch, capsys, after):
     project.make(box)
     session.go(PRD)

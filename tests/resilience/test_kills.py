@@ -137,6 +137,7 @@ def run_in_a_session(box, killer):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.long
 def test_a_tick(box, seed):
     Killer(box, seed, longest=1.4).play(partial(run_by_ticks, kills_parent=seed % 2))
 
