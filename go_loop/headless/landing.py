@@ -37,7 +37,11 @@ def merge_in(run: Run, step: Step, stop: Stop) -> list[str]:
         tip = head(root)
         if _is_merging(tree):
             _conclude(run, step, tree, tip, subject, stop)
-        if not is_ancestor(tree, tip, "HEAD"):
+        if is_ancestor(tree, tip, "HEAD"):
+            if _has_only_its_mark(run, step, tip, stop):
+                _refuse_conflict_markers(tree, tip)
+                return []
+        else:
             _take_bookkeeping(run, tree, "HEAD")
             _merge(tree, tip, root, stop)
         _conclude(run, step, tree, tip, subject, stop)
@@ -45,8 +49,26 @@ def merge_in(run: Run, step: Step, stop: Stop) -> list[str]:
     except GitFailed as failure:
         return [merge_objection(str(failure))]
     finally:
-        source_of(run.plan, worktrees.copy_in(root, tree, Path(run.plan.path))).mark([step], True)
+        _mark_copy(run, step)
     return []
+
+
+def _has_only_its_mark(run: Run, step: Step, tip: str, stop: Stop) -> bool:
+    """The usual case, in which the worker's commits need no correcting."""
+    root, tree = Path(run.root), Path(run.steps[step.id].worktree.path)
+    prd = relative(run, run.plan.path)
+    if git.changed_files(tree, tip, "HEAD") & bookkeeping(run) != {prd}:
+        return False
+    if not git.read(tree, "ls-tree", tip, "--", prd) or prd in snapshot(root, stop).dirty:
+        return False
+    _mark_copy(run, step)
+    return prd not in snapshot(tree, stop).dirty
+
+
+def _mark_copy(run: Run, step: Step) -> None:
+    tree = Path(run.steps[step.id].worktree.path)
+    copy = worktrees.copy_in(Path(run.root), tree, Path(run.plan.path))
+    source_of(run.plan, copy).mark([step], done=True)
 
 
 def merge_together(run: Run, steps: list[Step], tree: Path, stop: Stop) -> list[Step]:

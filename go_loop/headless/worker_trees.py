@@ -31,7 +31,9 @@ def prepare(records: Records, run: Run, step: Step, stop: Stop) -> Run:
     tree = Path(run.steps[step.id].worktree.path)
     if base and tree.is_dir():
         return run
-    if not base:  # Anything here is from a setup that was interrupted, so it holds no work.
+    if (
+        not base and tree.exists()
+    ):  # Anything here is from a setup that was interrupted, so it holds no work.
         worktrees.remove(root, tree, _branch(tree))
     worktrees.add(root, tree, _branch(tree), stop)
     worktrees.copy_in(root, tree, Path(run.plan.path))

@@ -177,6 +177,8 @@ def branch_tips(tree: Path) -> list[str]:
 
 def submodules(tree: Path) -> dict[str, str]:
     """The path of each submodule, by its name."""
+    if not (tree / ".gitmodules").exists():
+        return {}
     rows = ask(tree, "config", "-z", "-f", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
     pairs = (row.split("\n", 1) for row in (rows or "").split("\0") if "\n" in row)
     return {key.removeprefix("submodule.").removesuffix(".path"): path for key, path in pairs}

@@ -12,8 +12,8 @@ import signal
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # Importing typing would take a third of our time.
 if TYPE_CHECKING:
     from psutil import Process
 
@@ -51,6 +51,7 @@ class Keeper:
         return has_children if self.gets_orphans else bool(self.family())
 
     def family(self) -> "list[Process]":
+        _find_packages()
         from go_loop.system.processes import family_of
 
         # The search through all processes is slow, and only orphans need it.
@@ -63,11 +64,21 @@ class Keeper:
             os.kill(self.pid, signal.SIGKILL)
 
     def end_all(self, grace: float) -> None:
+        _find_packages()
         from go_loop.system.processes import end_processes
 
         self.has_exited = True
         end_processes(self.family, grace)
         self.anything_left()
+
+
+def _find_packages() -> None:
+    """We are started without `site`, which is what finds psutil."""
+    if "go_loop" not in sys.modules:
+        import site
+
+        site.main()
+        sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(__file__))))
 
 
 def keep(
@@ -100,7 +111,6 @@ def keep(
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.dirname(__file__))))
     control, report, patience, grace, daemons, _run_mark, *argv = sys.argv[1:]
     keep(int(control), int(report), float(patience), float(grace), daemons == "keep", argv)
     os._exit(0)

@@ -61,7 +61,7 @@ def supervised(
     child = Child(os.fdopen(control, "wb", 0), os.fdopen(report, "rb", 0), {out, err})
     with open(given, "rb") as stdin, open(out, "ab") as stdout, open(err, "ab") as stderr:
         keeper = subprocess.Popen(
-            [sys.executable, "-I", processes.KEEPER, *map(str, options), run_mark, *argv],
+            [sys.executable, "-IS", processes.KEEPER, *map(str, options), run_mark, *argv],
             cwd=folder,
             env=env,
             stdin=stdin,

@@ -15,6 +15,7 @@ from tests.support.sandbox import REPO, is_running, wait_for
 
 # macOS hands us no orphans, and psutil's environ() there is empty or raises SystemError.
 LIKE_MACOS = """
+import site; site.main()
 import ctypes, runpy, sys, psutil
 def environ(process):
     if process.pid % 2:
