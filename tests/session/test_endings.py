@@ -24,7 +24,7 @@ def test_after_a_fatal_api_error_the_next_prompt_says_so_once(box, session):
     assert ("To go on: /go --resume" in told.shown, "has stopped" in told.fed) == (True, True)
     assert next_prompt(session).raw == {}
     box.sh(do(1))
-    assert "story 1 still open" in session.go(PRD).shown
+    assert "story 1 had not passed" in session.go(PRD).shown
 
 
 @pytest.mark.parametrize("then", ["--resume", TASK + " --once"])
