@@ -34,7 +34,9 @@ from go_loop.system.stopping import Stop, wait
 from go_loop.testing.baseline import Baseline, load_baseline
 from go_loop.testing.compare import is_opaque
 
-GATHERING = 0.25  # How long a story waits for others to join it, as a share of a check's time.
+# How long a story waits for others to join it: this share of the time that a landing takes.
+GATHERING = 0.25
+MERGING_SECONDS = 1  # About what a landing takes besides its checks.
 
 
 @dataclass(eq=False)
@@ -121,9 +123,9 @@ class MergeQueue:
 
     def _wait_for_company(self) -> None:
         at_work = len(self.records.peek(self.run.id).having("active"))
-        until = time.monotonic() + GATHERING * self.check_seconds
+        until = time.monotonic() + GATHERING * (MERGING_SECONDS + self.check_seconds)
         while time.monotonic() < until and len(self._waiting) < at_work:
-            wait(0.05, self.stop)
+            wait(0.01, self.stop)
 
     def _settle(self, entries: list[Entry]) -> None:
         batch = [entry for entry in entries if entry.may_share and not entry.stop()]

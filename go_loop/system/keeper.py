@@ -1,23 +1,27 @@
-"""A script that runs one command, and sees to it that nothing which that starts is left behind.
+"""A script that runs one command at a time, and leaves nothing behind that the command started.
 
-go-loop holds the other end of its control pipe. When the pipe closes, also because go-loop was
-killed, the keeper ends the command and all its descendants. It is started for every check, so
-it imports little until there is something to end.
+go-loop holds the other end of the command's control pipe. When the pipe closes, also because
+go-loop was killed, the keeper ends the command and all its descendants. A hook waits for the
+keeper to start, so it imports little until there is something to end.
 """
 
 import ctypes
+import marshal
 import os
 import select
 import signal
+import socket
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 TYPE_CHECKING = False  # Importing typing would take a third of our time.
 if TYPE_CHECKING:
     from psutil import Process
 
 KILL_COMMAND_ONLY, LET_GO = b"k", b"l"  # What go-loop can write to the control pipe.
+RECEIVED = b"r"
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -82,35 +86,67 @@ def _find_packages() -> None:
 
 
 def keep(
-    control: int, report: int, patience: float, grace: float, keep_daemons: bool, argv: list[str]
+    control: int, report: int, argv: list[str], patience: float, grace: float, keep_daemons: bool
 ) -> None:
-    for descriptor in (control, report):
-        os.set_inheritable(descriptor, False)
+    """Run one command. Returns when it and all its descendants are gone."""
+    with _signals_as_bytes() as signals:
+        keeper, sources, deadline = Keeper(argv, report), [signals, control], float("inf")
+        while keeper.anything_left():
+            if time.monotonic() >= deadline or (keeper.has_exited and not keep_daemons):
+                keeper.end_all(grace)
+                break
+            is_calm = keeper.gets_orphans and deadline == float("inf")
+            for source in select.select(sources, [], [], None if is_calm else 0.1)[0]:
+                message = os.read(source, 1)
+                if source == signals:
+                    deadline = deadline if message[0] == signal.SIGCHLD else 0
+                elif message == KILL_COMMAND_ONLY:
+                    keeper.kill_command()
+                else:
+                    sources.remove(control)
+                    deadline = deadline if message == LET_GO else time.monotonic() + patience
+        keeper.anything_left()  # Outside Linux, the command may have exited since the last look.
+
+
+@contextmanager
+def _signals_as_bytes() -> Iterator[int]:
+    """In this block, a signal does not end us. Its number can be read from the given pipe."""
     signals, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
-    for signum in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        if signal.getsignal(signum) != signal.SIG_IGN or signum != signal.SIGHUP:  # As by nohup.
-            signal.signal(signum, lambda *_: None)
-    keeper, sources, deadline = Keeper(argv, report), [signals, control], float("inf")
-    while keeper.anything_left():
-        if time.monotonic() >= deadline or (keeper.has_exited and not keep_daemons):
-            return keeper.end_all(grace)
-        is_calm = keeper.gets_orphans and deadline == float("inf")
-        for source in select.select(sources, [], [], None if is_calm else 0.1)[0]:
-            message = os.read(source, 1)
-            if source == signals:
-                deadline = deadline if message[0] == signal.SIGCHLD else 0
-            elif message == KILL_COMMAND_ONLY:
-                keeper.kill_command()
-            else:
-                sources.remove(control)
-                deadline = deadline if message == LET_GO else time.monotonic() + patience
-    keeper.anything_left()  # Outside Linux, the command may have exited since it was looked for.
-    return None
+    caught = [signal.SIGCHLD, signal.SIGTERM, signal.SIGINT]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup has it ignored.
+        caught.append(signal.SIGHUP)
+    for signum in caught:
+        signal.signal(signum, lambda *_: None)
+    yield signals
+    for signum in caught:
+        signal.signal(signum, signal.SIG_DFL)
+    signal.set_wakeup_fd(-1)
+    os.close(signals)
+    os.close(wake)
+
+
+def serve(channel: socket.socket) -> None:
+    """Run each command that go-loop sends with its pipes and streams, until the channel closes."""
+    channel.set_inheritable(False)
+    while descriptors := socket.recv_fds(channel, 1, 5)[1]:
+        folder, env, *command = marshal.load(channel.makefile("rb"))
+        channel.sendall(RECEIVED)
+        control, report, *streams = descriptors
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)
+        for number, stream in enumerate(streams):
+            os.dup2(stream, number)
+        os.environ.clear()
+        os.environ.update(env)
+        os.chdir(folder)
+        keep(control, report, *command)
+        os.chdir("/")
+        for descriptor in descriptors:
+            os.close(descriptor)
 
 
 if __name__ == "__main__":
-    control, report, patience, grace, daemons, _run_mark, *argv = sys.argv[1:]
-    keep(int(control), int(report), float(patience), float(grace), daemons == "keep", argv)
+    serve(socket.socket(fileno=int(sys.argv[1])))
     os._exit(0)

@@ -1,20 +1,39 @@
 """Starting a child under a keeper, with its output in logs of a bounded size."""
 
+import marshal
 import os
 import select
+import socket
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from queue import Empty, SimpleQueue
+from typing import IO, NamedTuple
 
 from go_loop.system import processes
-from go_loop.system.keeper import KILL_COMMAND_ONLY, LET_GO
+from go_loop.system.keeper import KILL_COMMAND_ONLY, LET_GO, RECEIVED
 
 MOST_OUTPUT_BYTES = 1_000_000_000  # A child that writes more is ended.
 MOST_LOG_BYTES = 20_000_000  # Of a longer log, the middle is dropped.
+
+
+class KeeperProcess(NamedTuple):
+    process: "subprocess.Popen[bytes]"
+    channel: socket.socket
+
+    def takes(self, order: bytes, descriptors: list[int]) -> bool:
+        """False if it has died. macOS can lose a descriptor that we close before the answer."""
+        with suppress(ConnectionError):
+            socket.send_fds(self.channel, [b"."], descriptors)
+            self.channel.sendall(order)
+            return self.channel.recv(1) == RECEIVED
+        return False
+
+
+_idle_keepers = SimpleQueue[KeeperProcess]()
 _keepers_of_daemons: list[IO[bytes]] = []
 
 
@@ -56,33 +75,56 @@ def supervised(
     With `keep_daemons`, what it leaves running stays as long as go-loop does.
     """
     (their_control, control), (report, their_report) = os.pipe(), os.pipe()
-    options = [their_control, their_report, patience, grace, "keep" if keep_daemons else "end"]
+    child = Child(os.fdopen(control, "wb", 0), os.fdopen(report, "rb", 0), set(streams[1:]))
     given, out, err = streams
-    child = Child(os.fdopen(control, "wb", 0), os.fdopen(report, "rb", 0), {out, err})
     with open(given, "rb") as stdin, open(out, "ab") as stdout, open(err, "ab") as stderr:
-        keeper = subprocess.Popen(
-            [sys.executable, "-IS", processes.KEEPER, *map(str, options), run_mark, *argv],
-            cwd=folder,
-            env=env,
-            stdin=stdin,
-            stdout=stdout,
-            stderr=stderr,
-            pass_fds=(their_control, their_report),
-            start_new_session=True,
-        )
+        files = [stdin.fileno(), stdout.fileno(), stderr.fileno()]
+        order = str(folder.absolute()), dict(env), list(argv), patience, grace, keep_daemons
+        keeper = _hand_over(marshal.dumps(order), [their_control, their_report, *files], run_mark)
     os.close(their_control)
     os.close(their_report)
+    is_reusable = not (run_mark or keep_daemons)
+    if not is_reusable:
+        keeper.channel.close()
     try:
         yield child
     finally:
-        child.report.close()
         if keep_daemons and child.exit_status is not None:
             _keepers_of_daemons.append(child.control)
         else:
             child.control.close()
-            keeper.wait()
+            child.report.read()  # The keeper closes its end when nothing is left.
+            if is_reusable:
+                _idle_keepers.put(keeper)
+            else:
+                keeper.process.wait()
+        child.report.close()
         for log in child.logs:
             _cap(log)
+
+
+def _hand_over(order: bytes, descriptors: list[int], run_mark: str) -> KeeperProcess:
+    """Give a command with its pipes and streams to an idle keeper, or else to a new one.
+
+    Starting a keeper takes longer than most git commands do. An agent's keeper is always new,
+    since a cancel finds it by the `run_mark` on its command line.
+    """
+    with suppress(Empty):
+        if not run_mark and (keeper := _idle_keepers.get_nowait()).takes(order, descriptors):
+            return keeper
+    ours, theirs = socket.socketpair()
+    with theirs:
+        process = subprocess.Popen(
+            [sys.executable, "-IS", processes.KEEPER, str(theirs.fileno()), run_mark],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=descriptors[-1],
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
+        )
+    keeper = KeeperProcess(process, ours)
+    keeper.takes(order, descriptors)  # If it cannot, the command fails, and its log says why.
+    return keeper
 
 
 def let_daemons_go() -> None:

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from queue import SimpleQueue
 
 import psutil
 import pytest
@@ -31,6 +32,7 @@ STARTED = "until [ -s ~/pid ]; do sleep 0.05; done"
 
 @pytest.fixture(params=["linux", "macos"])
 def system(request, box, monkeypatch):
+    monkeypatch.setattr(supervision, "_idle_keepers", SimpleQueue())
     if request.param == "macos":
         script = box.write("../keeper.py", LIKE_MACOS.format(keeper=processes.KEEPER))
         monkeypatch.setattr(processes, "KEEPER", str(script))
@@ -44,6 +46,22 @@ def test_an_orphan_with_a_title_and_no_environment_is_ended(box, system):
         f"({away} env -i HOME=$HOME {DAEMON} &); {STARTED}; exit 3", box.project
     )
     assert (check.exit_status, is_running(box.pid_in("pid"))) == (3, False)
+
+
+def test_a_keeper_serves_again_with_nothing_left_of_the_last_command(box, system):
+    def run(command, folder, **env):
+        return Shell(box.home, 30).run(command, folder, env).output
+
+    keeper = run("echo $PPID; kill $PPID; sleep 99", box.home, LEFT="over").split()[0]
+    large = {f"BIG{n}": "x" * 100_000 for n in range(5)}
+    told = run('echo "$PPID [$LEFT] $PWD ${#BIG4}"', box.project, **large)
+    assert told == f"{keeper} [] {box.project} 100000"
+
+
+def test_an_idle_keeper_that_was_ended_is_replaced(box, system):
+    keeper = int(Shell(box.home, 30).run("echo $PPID", box.project).output)
+    psutil.Process(keeper).terminate()
+    assert Shell(box.home, 30).run("true", box.project).passed
 
 
 def test_a_child_does_not_outlive_kill_9(box, system):
