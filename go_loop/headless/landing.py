@@ -8,21 +8,25 @@ from go_loop.engine.paths import bookkeeping, moved, relative
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.text import some, tagged
+from go_loop.headless.worker_trees import branch_name
 from go_loop.plans.registry import source_of
 from go_loop.store.records import Records
 from go_loop.system import git, worktrees
 from go_loop.system.git import GitFailed, ask, branch_of, head, is_ancestor
-from go_loop.system.snapshot import digest, snapshot
+from go_loop.system.snapshot import digest, is_uncommitted, snapshot
 from go_loop.system.stopping import Stop
 from go_loop.system.submodules import follow_pointers
 
 _MARKER = "^>{7} [0-9a-f]{40}"
 
 
-def _refuse_other_branch(run: Run, step: Step) -> None:
-    wanted, now = run.steps[step.id].worktree.lands_on, branch_of(Path(run.root))
-    if now != wanted:
-        raise Refusal(f"Story {step.id} lands on {wanted}, not on {now}. Switch back and resume.")
+def _refuse_other_branch(run: Run, steps: list[Step]) -> None:
+    now = branch_of(Path(run.root))
+    for step in steps:
+        if (wanted := run.steps[step.id].worktree.lands_on) != now:
+            raise Refusal(
+                f"Story {step.id} lands on {wanted}, not on {now}. Switch back and resume."
+            )
 
 
 def merge_in(run: Run, step: Step, stop: Stop) -> list[str]:
@@ -31,8 +35,8 @@ def merge_in(run: Run, step: Step, stop: Stop) -> list[str]:
     The plan and the log are taken from the run's branch, so that marks never conflict.
     """
     root, tree = Path(run.root), Path(run.steps[step.id].worktree.path)
-    _refuse_other_branch(run, step)
-    subject = f"Merge branch '{run.steps[step.id].worktree.lands_on}' into {branch_of(tree)}"
+    _refuse_other_branch(run, [step])
+    subject = f"Merge branch '{run.steps[step.id].worktree.lands_on}' into {branch_name(tree)}"
     try:
         tip = head(root)
         if _is_merging(tree):
@@ -59,10 +63,10 @@ def _has_only_its_mark(run: Run, step: Step, tip: str, stop: Stop) -> bool:
     prd = relative(run, run.plan.path)
     if git.changed_files(tree, tip, "HEAD") & bookkeeping(run) != {prd}:
         return False
-    if not git.read(tree, "ls-tree", tip, "--", prd) or prd in snapshot(root, stop).dirty:
+    if not git.read(tree, "ls-tree", tip, "--", prd) or is_uncommitted(root, prd, stop):
         return False
     _mark_copy(run, step)
-    return prd not in snapshot(tree, stop).dirty
+    return not is_uncommitted(tree, prd, stop)
 
 
 def _mark_copy(run: Run, step: Step) -> None:
@@ -78,7 +82,7 @@ def merge_together(run: Run, steps: list[Step], tree: Path, stop: Stop) -> list[
     follow_pointers(tree, before, root, stop)
     for step in steps:
         theirs, worktree = Path(run.steps[step.id].worktree.path), run.steps[step.id].worktree
-        subject = f"Merge branch '{branch_of(theirs)}' into {worktree.lands_on}"
+        subject = f"Merge branch '{branch_name(theirs)}' into {worktree.lands_on}"
         try:
             _merge(tree, head(theirs), theirs, stop)
             _conclude(run, step, tree, "HEAD", subject, stop)
@@ -150,7 +154,7 @@ def _conclude(run: Run, step: Step, tree: Path, plan_from: str, subject: str, st
     _take_bookkeeping(run, tree, plan_from)
     is_in_tree = not prd.startswith("../") and (tree / prd).is_file()
     # If the person's copy has uncommitted changes, it gets the mark when the story lands.
-    if is_in_tree and prd not in snapshot(Path(run.root), stop).dirty:
+    if is_in_tree and not is_uncommitted(Path(run.root), prd, stop):
         source_of(run.plan, tree / prd).mark([step], done=True)
         git.run(tree, "add", "--force", "--", prd)
     if conflicts := {row.split("\t")[1] for row in git.paths(tree, "ls-files", "--unmerged")}:
@@ -167,15 +171,14 @@ def _conclude(run: Run, step: Step, tree: Path, plan_from: str, subject: str, st
 
 def land(records: Records, run: Run, steps: list[Step], tree: Path, stop: Stop) -> bool:
     """Fast-forward the run's branch to that of `tree`. False if it has moved on meanwhile."""
-    for step in steps:
-        _refuse_other_branch(run, step)
+    _refuse_other_branch(run, steps)
     root, checked = Path(run.root), head(tree)
     if not is_ancestor(root, before := head(root), checked):
         return False
     if stop():
         raise Interrupted
     try:
-        _stage_what_is_there(root, tree, stop)
+        _stage_what_is_there(root, tree, checked, stop)
         # By default a merge replaces git-ignored files, which may be the person's only copy.
         git.run(root, *_plain_merge(root), "--ff-only", "--no-overwrite-ignore", checked, stop=stop)
     except GitFailed as failure:
@@ -187,9 +190,9 @@ def land(records: Records, run: Run, steps: list[Step], tree: Path, stop: Stop) 
     return True
 
 
-def _stage_what_is_there(root: Path, tree: Path, stop: Stop) -> None:
+def _stage_what_is_there(root: Path, tree: Path, commit: str, stop: Stop) -> None:
     """Stage the files that an interrupted landing wrote, or git would refuse to overwrite them."""
-    changed = git.changed_files(root, "HEAD", head(tree)) & snapshot(root, stop).dirty.keys()
+    changed = git.changed_files(root, "HEAD", commit) & snapshot(root, stop).dirty.keys()
     staged = git.paths(root, "diff-index", "--cached", "--name-only", "HEAD") if changed else []
     for path in changed - set(staged):
         if (root / path).is_file() and digest(root / path) == digest(tree / path):

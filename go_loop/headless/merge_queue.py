@@ -34,9 +34,8 @@ from go_loop.system.stopping import Stop, wait
 from go_loop.testing.baseline import Baseline, load_baseline
 from go_loop.testing.compare import is_opaque
 
-# How long a story waits for others to join it: this share of the time that a landing takes.
-GATHERING = 0.25
-MERGING_SECONDS = 1  # About what a landing takes besides its checks.
+GATHERING = 0.25  # How long a story waits for others to join it, as a share of a check's time.
+LEAST_GATHERING_SECONDS = 0.5  # A batch also saves merges, however quick the checks are.
 
 
 @dataclass(eq=False)
@@ -123,7 +122,7 @@ class MergeQueue:
 
     def _wait_for_company(self) -> None:
         at_work = len(self.records.peek(self.run.id).having("active"))
-        until = time.monotonic() + GATHERING * (MERGING_SECONDS + self.check_seconds)
+        until = time.monotonic() + max(LEAST_GATHERING_SECONDS, GATHERING * self.check_seconds)
         while time.monotonic() < until and len(self._waiting) < at_work:
             wait(0.01, self.stop)
 

@@ -22,7 +22,7 @@ from go_loop.system.snapshot import snapshot
 from go_loop.system.stopping import Stop
 
 
-def _branch(tree: Path) -> str:
+def branch_name(tree: Path) -> str:
     return f"go-loop/{tree.name}"
 
 
@@ -34,8 +34,8 @@ def prepare(records: Records, run: Run, step: Step, stop: Stop) -> Run:
     if (
         not base and tree.exists()
     ):  # Anything here is from a setup that was interrupted, so it holds no work.
-        worktrees.remove(root, tree, _branch(tree))
-    worktrees.add(root, tree, _branch(tree), stop)
+        worktrees.remove(root, tree, branch_name(tree))
+    worktrees.add(root, tree, branch_name(tree), stop)
     worktrees.copy_in(root, tree, Path(run.plan.path))
     bench = workbench_for(records, run, step, stop)
     worktrees.set_up(bench.folder, run.settings.setup, bench.shell)
@@ -61,7 +61,7 @@ def prepare_queue_tree(records: Records, run: Run, stop: Stop) -> Path:
     """The worktree in which the baseline is taken and batches are checked. It holds no work."""
     tree = queue_tree(run)
     if not tree.is_dir():
-        worktrees.add(Path(run.root), tree, _branch(tree), stop)
+        worktrees.add(Path(run.root), tree, branch_name(tree), stop)
         bench = workbench_for(records, run, None, stop, tree)
         bench.env = FIRST_WORKER
         worktrees.set_up(bench.folder, run.settings.setup, bench.shell)
@@ -70,7 +70,7 @@ def prepare_queue_tree(records: Records, run: Run, stop: Stop) -> Path:
 
 def remove_queue_tree(run: Run) -> None:
     if (tree := queue_tree(run)).is_dir():
-        worktrees.remove(Path(run.root), tree, _branch(tree))
+        worktrees.remove(Path(run.root), tree, branch_name(tree))
 
 
 def clear_away(records: Records, run: Run, step: Step, hidden: list[str] | None = None) -> None:
@@ -92,7 +92,7 @@ def clear_away(records: Records, run: Run, step: Step, hidden: list[str] | None 
                 dict.fromkeys([*progress.result.review, text])
             )
     else:
-        worktrees.remove(Path(run.root), tree, _branch(tree))
+        worktrees.remove(Path(run.root), tree, branch_name(tree))
 
 
 def agents_ignored_files(run: Run, step: Step) -> list[str]:

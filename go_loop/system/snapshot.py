@@ -96,6 +96,12 @@ def snapshot(tree: Path, stop: Stop = was_signalled) -> Snapshot:
     return found
 
 
+def is_uncommitted(tree: Path, path: str, stop: Stop) -> bool:
+    """Asks git about one file, which in a large tree is much quicker than a snapshot."""
+    rows = quick_git(tree, *_STATUS, "--", f":(literal){path}", stop=stop)
+    return any(not row.startswith("#") for row in rows)
+
+
 def _add(found: Snapshot, tree: Path, path: str, words: list[str], stop: Stop) -> None:
     is_untracked = words[0] == "?"
     if is_noise(path, is_untracked) or (is_untracked and _is_placeholder(tree / path)):

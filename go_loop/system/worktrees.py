@@ -64,7 +64,7 @@ def remove(root: Path, tree: Path, branch: str) -> None:
     """Only for a worktree that holds no work. Its branch stays unless it is merged."""
     with locked(locate(root).store / "worktrees.lock"):
         git.ask(root, "worktree", "remove", "--force", "--force", str(tree))  # runs no hook
-        if git.has_branch(root, branch) and git.is_ancestor(root, branch, "HEAD"):
+        if git.is_ancestor(root, f"refs/heads/{branch}", "HEAD"):
             git.run(root, "branch", "-D", branch)
 
 
