@@ -30,6 +30,13 @@ def main() -> None:
             project.make(session.box, 10)
             session.go(f"{project.PRD} {ENDLESS}")
             measure(f"{count:,} files", session)
+    for count in (2000, 20_000):
+        with scratch() as session:
+            project.make(session.box, 10)
+            for number in range(count):
+                session.box.write(f"data/{number // 100}/{number}.txt", f"{number}\n")
+            session.go(f"{project.PRD} {ENDLESS}")
+            row(f"{count:,} untracked files: Stop, nothing claimed", session, "Stop", "#1", ROUNDS)
     for count in (1000, 10_000):
         with scratch() as session:
             project.make(session.box, 10)

@@ -73,7 +73,7 @@ def dated_name() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
 
 
-def stamp(path: Path) -> str:
+def stamp(path: Path | str) -> str:
     """A value that changes when the file does, without reading the file."""
     try:
         status = os.stat(path)

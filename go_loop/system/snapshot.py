@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from stat import S_ISCHR, S_ISDIR, S_ISREG
+from stat import S_ISCHR, S_ISDIR, S_ISLNK, S_ISREG
 
 from go_loop.store.place import END_NOTICE_FILE, PLAIN_STORE, STATE_FILE, locate
 from go_loop.system.quick_git import quick_git
@@ -52,16 +52,18 @@ def uses_git(tree: Path) -> bool:
     return bool(locate(tree).git_dir) and any(map(os.path.exists, programs))
 
 
-def digest(path: Path) -> str:
+def digest(path: Path | str) -> str:
     try:
-        if path.is_symlink():
+        status = os.lstat(path)
+        if S_ISLNK(status.st_mode):
             return f"link {os.readlink(path)}"
-        status = path.stat()
-        if S_ISDIR(status.st_mode) and _is_repository(path):
-            return f"commit {quick_git(path, 'rev-list', '-n1', '--ignore-missing', 'HEAD', '--')}"
+        if S_ISDIR(status.st_mode) and _is_repository(Path(path)):
+            commit = quick_git(Path(path), "rev-list", "-n1", "--ignore-missing", "HEAD", "--")
+            return f"commit {commit}"
         if not S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE_READ:
             return f"{status.st_size} at {status.st_mtime_ns}"
-        return f"{status.st_size} {zlib.crc32(path.read_bytes()):08x}"
+        with open(path, "rb", buffering=0) as file:
+            return f"{status.st_size} {zlib.crc32(file.read()):08x}"
     except OSError:
         return "absent"
 
@@ -76,10 +78,10 @@ def is_noise(path: str, untracked: bool) -> bool:
     )
 
 
-def _is_placeholder(path: Path) -> bool:
+def _is_placeholder(path: str) -> bool:
     """Claude Code's sandbox puts empty, read-only files where commands may not create any."""
     with suppress(OSError):
-        status = path.lstat()
+        status = os.lstat(path)
         return S_ISCHR(status.st_mode) or not (status.st_size or status.st_mode & 0o222)
     return False
 
@@ -104,7 +106,8 @@ def is_uncommitted(tree: Path, path: str, stop: Stop) -> bool:
 
 def _add(found: Snapshot, tree: Path, path: str, words: list[str], stop: Stop) -> None:
     is_untracked = words[0] == "?"
-    if is_noise(path, is_untracked) or (is_untracked and _is_placeholder(tree / path)):
+    file = f"{tree}/{path}"  # With many files, building a Path would be most of the work.
+    if is_noise(path, is_untracked) or (is_untracked and _is_placeholder(file)):
         return
     is_submodule = not is_untracked and words[2][0] == "S"
     if (is_submodule or path.endswith("/")) and _is_repository(tree / path):
@@ -113,7 +116,7 @@ def _add(found: Snapshot, tree: Path, path: str, words: list[str], stop: Stop) -
         found.untracked |= {prefix + name for name in inner.untracked}
         if is_submodule and words[1][0] == "." and words[2][1] != "C":
             return  # It is still at the commit that the repository has for it.
-    found.dirty[path] = digest(tree / path)
+    found.dirty[path] = digest(file.rstrip("/"))
     if is_untracked:
         found.untracked.add(path)
 

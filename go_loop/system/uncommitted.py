@@ -32,13 +32,15 @@ class ProductWatch:
 
     def __init__(self, run: Run, tree: Path, stop: Stop) -> None:
         self.run, self.tree, self.before = run, tree, snapshot(tree, stop)
-        self._stamps = {path: stamp(tree / path) for path in self.before.dirty}
+        self._stamps = {path: stamp(f"{tree}/{path}") for path in self.before.dirty}
 
     def produced(self, after: Snapshot) -> dict[str, str]:
         """The files that checks wrote, including those that the run already knew of."""
         found, ours = dict(self.run.uncommitted.produced), bookkeeping(self.run)
+        if after is self.before:  # No command has run.
+            return found
         for path, content in after.dirty.items():
-            if path in ours or self._stamps.get(path) == stamp(self.tree / path):
+            if path in ours or self._stamps.get(path) == stamp(f"{self.tree}/{path}"):
                 continue
             # Any other file that a check rewrites may be the agent's work, only formatted.
             was = self.before.dirty.get(path)
