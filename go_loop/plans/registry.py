@@ -4,7 +4,6 @@ from pathlib import Path
 
 from go_loop.engine.plan import Plan, Step
 from go_loop.plans.formats import format_of
-from go_loop.plans.goal import Goal
 from go_loop.plans.prd.source import Prd
 from go_loop.plans.source import PlanSource
 from go_loop.plans.task import Task
@@ -31,6 +30,8 @@ def _source(kind: str, format: str, target: str, unit: str, known: list[Step]) -
         from go_loop.plans.prd.yaml_source import YamlPrd
 
         return YamlPrd(target)
-    if kind == "generic":
-        return Task(target)
-    return Goal(target) if kind == "goal" else Prd(target)
+    if kind == "goal":
+        from go_loop.plans.goal import Goal
+
+        return Goal(target)
+    return Task(target) if kind == "generic" else Prd(target)
