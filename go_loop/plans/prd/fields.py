@@ -1,7 +1,7 @@
 """Reading the fields of a story or a PRD as text, under whichever names the file uses."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 from itertools import filterfalse
 from typing import Any
@@ -45,6 +45,11 @@ def plain(key: str) -> str:
     return re.sub(r"[\W_]", "", key).casefold()
 
 
+@lru_cache(maxsize=1024)
+def _is_command_like(name: str) -> bool:
+    return bool(_COMMAND_LIKE.search(name))
+
+
 class Fields:
     """A JSON object whose keys are looked up by their `plain` spelling."""
 
@@ -55,26 +60,33 @@ class Fields:
     def get(self, name: str) -> Any:
         return self.raw[self.keys[name]] if name in self.keys else None
 
+    def present(self, names: Iterable[str]) -> Iterator[str]:
+        return filter(self.keys.__contains__, names)
+
     def text(self, names: Iterable[str]) -> str:
         """The value of the first of these fields that holds text or a number."""
-        for name in filter(self.keys.__contains__, names):
+        for name in self.present(names):
             if isinstance(value := self.get(name), str) and (text := text_of(value)):
                 return text
         return ""
 
     def names_with_text(self, names: Iterable[str], *texts: str) -> list[str]:
-        return [name for name in names if self.get(name) and text_of(self.get(name)) in texts]
+        return [
+            name
+            for name in self.present(names)
+            if self.get(name) and text_of(self.get(name)) in texts
+        ]
 
     def criteria_names(self) -> list[str]:
-        usual = [name for name in CRITERIA if name in self.keys and self.get(name)]
-        return usual or [name for name in FALLBACK_CRITERIA if self.get(name)][:1]
+        usual = [name for name in self.present(CRITERIA) if self.get(name)]
+        return usual or [name for name in self.present(FALLBACK_CRITERIA) if self.get(name)][:1]
 
     def criteria(self) -> list[str]:
         return [each for name in self.criteria_names() for each in _texts(self.get(name)) if each]
 
     def verify(self, place: str) -> list[str]:
         commands = []
-        for name in filter(self.keys.__contains__, VERIFY):
+        for name in self.present(VERIFY):
             for given in filterfalse(_has_expectation, as_list(self.get(name))):
                 # isinstance would also accept a Number, which is a subclass of str.
                 command = given.replace("\r\n", "\n").strip() if type(given) is str else None
@@ -87,9 +99,14 @@ class Fields:
         return [command for command in commands if command]
 
     def not_run(self) -> list[str]:
-        names = [name for name in self.keys if _COMMAND_LIKE.search(name) and name not in VERIFY]
+        names = [name for name in self.keys if _is_command_like(name) and name not in VERIFY]
         items = [item for name in names for item in as_list(self.get(name))]
-        items += [i for name in VERIFY for i in as_list(self.get(name)) if _has_expectation(i)]
+        items += [
+            i
+            for name in self.present(VERIFY)
+            for i in as_list(self.get(name))
+            if _has_expectation(i)
+        ]
         return truncated(map(text_of, items))
 
     def other_lines(self, used: Container[str]) -> list[str]:
@@ -100,7 +117,7 @@ class Fields:
             if name not in used
             and name not in VERIFY
             and not self.keys[name].startswith("$")
-            and not (_COMMAND_LIKE.search(name) or _TIMESTAMP.fullmatch(name))
+            and not (_is_command_like(name) or _TIMESTAMP.fullmatch(name))
         ]
         names.sort(key=lambda name: not name.endswith(("notes", "rules", "constraints")))
         pairs = ((text_of(self.keys[name]), text_of(self.get(name))) for name in names)
@@ -124,6 +141,8 @@ def printable_text(text: str) -> str:
 
 def text_of(value: Any, depth: int = 0) -> str:
     if isinstance(value, str):
+        if value.isprintable():  # As most text is, and a plan is read after every turn.
+            return value.strip()
         return printable_text(value).replace("\xa0", " ").strip()
     if isinstance(value, bool):
         return str(value).lower()

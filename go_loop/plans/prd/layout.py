@@ -82,7 +82,7 @@ def objects_of(value: Any) -> list[Fields]:
 
 
 def _is_work(item: Fields) -> bool:
-    return bool(flag_name(item)) or any(name in item.keys for name in CRITERIA)
+    return bool(flag_name(item)) or any(item.present(CRITERIA))
 
 
 def _is_tracked(story: Story) -> bool:
@@ -157,7 +157,7 @@ def two_story_lists(one: Route, other: Route) -> Refusal:
 
 
 def _holds_list(item: Fields) -> bool:
-    return any(entries_of(item.get(name)) for name in NESTED_LISTS + GROUPS)
+    return any(entries_of(item.get(name)) for name in item.present(NESTED_LISTS + GROUPS))
 
 
 def _is_group(item: Fields, list_name: str) -> bool:

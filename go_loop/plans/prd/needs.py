@@ -46,7 +46,7 @@ def needs_of(stories: list[Story], groups: list[Group]) -> tuple[dict[str, list[
         for id, implied in _implied(stories, stories_declare):
             if id not in needs[implied]:
                 needs[id][implied] = None
-    refuse_cycles(needs)
+        refuse_cycles(needs)
     return {id: list(needed) for id, needed in needs.items()}, declared
 
 
@@ -92,7 +92,7 @@ class _Names:
     def needed_by(self, owner: Story | Group) -> Iterator[Story | Group]:
         # "1" may be both a phase and a story: a phase then means the phase, a story the story.
         is_phase = owner.route not in self._routes
-        for key in NEEDS:
+        for key in owner.fields.present(NEEDS):
             for text in map(_name, as_list(owner.fields.get(key))):
                 whole = self._matches(text, is_phase)
                 for name in [text] if whole else map(str.strip, re.split("[,;]", text)):

@@ -22,7 +22,7 @@ from go_loop.plans.source import Reading
 _PLAN_TITLES = ("title", "name", "feature", "featurename", "project", "projectname")
 BRANCHES = ("branchname", "branch")
 _NOT_NOTES = ("status", "stats", "version", "schemaversion")
-_NOT_DETAILS = (*IDS, *FLAG_KEYS, *SKIP_KEYS, *NEEDS, "priority", "model")
+_NOT_DETAILS = {*IDS, *FLAG_KEYS, *SKIP_KEYS, *NEEDS, "priority", "model"}
 
 
 def read_prd(path: Path) -> Reading:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import Any
 
 from go_loop.engine.plan import Flag
@@ -45,7 +46,10 @@ def says_done(name: str, value: Any) -> bool:
 
 def flag_name(story: Fields) -> str:
     """The plain name of the key that decides, or "" if the story has no flag yet."""
-    return next((name for name in FLAG_KEYS if isinstance(story.get(name), str | bool)), "")
+    for name in story.present(FLAG_KEYS):
+        if isinstance(story.get(name), (str, bool)):
+            return name
+    return ""
 
 
 def is_done(story: Fields) -> bool:
@@ -54,10 +58,10 @@ def is_done(story: Fields) -> bool:
 
 
 def is_set_aside(story: Fields) -> bool:
-    words = (story.text([name]) for name in (flag_name(story), *STATUS_KEYS))
-    return any(plain(word) in _SET_ASIDE for word in words) or any(
-        says_done(name, story.get(name)) for name in SKIP_KEYS
-    )
+    for name in story.present((flag_name(story), *STATUS_KEYS)):
+        if plain(story.text([name])) in _SET_ASIDE:
+            return True
+    return any(says_done(name, story.get(name)) for name in story.present(SKIP_KEYS))
 
 
 def flags_of(stories: list[Fields]) -> list[Flag]:
@@ -101,7 +105,8 @@ def _opposite(name: str, value: str, done: bool) -> str:
     return _json(word.title() if value[:1].isupper() else word)
 
 
-def _json(value: Any) -> str:
+@lru_cache(maxsize=256, typed=True)
+def _json(value: str | bool) -> str:
     if isinstance(value, Number):
         return str(value)
     return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
