@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from go_loop.engine.attribution import attribute, undone
@@ -63,7 +64,19 @@ def commits_for(
         return attribute(run, step.id, set(), work, work), []
     in_run = in_step
     if progress.start.base != run.base:
-        in_run = commits_since(tree, run.base, run.older_commits, bookkeeping(run))
+        in_run = _commits_in_run(run, tree)
     claimable = flagged | {each.id for each in run.plan.steps if each.has_no_mark}
     commits = attribute(run, step.id, claimable, work_in(in_run), work_in(in_step))
     return commits, undone(run, in_run)
+
+
+def _commits_in_run(run: Run, tree: Path) -> list[Commit]:
+    """All commits since the run began. Git need only describe those after the recorded ones."""
+    from go_loop.system.git import commits_since, ids_since
+
+    recorded = {
+        c.sha: c for step in run.having("passed") for c in run.steps[step.id].result.commits
+    }
+    known = list(takewhile(recorded.__contains__, ids_since(tree, run.base)))
+    rest = commits_since(tree, run.base, [*run.older_commits, *known[-1:]], bookkeeping(run))
+    return [*(recorded[sha] for sha in known), *rest]

@@ -169,6 +169,12 @@ def commits_since(
     return commits
 
 
+def ids_since(tree: Path, base: str) -> list[str]:
+    """The commits on this branch's own line since `base`, oldest first."""
+    span = f"{base}..HEAD" if base else "HEAD"
+    return (ask(tree, "rev-list", "--first-parent", "--reverse", span, "--") or "").split()
+
+
 def branch_tips(tree: Path) -> list[str]:
     """The tips of the most recent local and remote branches, except those that HEAD contains."""
     newest = ("--no-merged=HEAD", "--sort=-committerdate", "--count=200", "--format=%(objectname)")
