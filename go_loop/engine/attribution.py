@@ -53,13 +53,17 @@ def attribute(
 
 def undone(run: Run, in_run: list[Commit]) -> list[str]:
     """The passed stories whose commits are gone from the history, even as a rebase or a squash."""
+    ids = {commit.sha for commit in in_run}
+    passed = {step.id: run.steps[step.id].result.commits for step in run.having("passed")}
+    if all(commits[-1].sha in ids for commits in passed.values() if commits):
+        return []
     names = namer(run.plan)
     named = {story for commit in in_run for story in names(commit.message)}
     there = {trace for commit in in_run for trace in (commit.sha, commit.subject, *commit.files)}
     return [
-        step.id
-        for step in run.having("passed")
-        if step.id not in named
-        and (commits := run.steps[step.id].result.commits)
+        step_id
+        for step_id, commits in passed.items()
+        if step_id not in named
+        and commits
         and all(there.isdisjoint([c.sha, c.subject, *c.files]) for c in commits)
     ]

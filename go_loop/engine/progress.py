@@ -40,7 +40,7 @@ class Worktree(Group):
         return {"GO_LOOP_WORKER": str(self.worker or 1)} if self.path else {}
 
 
-@dataclass(slots=True, repr=False, eq=False)
+@dataclass(slots=True, repr=False)
 class Streaks:
     """How many iterations in a row showed each sign of being stuck."""
 

@@ -54,6 +54,8 @@ def commits_for(
     }
 
     def work_in(commits: list[Commit]) -> list[Commit]:
+        if not swept:
+            return commits
         return [replace(c, files=[path for path in c.files if path not in swept]) for c in commits]
 
     in_step = commits_since(

@@ -32,7 +32,8 @@ def stored_fields(kind: Any) -> dict[str, tuple[Any, Any]]:
 
 
 def encode(record: object) -> str:
-    text = json.dumps({"version": FORMAT_VERSION, **_as_data(record)}, default=_as_data)
+    data = {"version": FORMAT_VERSION, **_as_data(record)}
+    text = json.dumps(data, default=_as_data, check_circular=False)
     if unknown := getattr(record, "_unknown_fields", None):
         return json.dumps(_put_back(json.loads(text), unknown))
     return text
@@ -51,11 +52,17 @@ def _writer(kind: Any) -> tuple[list[str], Callable[[object], Any], list[object]
 
 
 def _as_data(record: object) -> dict[str, object]:
-    """The record as JSON data. Empty fields are left out, since most stories have seen no work."""
+    """The record as JSON data, without empty fields and untouched inner records.
+
+    Any other default is written, so that changing it later does not change a stored run.
+    """
     kind: Any = type(record)
     names, values_of, defaults = _writer(kind)
-    rows = zip(names, values_of(record), defaults, strict=True)
-    return {name: value for name, value, default in rows if value or value != default}
+    return {
+        name: value
+        for name, value, default in zip(names, values_of(record), defaults, strict=True)
+        if value != default or (value and not is_dataclass(value))
+    }
 
 
 def decode(kind: type[T], path: Path) -> T:

@@ -1,7 +1,7 @@
 """Reading the fields of a story or a PRD as text, under whichever names the file uses."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import filterfalse
 from typing import Any
@@ -46,6 +46,12 @@ def plain(key: str) -> str:
 
 
 @lru_cache(maxsize=1024)
+def _by_plain_name(keys: tuple[str, ...]) -> Mapping[str, str]:
+    """Cached, since the stories of a plan mostly have the same keys."""
+    return {plain(key): key for key in keys}
+
+
+@lru_cache(maxsize=1024)
 def _is_command_like(name: str) -> bool:
     return bool(_COMMAND_LIKE.search(name))
 
@@ -55,7 +61,7 @@ class Fields:
 
     def __init__(self, raw: dict[str, Any]) -> None:
         self.raw = raw
-        self.keys = {plain(key): key for key in raw}
+        self.keys = _by_plain_name(tuple(raw))
 
     def get(self, name: str) -> Any:
         return self.raw[self.keys[name]] if name in self.keys else None

@@ -120,7 +120,7 @@ def _in_object(holder: Fields, route: Route, headings: tuple[str, ...]) -> list[
     lists = {
         key: _in_list(value, (*route, key), headings)
         for key, value in holder.raw.items()
-        if entries_of(value) and _is_story_list(plain(key), objects_of(value), bool(headings))
+        if entries_of(value) and _is_story_list(plain(key), value, bool(headings))
     }
     main = [each for key, each in lists.items() if not _is_extra(plain(key))]
     # A list with no ids, flags or criteria is only an overview if another list has them.
@@ -129,13 +129,13 @@ def _in_object(holder: Fields, route: Route, headings: tuple[str, ...]) -> list[
     return [story for each in kept for story in each]
 
 
-def _is_story_list(name: str, items: list[Fields], in_group: bool) -> bool:
+def _is_story_list(name: str, value: Any, in_group: bool) -> bool:
     if name in GROUPS:
-        return any(map(_holds_list, items))
+        return any(map(_holds_list, objects_of(value)))
     if name.endswith(("stories", "tasks")) or name in (NESTED_LISTS if in_group else _LISTS):
         return True
     # Items with an id and `passes` are stories under any name. Ignoring them would lose work.
-    tracked = any("passes" in item.keys and item.text(IDS) for item in items)
+    tracked = any("passes" in item.keys and item.text(IDS) for item in objects_of(value))
     return tracked and name not in CRITERIA and not name.endswith(("gates", "checks"))
 
 

@@ -22,10 +22,13 @@ def needs_of(stories: list[Story], groups: list[Group]) -> tuple[dict[str, list[
 
     Also whether the file declares any. If it does not, each story waits for the one before it.
     """
+    owners: list[Story | Group] = [*stories, *groups]
+    owners = [owner for owner in owners if any(owner.fields.present(NEEDS))]
+    if not owners:
+        return {story.id: [] for story in stories}, False
     names = _Names(stories, groups)
     needs: dict[str, dict[str, None]] = {story.id: {} for story in stories}
     links = 0
-    owners: list[Story | Group] = [*stories, *groups]
     for owner in owners:
         for target in names.needed_by(owner):
             waiting, needed = _ids(owner), _ids(target)
@@ -40,7 +43,7 @@ def needs_of(stories: list[Story], groups: list[Group]) -> tuple[dict[str, list[
             for id in waiting:
                 # A story that depends on its own phase depends on the other stories in it.
                 needs[id].update((n, None) for n in needed if n != id or target is owner)
-    stories_declare = any(name in story.fields.keys for story in stories for name in NEEDS)
+    stories_declare = any(isinstance(owner, Story) for owner in owners)
     declared = stories_declare or any(needs.values())
     if declared:
         for id, implied in _implied(stories, stories_declare):

@@ -19,6 +19,8 @@ _RANKS = {word: rank for rank, words in enumerate(_WORDS) for word in words}
 
 def in_order(stories: list[Story]) -> list[Story]:
     """Phases in file order, each sorted by priority. Sub-stories go before their parent."""
+    if not stories:
+        return []
     parts = {part.id for story in stories for part in story.parts}
     phases = groupby((s for s in stories if s.id not in parts), lambda story: story.route[:-2])
     ranked = (story for _, each in phases for story in _by_priority(list(each)))
@@ -31,6 +33,8 @@ def _by_priority(stories: list[Story]) -> list[Story]:
     Numbers and words ("high") do not compare, so numbers change places only with numbers, and words
     with words.
     """
+    if not any("priority" in story.fields.keys for story in stories):
+        return stories
     rated = [(*_priority(story), story) for story in stories]
     ranked = sorted(rated, key=lambda each: each[1])
     queues = {

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from go_loop.engine.plan import Flag
-from go_loop.plans.prd.fields import Fields, plain
+from go_loop.plans.prd.fields import Fields, plain, text_of
 from go_loop.plans.prd.syntax import Number
 
 STATUS_KEYS = ("status", "state")
@@ -59,7 +59,7 @@ def is_done(story: Fields) -> bool:
 
 def is_set_aside(story: Fields) -> bool:
     for name in story.present((flag_name(story), *STATUS_KEYS)):
-        if plain(story.text([name])) in _SET_ASIDE:
+        if isinstance(value := story.get(name), str) and plain(text_of(value)) in _SET_ASIDE:
             return True
     return any(says_done(name, story.get(name)) for name in story.present(SKIP_KEYS))
 
