@@ -52,18 +52,21 @@ class Workbench:
         self.began = time.time_ns()
         self.review_costs: list[Usage] = []
         self._commands: dict[str, tuple[Check, list[str]]] = {}
-        self._latest: Snapshot | None = self.before
+        self._current = [self.before]  # Emptied whenever a check starts.
 
     @cached_property
     def shell(self) -> "Shell":
         from go_loop.system.shell import Shell
 
-        timeout = self.run.settings.verify_timeout
-        return Shell(self.logs, timeout, self.stop, self._on_start, env=self.env)
+        # A shell that held `self` would make a cycle, and keep each claim's run in memory.
+        current, announce = self._current, self.announce
 
-    def _on_start(self, command: str) -> None:
-        self._latest = None
-        self.announce(events.check_started(command))
+        def on_start(command: str) -> None:
+            current.clear()
+            announce(events.check_started(command))
+
+        timeout = self.run.settings.verify_timeout
+        return Shell(self.logs, timeout, self.stop, on_start, env=self.env)
 
     @cached_property
     def tests(self) -> "TestRun":
@@ -102,8 +105,9 @@ class Workbench:
 
     def now(self) -> Snapshot:
         """The tree as the checks so far have left it."""
-        self._latest = self._latest or snapshot(self.tree, self.stop)
-        return self._latest
+        if not self._current:
+            self._current.append(snapshot(self.tree, self.stop))
+        return self._current[0]
 
     def produced(self) -> dict[str, str]:
         return self._watch.produced(self.now())
