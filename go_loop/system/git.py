@@ -24,7 +24,8 @@ _FIXED = (
     *("log.showRoot=true", "log.showSignature=false", "merge.verifySignatures=false"),
     *("rerere.enabled=false", "submodule.recurse=false", "status.branch=false"),
 )
-_GIT = ["git", *(word for each in _FIXED for word in ("-c", each))]
+_NO_UPKEEP = "maintenance.auto=false"  # The agent's and the person's own commits see to that.
+_GIT = ["git", *(word for each in (*_FIXED, _NO_UPKEEP) for word in ("-c", each))]
 SUBJECT_HINT = "If a hook rejects go-loop's own commit message, set one with --commit-subject."
 
 
