@@ -2,6 +2,7 @@
 
 import resource
 import shutil
+from statistics import mean
 
 from benchmarks.measure import scratch
 from tests.support import project
@@ -41,5 +42,8 @@ def task_after(old_runs: int) -> float:
 if __name__ == "__main__":
     few, many = task_after(1), task_after(200)
     print(f"A one-turn task after 1 run: {few:.2f} s, after 200: {many:.2f} s")
-    few, many = whole_run(30), whole_run(300)
+    # The machine's speed drifts, so short runs are taken before and after the long one.
+    before = [whole_run(30) for _ in range(5)]
+    many = whole_run(300)
+    few = mean([*before, *(whole_run(30) for _ in range(5))])
     print(f"30 stories: {few:.1f} s, 300 stories: {many:.1f} s, {many / few:.1f} times as much")
