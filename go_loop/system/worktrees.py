@@ -51,7 +51,7 @@ def _copy_included(root: Path, tree: Path) -> None:
         root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
     )
     folders = tuple(entry for entry in ignored if entry.endswith("/"))
-    patterns = read_text(root / ".worktreeinclude").splitlines()
+    patterns = [line.rstrip() for line in read_text(root / ".worktreeinclude").splitlines()]
     excludes = (f"--exclude={line}" for line in patterns if line and not line.startswith("#"))
     for path in git.paths(root, "ls-files", "--others", "--ignored", "--exclude=/.git", *excludes):
         is_ignored = path in ignored or path.startswith(folders)

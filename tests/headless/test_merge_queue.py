@@ -68,7 +68,7 @@ def test_settling_a_conflict_with_ours_is_sent_back(box):
 
 def test_checks_that_need_a_setup_stop_the_run_before_any_turn(box):
     box.write(".gitignore", "deps\n.env\nsecret\n")
-    box.write(".worktreeinclude", ".env\n")
+    box.write(".worktreeinclude", "\ufeff.env  \r\n# secret\r\n")  # As an editor may save it.
     box.write("uv.lock", "")
     project.make(box, independent(2), verify='ls deps .env && [ -n "$GO_LOOP_WORKER" ]')
     box.sh("touch deps .env secret")
