@@ -15,7 +15,7 @@ from go_loop.system.shell import Shell
 from go_loop.system.stopping import Stop, never
 
 HOOK_SECONDS = 1800  # A pre-commit hook may run a whole suite.
-OLDEST_GIT = (2, 28)
+OLDEST_GIT = (2, 33)  # Git 2.30 does not list the ignored files inside an untracked folder.
 # Settings of the person's that would change what git prints, or what a merge does.
 _FIXED = (
     *("color.ui=never", "color.diff=never", "color.grep=never", "core.quotePath=false"),

@@ -23,7 +23,7 @@ PROMISE = "echo '<promise>DONE</promise>'"
 
 @pytest.mark.parametrize(
     ("program", "version", "needed"),
-    [("git", "git version 2.27.0", "2.28"), ("claude", "2.1.258 (Claude Code)", "2.1.259")],
+    [("git", "git version 2.30.2", "2.33"), ("claude", "2.1.258 (Claude Code)", "2.1.259")],
 )
 def test_a_program_that_is_too_old_is_refused_by_the_start_and_by_doctor(
     box, program, version, needed
