@@ -11,6 +11,7 @@ import os
 import select
 import signal
 import socket
+import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -35,9 +36,8 @@ class Keeper:
         self.seen: set[Process] = set()
         self.report, self.has_exited = report, False
         self.mark = f"GO_LOOP_CHILD_{os.urandom(8).hex()}"
-        ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
         env = os.environ | {self.mark: "1"}
-        self.pid = os.posix_spawnp(argv[0], argv, env, setsid=True, setsigdef=ignored_by_python)
+        self.command = subprocess.Popen(argv, env=env, start_new_session=True)
 
     def anything_left(self) -> bool:
         """Whether any descendant is alive.
@@ -47,10 +47,11 @@ class Keeper:
         has_children = False
         with suppress(ChildProcessError):
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if ended[0] == self.pid:
+                if ended[0] == self.command.pid:
                     self.has_exited = True
+                    self.command.returncode = os.waitstatus_to_exitcode(ended[1])
                     with suppress(BrokenPipeError):
-                        os.write(self.report, b"%d" % os.waitstatus_to_exitcode(ended[1]))
+                        os.write(self.report, b"%d" % self.command.returncode)
             has_children = True
         return has_children if self.gets_orphans else bool(self.family())
 
@@ -59,13 +60,13 @@ class Keeper:
         from go_loop.system.processes import family_of
 
         # The search through all processes is slow, and only orphans need it.
-        found = family_of(self.seen, self.pid, self.mark if self.has_exited else "")
+        found = family_of(self.seen, self.command.pid, self.mark if self.has_exited else "")
         self.seen = set(found)
         return found
 
     def kill_command(self) -> None:
         if not self.has_exited:  # Afterwards its id may be another process's.
-            os.kill(self.pid, signal.SIGKILL)
+            os.kill(self.command.pid, signal.SIGKILL)
 
     def end_all(self, grace: float) -> None:
         _find_packages()

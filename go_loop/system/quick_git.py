@@ -28,7 +28,8 @@ def quick_git(tree: Path, *words: str, stop: Stop = was_signalled) -> list[str]:
         (os.POSIX_SPAWN_DUP2, their_err, 2),
     ]
     argv = ["git", "-C", str(tree), "--no-optional-locks", *words]
-    pid = os.posix_spawnp("git", argv, os.environ, file_actions=streams, setsid=True)
+    # It gets a process group and not a session, since conda's Python cannot spawn with setsid.
+    pid = os.posix_spawnp("git", argv, os.environ, file_actions=streams, setpgroup=0)
     os.close(their_out)
     os.close(their_err)
     try:
