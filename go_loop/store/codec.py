@@ -101,7 +101,7 @@ def _build(kind: Any, data: dict[str, Any], route: Route, unknown: list[Unknown]
             unknown.append((route, name, value))
             continue
         group, attribute, container, inner = known[name]
-        if inner and container:  # In place, so that a large run is never in memory twice.
+        if inner and container in (list, dict):  # In place, so a run is never in memory twice.
             for key in value if container is dict else range(len(value)):
                 value[key] = _build(inner, value[key], (*route, name, key), unknown)
         elif inner and value is not None:
