@@ -20,7 +20,8 @@ _THE_REST = "`go-loop report --html FILE` shows"
 _VERDICTS = {"met": "✅", "unmet": "❌", "unclear": "❓"}
 # Code is kept as code. A mention or an issue's number becomes code, which GitHub does not link.
 _AS_CODE = re.compile(r"`([^`|\\]+)`|((?<![A-Za-z0-9])@[\w/-]+|(?:#|\bGH-)\d+)")
-_MARKUP = re.compile(r"[\\`*\[\]|<&~$]|(?<!\w)_|_(?!\w)|^[#=>-]")
+# An underscore is safe only between two letters or digits.
+_MARKUP = re.compile(r"[\\`*\[\]|<&~$]|(?<![^\W_])_|_(?![^\W_])|^[#=>-]")
 
 
 def markdown(account: Account) -> str:

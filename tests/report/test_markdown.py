@@ -1,4 +1,4 @@
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -66,6 +66,7 @@ def test_500_wordy_stories_fit_a_pull_request_and_the_doubtful_one_is_kept(box):
 
 def test_no_title_becomes_markup_a_mention_or_a_link_to_an_issue(box):
     @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+    @example("Export it from __init__")
     def check(title):
         run = finished(1)
         run.plan.title = run.plan.steps[0].title = title
