@@ -157,7 +157,8 @@ def test_a_background_agent_commits_on_its_branch_and_reflects(box, model, agent
 @both
 def test_a_denial_is_named_and_yolo_lifts_it(box, model, agent):
     box.commit()
-    command = f"touch {box.home}/outside"
+    # Codex sends no event for a command that its sandbox refuses at once.
+    command = f"sleep 1; touch {box.home}/outside"
     model.script += [bash(command), say("<blocked>no way</blocked>"), bash(command), DONE]
     box.cli(*TASK, "--agent", agent)
     case = box.cli("snag", "show", *box.status()["open_cases"]).stdout
