@@ -49,6 +49,7 @@ class Keeper:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 if ended[0] == self.command.pid:
                     self.has_exited = True
+                    # Otherwise Popen would later wait for an id that may be another process's.
                     self.command.returncode = os.waitstatus_to_exitcode(ended[1])
                     with suppress(BrokenPipeError):
                         os.write(self.report, b"%d" % self.command.returncode)
