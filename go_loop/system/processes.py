@@ -41,7 +41,7 @@ def _is_keeper_for(process: psutil.Process, mark: str) -> bool:
     return False
 
 
-def _is_in_session(process: psutil.Process, session: int) -> bool:
+def is_in_session(process: psutil.Process, session: int | None) -> bool:
     with suppress(OSError):
         return os.getsid(process.pid) == session
     return False
@@ -62,10 +62,12 @@ def _with_descendants(processes: Iterable[psutil.Process]) -> list[psutil.Proces
     return sorted(alive, key=lambda each: (began[each], each.pid))
 
 
-def family_of(seen: Iterable[psutil.Process], session: int, mark: str) -> list[psutil.Process]:
+def family_of(
+    seen: Iterable[psutil.Process], session: int | None, mark: str
+) -> list[psutil.Process]:
     """A keeper's descendants. With a `mark`, also orphans that have it or are in the session."""
     everyone = psutil.process_iter() if mark else ()
-    orphans = [each for each in everyone if _is_in_session(each, session) or _carries(each, mark)]
+    orphans = [each for each in everyone if is_in_session(each, session) or _carries(each, mark)]
     return _with_descendants([psutil.Process(), *seen, *orphans])
 
 

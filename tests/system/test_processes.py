@@ -1,16 +1,19 @@
 """Ending a child and all that it started, on Linux and on a simulated macOS."""
 
+import ctypes
 import os
 import subprocess
 import sys
 import time
 from queue import SimpleQueue
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from go_loop.runs.lookup import holder_for, is_alive
 from go_loop.system import processes, supervision
+from go_loop.system.keeper import Keeper
 from go_loop.system.shell import Shell
 from tests.support.sandbox import REPO, is_running, wait_for
 
@@ -46,6 +49,21 @@ def test_an_orphan_with_a_title_and_no_environment_is_ended(box, system):
         f"({away} env -i HOME=$HOME {DAEMON} &); {STARTED}; exit 3", box.project
     )
     assert (check.exit_status, is_running(box.pid_in("pid"))) == (3, False)
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_a_later_session_with_the_id_of_the_commands_is_left_alone(monkeypatch, platform):
+    monkeypatch.setattr(sys, "platform", platform)
+    # A real prctl would hand this process the orphans of all later tests.
+    monkeypatch.setattr(ctypes, "CDLL", lambda _: SimpleNamespace(prctl=lambda *_: 0))
+    keeper = Keeper(["true"], report=-1)
+    keeper.command.wait()
+    keeper.has_exited = True
+    if not keeper.gets_orphans:
+        keeper.family()  # It looks ten times a second, for as long as a daemon is kept.
+    stranger = psutil.Process().parent()
+    monkeypatch.setattr(os, "getsid", lambda pid: keeper.command.pid if pid == stranger.pid else 0)
+    assert stranger not in keeper.family()
 
 
 def test_a_keeper_serves_again_with_nothing_left_of_the_last_command(box, system):
