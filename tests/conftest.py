@@ -1,5 +1,7 @@
 import os
+import tempfile
 from collections import Counter
+from unittest import mock
 
 import pytest
 from hypothesis import settings
@@ -30,14 +32,18 @@ def pytest_collection_modifyitems(config, items):
 def box(tmp_path):
     """Every test runs in a sandbox: this process takes on its environment and folder too."""
     sandbox = Sandbox(tmp_path)
-    outer, folder = dict(os.environ), os.getcwd()
-    os.environ.clear()
-    os.environ.update(sandbox.env)
-    os.chdir(sandbox.project)
-    yield sandbox
-    os.chdir(folder)
-    os.environ.clear()
-    os.environ.update(outer)
+    # In the machine's temporary folder, a pytest that a test starts would spend minutes on deleting
+    # this suite's earlier runs. Ours is not in tmp_path, since a socket's path must be short.
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temp,
+        mock.patch.object(tempfile, "tempdir", temp),
+        mock.patch.dict(os.environ, sandbox.env, clear=True, TMPDIR=temp),
+    ):
+        sandbox.env["TMPDIR"] = temp
+        folder = os.getcwd()
+        os.chdir(sandbox.project)
+        yield sandbox
+        os.chdir(folder)
 
 
 @pytest.fixture

@@ -37,14 +37,13 @@ class Story:
         return proof
 
     def scratch_trees(self):
-        return list(self.box.root.glob("go-loop-proof-*"))
+        return list(Path(tempfile.gettempdir()).glob("go-loop-proof-*"))
 
 
 @pytest.fixture
-def story(box, monkeypatch):
+def story(box):
     os.environ["PATH"] += f":{TOOLS / 'node_modules/.bin'}"
     os.environ.update(GOCACHE=str(TOOLS / "go-cache"), GOPROXY="off", CGO_ENABLED="0")
     os.environ.update(CARGO_NET_OFFLINE="true", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     os.environ["PYTEST_ADDOPTS"] = "-p no:unraisableexception"  # It collects garbage at exit.
-    monkeypatch.setattr(tempfile, "tempdir", str(box.root))
     return Story(box)

@@ -96,7 +96,7 @@ from go_loop.proof.scratch import Shell, scratch_tree
 with scratch_tree(Path.cwd(), "HEAD", Shell(Path.home(), 60)):
     input("ready\\n")
 """
-    env = {**box.env, "PYTHONPATH": str(REPO), "TMPDIR": str(box.root)}
+    env = {**box.env, "PYTHONPATH": str(REPO)}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], env=env, **pipes) as child:
         assert child.stdout.readline() == b"ready\n"
