@@ -34,12 +34,13 @@ def box(tmp_path):
     sandbox = Sandbox(tmp_path)
     # In the machine's temporary folder, a pytest that a test starts would spend minutes on deleting
     # this suite's earlier runs. Ours is not in tmp_path, since a socket's path must be short.
+    temp = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    sandbox.env["TMPDIR"] = temp.name
     with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temp,
-        mock.patch.object(tempfile, "tempdir", temp),
-        mock.patch.dict(os.environ, sandbox.env, clear=True, TMPDIR=temp),
+        temp,
+        mock.patch.object(tempfile, "tempdir", temp.name),
+        mock.patch.dict(os.environ, sandbox.env, clear=True),
     ):
-        sandbox.env["TMPDIR"] = temp
         folder = os.getcwd()
         os.chdir(sandbox.project)
         yield sandbox

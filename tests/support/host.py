@@ -2,8 +2,8 @@
 
 import json
 import shlex
-import tempfile
 import time
+from pathlib import Path
 
 from tests.support.model import Model
 from tests.support.sandbox import REPO, wait_for
@@ -13,7 +13,7 @@ class Host:
     def __init__(self, box):
         self.box, self.model = box, Model()
         self.flags = ["--plugin-dir", str(REPO), "--allowedTools", "Bash,Edit,Write,Read"]
-        self._sockets = None
+        self._socket = Path(box.env["TMPDIR"], "tmux")
         box.env["ANTHROPIC_BASE_URL"] = self.model.url
         trusted = {str(box.project): {"hasTrustDialogAccepted": True}}
         (box.home / ".claude.json").write_text(
@@ -21,9 +21,8 @@ class Host:
         )
 
     def close(self):
-        if self._sockets:
+        if self._socket.exists():
             self._tmux("kill-server")
-            self._sockets.cleanup()
         self.model.shutdown()
         self.model.server_close()
 
@@ -36,7 +35,6 @@ class Host:
         return "\n".join([*_strings(self.events), result.stderr])
 
     def open_terminal(self, *flags):
-        self._sockets = tempfile.TemporaryDirectory()  # a socket's path must be short
         command = shlex.join(["claude", *self.flags, "--permission-mode", "default", *flags])
         self._tmux("new-session", "-d", "-x", "160", "-y", "200", command)
         self.wait_to_see("❯")
@@ -60,7 +58,7 @@ class Host:
             raise AssertionError(f"{text!r} is not on the screen:\n{self.screen()}") from None
 
     def _tmux(self, *words):
-        return self.box.run("tmux", "-u", "-S", f"{self._sockets.name}/tmux", *words)
+        return self.box.run("tmux", "-u", "-S", self._socket, *words)
 
 
 def _strings(value):
