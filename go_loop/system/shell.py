@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from go_loop.engine.errors import Interrupted
@@ -27,7 +27,12 @@ class Shell:
         on_start: Callable[[str], None] = lambda name: None,
         patience: float = 0,
         env: Mapping[str, str] | None = None,
+        launcher: Sequence[str] = (),
+        temp: Path | None = None,
     ) -> None:
+        """A `launcher`, such as a sandbox, starts each command. Commands can write in `temp`."""
+        self.launcher = launcher
+        self.temp = temp or logs
         self.logs, self.stop, self.on_start, self._patience = logs, stop, on_start, patience
         self.env = {**os.environ, "CI": "true", **(env or {})}
         self._deadline = time.monotonic() + timeout
@@ -54,7 +59,8 @@ class Shell:
         self.logs.mkdir(parents=True, exist_ok=True)
         log = self.logs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}.log"
         began = time.monotonic()
-        argv, env = ["/bin/sh", "-c", command], {**self.env, **(env or {})}
+        argv = [*self.launcher, "/bin/sh", "-c", command]
+        env = {**self.env, **(env or {})}
         with supervised(argv, folder, env, (Path(os.devnull), log, log), self._patience) as child:
             status = None
             while status is None and (left := self.seconds_left()) > 0:

@@ -28,10 +28,10 @@ def observe(
     """`junit` holds globs, relative to the folder, of the JUnit XML that the command may write."""
     steps = steps_of(command, folder)
     junit_files = JUnitFiles(junit, steps, folder)
-    shell.logs.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=shell.logs, ignore_cleanup_errors=True) as name:
+    shell.temp.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=shell.temp, ignore_cleanup_errors=True) as name:
         hooks = Path(name).resolve()
-        lines, env = ResultLines(hooks), install_hooks(hooks, root)
+        lines, env = ResultLines(hooks), install_hooks(hooks, root, shell.env)
         check = shell.run(keep_hooks(command), folder, env, command, lines.add)
         printed = go_outcomes(lines, sources), cargo_outcomes(lines, sources)
         outcomes = merge([*read_reports(hooks, root), *printed])

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,7 +18,7 @@ _OWN_PYTHONPATH = re.compile(
 )
 
 
-def install_hooks(folder: Path, root: Path) -> dict[str, str]:
+def install_hooks(folder: Path, root: Path, env: Mapping[str, str]) -> dict[str, str]:
     """Copy the hooks to where their reports should go. Returns the environment that loads them."""
     # The hooks must not count in a project's coverage. Python's tools pass over code that has
     # no file name, and Node's over node_modules.
@@ -31,8 +31,8 @@ def install_hooks(folder: Path, root: Path) -> dict[str, str]:
     return {
         "GO_LOOP_HOOKS": str(folder),
         "GO_LOOP_TREES": "\n".join([str(root), *_other_trees(root)]),
-        "PYTHONPATH": os.pathsep.join(filter(None, (str(folder), os.environ.get("PYTHONPATH")))),
-        "NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} {preload}".strip(),
+        "PYTHONPATH": os.pathsep.join(filter(None, (str(folder), env.get("PYTHONPATH")))),
+        "NODE_OPTIONS": f"{env.get('NODE_OPTIONS', '')} {preload}".strip(),
         "GOFLAGS": f"{_go_flags()} -test.v".strip(),  # unlike -v, only `go test` takes it
         # A task that is replayed from a cache starts no runner, so its tests would seem gone.
         "TURBO_FORCE": "true",
