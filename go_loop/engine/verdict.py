@@ -21,6 +21,8 @@ class Gap(NamedTuple):
 
     text: str  # For the agent.
     waiver_label: str = ""  # The story's mark if this is waived. Empty if it cannot be waived.
+    # The paths in the tree that the text asks to commit, delete or undo. Each is copied first.
+    files: Sequence[str] = ()
 
 
 class Description(NamedTuple):
