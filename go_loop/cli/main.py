@@ -11,6 +11,7 @@ from go_loop import __version__
 from go_loop.cli.output import say
 from go_loop.engine.errors import NothingToDo
 from go_loop.store.failures import explain
+from go_loop.system.git_environment import forget_callers_repository
 
 _MODULES = {
     "running": ("run", "resume", "start"),
@@ -60,6 +61,7 @@ def main() -> None:
     # Collecting garbage while importing, and again at exit, would take a fifth of a short command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    forget_callers_repository()
     try:
         sys.exit(cli.main(prog_name="go-loop", standalone_mode=False))
     except click.ClickException as error:

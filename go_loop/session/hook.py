@@ -4,6 +4,8 @@ import json
 import sys
 from importlib import import_module
 
+from go_loop.system.git_environment import forget_callers_repository
+
 WAKE_STATUS = 75  # The launcher turns only this exit status into Claude Code's "wake the model".
 
 
@@ -14,6 +16,7 @@ def wake_model(text: str) -> None:
 
 def main(event: str) -> None:
     """Each event has a module of its name, loaded only when the event comes."""
+    forget_callers_repository()
     try:
         payload = json.loads(sys.stdin.buffer.read())
         answer = import_module(f"go_loop.session.events.{event}").handle(payload)
