@@ -21,7 +21,7 @@ from go_loop.runs.controls import halt
 from go_loop.runs.draft import draft
 from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file, home
-from go_loop.store.place import locate
+from go_loop.store.place import locate, real_path
 from go_loop.store.records import Listener, Records
 from go_loop.system import worktrees
 from go_loop.system.git import has_branch, head
@@ -97,7 +97,7 @@ def _move_to_worktree(agent: Agent, request: Request, preview: Run) -> None:
         if not tree.exists() and not has_branch(root, branch):
             break
     worktrees.add(root, tree, branch)
-    tree = tree.resolve()
+    tree = real_path(tree)
     agent.tree, agent.branch = str(tree), branch
     if preview.plan.path:
         request.target = str(worktrees.copy_in(root, tree, Path(preview.plan.path)))

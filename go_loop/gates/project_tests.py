@@ -35,6 +35,7 @@ def choose_suite(run: Run, verify_was_named: bool) -> Suite:
 
 
 def discover_suite(run: Run, tree: Path) -> Suite:
+    tree = tree.resolve()  # As `discover` does.
     start = Path(moved(run, run.folder, str(tree)))
     commands, folder = discover(start, tree) or ([], start)
     return Suite(commands, str(Path(run.root, folder.relative_to(tree))))

@@ -14,7 +14,8 @@ from go_loop.plans.options import RUNNER_OPTIONS, START_OPTIONS, given
 from go_loop.plans.registry import source_for
 from go_loop.plans.source import Reading
 from go_loop.store.encoding import read_text
-from go_loop.store.place import locate
+from go_loop.store.place import locate, real_path
+from go_loop.system.spelling import spelled_as_in_git
 
 _NEVER_A_TASK = (".json", ".jsonc", ".toml")
 
@@ -60,7 +61,7 @@ def split_options(text: str, options: list[click.Option]) -> tuple[list[str], st
 def from_values(target: str, values: dict[str, Any], folder: Path) -> Request:
     named = given(values)
     prd, prompt_file = named.pop("prd", ""), named.pop("prompt_file", "")
-    request = Request(Path(os.path.realpath(folder)), locate(folder).root, named=named)
+    request = Request(real_path(folder), locate(folder).root, named=named)
     request.resume, request.reload = named.pop("resume", False), named.pop("reload", False)
     request.unit = named.pop("unit", "")
     _choose_programs(named)
@@ -114,4 +115,5 @@ def find(name: str, folder: Path) -> Path:
         raise url_refusal(name)
     name = os.path.expanduser(name.removeprefix("@"))
     places = [folder / name, locate(folder).root / name]
-    return Path(os.path.realpath(next(filter(os.path.exists, places), places[0])))
+    found = next(filter(os.path.exists, places), places[0])
+    return spelled_as_in_git(real_path(found))

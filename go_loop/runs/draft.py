@@ -16,7 +16,7 @@ from go_loop.plans.formats import is_url, url_refusal
 from go_loop.plans.request import Request
 from go_loop.plans.source import Reading
 from go_loop.runs import lookup
-from go_loop.runs.plan_log import reopen_lost_stories, with_log
+from go_loop.runs.plan_log import name_files_as_git_does, reopen_lost_stories, with_log
 from go_loop.snags.routing import read_routes
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records
@@ -50,6 +50,7 @@ def draft(
         steps=_steps(target),
         started_at=now,
     )
+    name_files_as_git_does(run)
     remarks += request.remarks + ([] if trust_log else reopen_lost_stories(run))
     if "max_iterations" not in chosen:
         run.settings.max_iterations = max(run.settings.max_iterations, 2 * len(run.having(*OPEN)))

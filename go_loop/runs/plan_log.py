@@ -12,7 +12,8 @@ from go_loop.plans.source import Reading
 from go_loop.runs import audit
 from go_loop.store import progress_log
 from go_loop.store.home import home
-from go_loop.store.place import Place
+from go_loop.store.place import Place, real_path
+from go_loop.system.spelling import spelled_as_in_git
 
 
 def with_log(reading: Reading, place: Place) -> Reading:
@@ -30,6 +31,18 @@ def with_log(reading: Reading, place: Place) -> Reading:
             if row.get("status") in ("PASSED", "ACCEPTED"):
                 reading.done.add(step.id)
     return reading
+
+
+def name_files_as_git_does(run: Run) -> None:
+    """Otherwise a change to the log would count as work, if it is a link or in another case."""
+    if not run.plan.has_stories:
+        return
+    log = str(spelled_as_in_git(real_path(log_path(run))))
+    if log != log_path(run):
+        run.plan.log = log
+    if run.plan.spec:  # It may be a link, since it is only read.
+        spec = Path(run.plan.spec)
+        run.plan.spec = str(spelled_as_in_git(real_path(spec.parent) / spec.name))
 
 
 def _log_for(plan: Plan, place: Place) -> str:

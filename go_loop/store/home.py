@@ -3,13 +3,16 @@
 import os
 from pathlib import Path
 
+from go_loop.store.place import real_path
+
 PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def home() -> Path:
     if chosen := os.environ.get("GO_LOOP_HOME"):
-        return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "go-loop"
+        return real_path(chosen)
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    return real_path(data / "go-loop")
 
 
 def user_config() -> Path:

@@ -44,14 +44,44 @@ def run_id_in(path: Path) -> str:
     return ""
 
 
+def real_path(path: Path | str) -> Path:
+    """The one name of a file or folder: absolute, through links, and in the disk's own case."""
+    return spelled_as_on_disk(Path(os.path.realpath(path)))
+
+
+def spelled_as_on_disk(path: Path) -> Path:
+    """`path` is absolute. The part of it that does not exist stays as it is."""
+    spelled = path.anchor
+    for name in path.parts[1:]:
+        spelled = os.path.join(spelled, _name_on_disk(spelled, name))
+    return Path(spelled)
+
+
+def _name_on_disk(folder: str, name: str) -> str:
+    # Every hook comes here, so a folder is listed only where case does not seem to count.
+    if name == name.swapcase() or not os.path.lexists(os.path.join(folder, name.swapcase())):
+        return name
+    with suppress(OSError):
+        names = os.listdir(folder)
+        if name not in names and os.path.lexists(os.path.join(folder, name)):
+            return next((each for each in names if _folded(each) == _folded(name)), name)
+    return name
+
+
+def _folded(name: str) -> str:
+    from unicodedata import normalize
+
+    return normalize("NFD", name).casefold()
+
+
 def locate(start: Path) -> Place:
     """The git working tree around `start`; outside git, the folder of a live loop or `start`."""
-    start = Path(os.path.realpath(start))
+    start = real_path(start)
     for folder in (start, *start.parents):
         if git_dir := _git_dir(folder):
             pointer = git_dir / "commondir"
             common = git_dir / pointer.read_text().strip() if pointer.is_file() else git_dir
-            return Place(folder, git_dir, common.resolve())
+            return Place(folder, git_dir, real_path(common))
         if (folder / STATE_FILE).is_file() or (folder / END_NOTICE_FILE).is_file():
             return Place(folder)
     return Place(start)
