@@ -17,8 +17,8 @@ from go_loop.runs.lookup import is_live, refuse_own_agent
 from go_loop.runs.resume import resume
 from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file
-from go_loop.system.listing import ignored_work
 from go_loop.system.snapshot import snapshot
+from go_loop.system.worktree_contents import ignored_entries, out_of_sight
 
 
 def pause(name: str) -> None:
@@ -82,7 +82,7 @@ def uncommitted(agent: Agent) -> list[str]:
     tree = Path(agent.tree)
     if not agent.branch or not tree.is_dir():
         return []
-    return [*snapshot(tree).dirty, *ignored_work(tree)]
+    return [*snapshot(tree).dirty, *ignored_entries(tree), *out_of_sight(tree)]
 
 
 def _losses(agent: Agent) -> list[str]:

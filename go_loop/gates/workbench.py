@@ -46,6 +46,9 @@ class Workbench:
     reviews: dict[str, Review] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.tree = self.tree.resolve()
+        # By this variable a cancel finds a check whose keeper was killed. An agent's is "1".
+        self.env = self.env | {self.run.process_mark: "check"}
         self.folder = Path(moved(self.run, self.run.folder, str(self.tree)))
         self._watch = ProductWatch(self.run, self.tree, self.stop)
         self.before = self._watch.before  # The tree as the agent left it.
@@ -90,7 +93,7 @@ class Workbench:
             return self.batch.run_command(command)
         if command not in self._commands:
             check, run, flaky = observe_with_rerun(
-                command, self.folder, self.tree.resolve(), self.shell, {}, Counter()
+                command, self.folder, self.tree, self.shell, {}, Counter()
             )
             self._commands[command] = explained(check, run, Counter()), flaky
             self.announce(events.check_ended(check))

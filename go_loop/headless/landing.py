@@ -1,5 +1,7 @@
 """Landing a parallel worker's story: merge the run's branch into it, check, fast-forward."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from go_loop.engine.errors import Interrupted, Refusal
@@ -8,8 +10,10 @@ from go_loop.engine.paths import bookkeeping, moved, relative
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.text import some, tagged
-from go_loop.headless.worker_trees import branch_name
+from go_loop.headless.worker_trees import branch_name, queue_tree
 from go_loop.plans.registry import source_of
+from go_loop.runs.commits import commits_for
+from go_loop.store.files import write_atomic
 from go_loop.store.records import Records
 from go_loop.system import git, worktrees
 from go_loop.system.git import GitFailed, ask, branch_of, head, is_ancestor
@@ -185,9 +189,60 @@ def land(records: Records, run: Run, steps: list[Step], tree: Path, stop: Stop) 
         names = some([step.id for step in steps])
         raise Refusal(f"Story {names} passed, but cannot land in {root}. {failure}") from failure
     follow_pointers(root, before, tree, stop)
+    mark_landed(records, run, steps)
+    return True
+
+
+def mark_landed(records: Records, run: Run, steps: list[Step]) -> None:
     with records.lock():
         source_of(run.plan).mark(steps, done=True)
-    return True
+
+
+def has_landed(run: Run, step: Step) -> bool:
+    """Whether the run's branch has the story's work and more, as after a crash in a batch.
+
+    Merging that branch into the worker's would leave no change to credit the story with.
+    """
+    root = Path(run.root)
+    own = head(Path(run.steps[step.id].worktree.path))
+    if own == head(root) or not is_ancestor(root, own, "HEAD"):
+        return False
+    _refuse_other_branch(run, [step])
+    return bool(commits_for(run, step, set(), own)[0][step.id])
+
+
+@contextmanager
+def noting_batch(records: Records, run: Run, steps: list[Step], tree: Path) -> Iterator[None]:
+    """While a batch lands, a note says which commit passed. Only a crash leaves it behind."""
+    note = _batch_note(records, run)
+    write_atomic(note, _batch_in(tree, steps))
+    try:
+        yield
+    finally:
+        note.unlink(missing_ok=True)
+
+
+def finish_batch(records: Records, run: Run, stop: Stop) -> None:
+    """Finish a landing that a crash cut short. Its files may be half written in the person's tree.
+
+    Neither story could then land alone, if both changed one file.
+    """
+    note = _batch_note(records, run)
+    tree = queue_tree(run)
+    if note.exists() and tree.is_dir():
+        noted = note.read_text()
+        steps = [step for step in run.having("active") if step.id in noted.splitlines()[1:]]
+        if noted == _batch_in(tree, steps):  # Otherwise the person has dropped a story since.
+            land(records, run, steps, tree, stop)
+    note.unlink(missing_ok=True)
+
+
+def _batch_note(records: Records, run: Run) -> Path:
+    return records.folder(run.id) / "landing"
+
+
+def _batch_in(tree: Path, steps: list[Step]) -> str:
+    return "\n".join([head(tree), *sorted(step.id for step in steps)])
 
 
 def _stage_what_is_there(root: Path, tree: Path, commit: str, stop: Stop) -> None:

@@ -62,6 +62,9 @@ class MergeQueue:
 
     def submit(self, entry: Entry) -> tuple[Run, Judgement]:
         """Queue a story. Whichever worker gets the lock checks and lands all that are waiting."""
+        if landing.has_landed(self.records.peek(self.run.id), entry.step):
+            with self._serving:
+                return self._credit_landed(entry)
         self._gather_evidence(entry)
         self._waiting.append(entry)
         try:
@@ -74,6 +77,26 @@ class MergeQueue:
         if not entry.outcome:
             raise Interrupted
         return entry.outcome
+
+    def _credit_landed(self, entry: Entry) -> tuple[Run, Judgement]:
+        """Judge a story that is on the run's branch already. The checks run on that branch."""
+        run = self.records.peek(self.run.id)
+        tree = worker_trees.prepare_queue_tree(self.records, run, self.stop)
+        with self._branch:
+            landing.merge_together(run, [], tree, self.stop)
+        bench = self._batch_bench(run, entry.step, tree)
+        judgement = judge(self.records, self._claim(entry, bench))
+        with self._branch:
+            if judgement.passed:
+                landing.mark_landed(self.records, run, [entry.step])
+            elif not all(check.passed for check in judgement.verdicts[0].result.checks):
+                landing.merge_in(run, entry.step, entry.stop)  # So that its agent sees the failure.
+        return record(self.records, judgement), judgement
+
+    def _batch_bench(self, run: Run, step: Step, tree: Path) -> Workbench:
+        bench = workbench_for(self.records, run, None, self.stop, tree)
+        bench.env |= run.steps[step.id].worktree.env  # That worker's agent is not running now.
+        return bench
 
     def _claim(self, entry: Entry, batch: Workbench | None = None) -> Claim:
         """Outside a batch, a claimed story first gets the run's branch merged in."""
@@ -145,14 +168,15 @@ class MergeQueue:
         if len(steps) < 2:
             return False
         batch, judgements = [entry for entry in batch if entry.step in steps], []
-        bench = workbench_for(self.records, run, None, self.stop, tree)
-        bench.env = run.steps[steps[0].id].worktree.env  # That worker's agent is not running now.
+        bench = self._batch_bench(run, steps[0], tree)
         with suppress(Interrupted):  # As when the person skips one of them.
             for entry in batch:
                 judgements.append(judge(self.records, self._claim(entry, bench)))
                 if not judgements[-1].passed:
                     return False
-            if self._land(run, batch, tree):
+            with landing.noting_batch(self.records, run, steps, tree):
+                has_landed = self._land(run, batch, tree)
+            if has_landed:
                 for entry, judgement in zip(batch, judgements, strict=True):
                     self._record(entry, judgement)
                 return True

@@ -68,6 +68,7 @@ class Runner:
         return pause
 
     def _get_ready(self) -> None:
+        landing.finish_batch(self.records, self.run, self.stop)
         worker_trees.remove_queue_tree(self.run)  # One that a crash left may be half set up.
         if self.run.settings.jobs > 1 and self.records.lacks_baseline(self.run):
             tree = worker_trees.prepare_queue_tree(self.records, self.run, self.stop)

@@ -21,6 +21,7 @@ from go_loop.engine.turn import ApiError, Turn
 from go_loop.headless import worker_trees
 from go_loop.headless.launch import check_commands, profile_of
 from go_loop.headless.merge_queue import Entry, MergeQueue
+from go_loop.headless.unlanded import ignored_files_written
 from go_loop.runs.iteration import follow_up, message_for
 from go_loop.runs.judge import Judgement, judge, read_claim, record, workbench_for
 from go_loop.runs.transaction import edit, edit_as_holder, end_run
@@ -125,7 +126,7 @@ class Worker:
             raise Interrupted
         run = self.records.peek(run.id)
         if run.steps[step.id].worktree.path:
-            ignored_files = worker_trees.agents_ignored_files(run, step)
+            ignored_files = ignored_files_written(run, step)
             run, judgement = self.queue.submit(Entry(step, turn, stop))
             if _may_be_disturbed(run, step, judgement):
                 run, judgement = self._check_undisturbed(step, turn, stop)

@@ -4,22 +4,24 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from go_loop.engine.paths import bookkeeping
+from go_loop.engine import events
+from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.plan import Step
-from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
+from go_loop.headless.unlanded import Written, ignored_files_written, note_prepared, unlanded
 from go_loop.runs.baseline import FIRST_WORKER
 from go_loop.runs.iteration import starting_point
 from go_loop.runs.judge import workbench_for
 from go_loop.runs.transaction import edit, edit_as_holder
 from go_loop.store.home import home
 from go_loop.store.records import Records
-from go_loop.system import git, worktrees
+from go_loop.system import worktrees
 from go_loop.system.git import branch_of
-from go_loop.system.listing import ignored_work
-from go_loop.system.snapshot import snapshot
 from go_loop.system.stopping import Stop
+from go_loop.system.worktree_contents import is_locked
+
+_AGAIN = "-again"  # Added to a worktree's name for the one that takes its place.
 
 
 def branch_name(tree: Path) -> str:
@@ -27,23 +29,26 @@ def branch_name(tree: Path) -> str:
 
 
 def prepare(records: Records, run: Run, step: Step, stop: Stop) -> Run:
-    root, base = Path(run.root), run.steps[step.id].start.base
+    root = Path(run.root)
+    base = run.steps[step.id].start.base
+    if Path(run.steps[step.id].worktree.path).is_dir():
+        if base:
+            return run
+        run = _leave_half_prepared(records, run, step)
     tree = Path(run.steps[step.id].worktree.path)
-    if base and tree.is_dir():
-        return run
-    if (
-        not base and tree.exists()
-    ):  # Anything here is from a setup that was interrupted, so it holds no work.
-        worktrees.remove(root, tree, branch_name(tree))
-    worktrees.add(root, tree, branch_name(tree), stop)
-    worktrees.copy_in(root, tree, Path(run.plan.path))
-    bench = workbench_for(records, run, step, stop)
-    worktrees.set_up(bench.folder, run.settings.setup, bench.shell)
-    produced, (start, digest), branch = (
-        bench.produced(),
-        starting_point(run, tree, stop),
-        branch_of(root),
-    )
+    try:
+        worktrees.add(root, tree, branch_name(tree), stop)
+        worktrees.copy_in(root, tree, Path(run.plan.path))
+        bench = workbench_for(records, run, step, stop)
+        worktrees.set_up(bench.folder, run.settings.setup, bench.shell)
+    except (Refusal, Interrupted):
+        with edit(records, run.id) as stored:  # What is written from now on is someone's work.
+            if progress := stored.steps.get(step.id):
+                progress.worktree.prepared_at = time.time()
+        raise
+    produced = bench.produced()
+    start, digest = starting_point(run, tree, stop)
+    branch = branch_of(root)
     with edit_as_holder(records, run) as run:
         run.uncommitted.produced |= produced
         progress = run.steps[step.id]
@@ -51,6 +56,24 @@ def prepare(records: Records, run: Run, step: Step, stop: Stop) -> Run:
         progress.worktree.prepared_at = time.time()
         progress.worktree.lands_on = progress.worktree.lands_on or branch
     return run
+
+
+def _leave_half_prepared(records: Records, run: Run, step: Step) -> Run:
+    """Remove what an unfinished setup left. If someone may have worked there, take a new folder."""
+    tree = Path(run.steps[step.id].worktree.path)
+    if not _reason_to_keep(run, step):
+        worktrees.remove(Path(run.root), tree, branch_name(tree))
+        return run
+    with edit_as_holder(records, run) as run:
+        worktree = run.steps[step.id].worktree
+        worktree.path = f"{tree}{_AGAIN}"
+        worktree.prepared_at = 0
+        run.events.append(events.remark(_half_prepared(tree), step.id))
+    return run
+
+
+def _half_prepared(tree: Path) -> str:
+    return f"{tree} is kept, since its setup did not finish and it may hold someone's work"
 
 
 def queue_tree(run: Run) -> Path:
@@ -63,8 +86,9 @@ def prepare_queue_tree(records: Records, run: Run, stop: Stop) -> Path:
     if not tree.is_dir():
         worktrees.add(Path(run.root), tree, branch_name(tree), stop)
         bench = workbench_for(records, run, None, stop, tree)
-        bench.env = FIRST_WORKER
+        bench.env |= FIRST_WORKER
         worktrees.set_up(bench.folder, run.settings.setup, bench.shell)
+        note_prepared(tree)
     return tree
 
 
@@ -73,46 +97,39 @@ def remove_queue_tree(run: Run) -> None:
         worktrees.remove(Path(run.root), tree, branch_name(tree))
 
 
-def clear_away(records: Records, run: Run, step: Step, hidden: list[str] | None = None) -> None:
+def clear_away(records: Records, run: Run, step: Step, written: Written | None = None) -> None:
     """Remove the worktree of a story that has landed, unless something in it did not.
 
-    `hidden` is what `agents_ignored_files` gave before the checks wrote theirs.
+    `written` is what `ignored_files_written` gave before the checks wrote theirs.
     """
     progress = run.steps[step.id]
     tree = Path(progress.worktree.path)
     if progress.status != "passed" or not (progress.worktree.path and tree.is_dir()):
         return
-    hidden = agents_ignored_files(run, step) if hidden is None else hidden
-    files = [*snapshot(tree).dirty, *hidden]
-    ours = {*run.uncommitted.produced, *bookkeeping(run)}
-    if unlanded := [path for path in files if path not in ours] + _changed_submodules(progress):
-        text = f"{tree} is kept, since these did not land: {some(unlanded, 5)}"
-        with edit(records, run.id) as stored:
-            stored.steps[step.id].result.review = list(
-                dict.fromkeys([*progress.result.review, text])
-            )
-    else:
+    reason = _reason_to_keep(run, step, written)
+    if not reason:
         worktrees.remove(Path(run.root), tree, branch_name(tree))
+        reason = "git could not remove it" if tree.exists() else ""
+    kept = f"{tree} is kept, since "
+    review = [text for text in progress.result.review if not text.startswith(kept)]
+    if reason:
+        review.append(kept + reason)
+    while tree.name.endswith(_AGAIN):
+        tree = tree.with_name(tree.name.removesuffix(_AGAIN))
+        if tree.is_dir() and _half_prepared(tree) not in review:
+            review.append(_half_prepared(tree))
+    if review != progress.result.review:
+        with edit(records, run.id) as stored:
+            stored.steps[step.id].result.review = review
 
 
-def agents_ignored_files(run: Run, step: Step) -> list[str]:
-    """The git-ignored files that changed since the worktree was prepared."""
-    tree, since = Path(run.steps[step.id].worktree.path), run.steps[step.id].worktree.prepared_at
-    ours = {tree / name for name in bookkeeping(run)}
-
-    def has_changed(entry: str) -> bool:
-        files = set((tree / entry).rglob("*")) if entry.endswith("/") else {tree / entry}
-        return any(not file.is_dir() and file.lstat().st_ctime > since for file in files - ours)
-
-    return list(filter(has_changed, ignored_work(tree)))
-
-
-def _changed_submodules(progress: Progress) -> list[str]:
-    """The submodules with new commits, which would be lost if the worktree were removed."""
-    tree = Path(progress.worktree.path)
-    changed = git.changed_files(tree, progress.start.base, "HEAD")
-    return [
-        path
-        for path in changed
-        if (tree / path / ".git").exists() and not git.is_pushed(tree / path)
-    ]
+def _reason_to_keep(run: Run, step: Step, written: Written | None = None) -> str:
+    tree = Path(run.steps[step.id].worktree.path)
+    if not (tree / ".git").exists():
+        return "it is no longer a worktree"
+    if is_locked(tree):
+        return "it is locked"
+    if written is None:
+        written = ignored_files_written(run, step)
+    work = unlanded(run, step, written, queue_tree(run))
+    return f"these did not land: {some(work, 5)}" if work else ""

@@ -114,10 +114,17 @@ class SessionRun:
         return bool(turn != this_turn) if turn and this_turn else None
 
     def end(self, status: RunStatus, reason: str) -> None:
-        from go_loop.runs.finish import finish
-
         end_run(self.records, self.run, status, reason)
-        self.run = finish(self.records, self.run.id)
+        self.run = self._finish()
+
+    def _finish(self) -> Run:
+        from go_loop.runs.finish import finish
+        from go_loop.system.processes import end_marked
+
+        run = self.records.load(self.run.id)
+        if not run.running and run.holder == self.run.holder:
+            end_marked(run.process_mark)  # A hook that was killed may have left its check running.
+        return finish(self.records, run.id)
 
     def stopper(self) -> Stop:
         """Esc and a closed terminal reach a hook as a signal."""
@@ -147,13 +154,13 @@ class SessionRun:
 
     def ending_summary(self, agent_went_on: bool = False) -> str:
         """How the run ended. Call when the turn ends with it."""
-        from go_loop.runs.finish import finish, tidy
+        from go_loop.runs.finish import tidy
 
         place, run = self.records.place, self.records.load(self.run.id)
         if not run.running and not self.payload.get("agent_id"):
             if run.ending.tidied and agent_went_on and place.end_notice_file.exists():
                 tidy(self.records, run.id)
-            finish(self.records, run.id)
+            self._finish()
             if was_signalled():  # the host shows nothing of a hook that it has stopped
                 end_notice.leave(run)
             else:

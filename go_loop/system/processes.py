@@ -76,14 +76,14 @@ def keepers_for(mark: str) -> list[psutil.Process]:
 
 
 def marked(mark: str) -> list[psutil.Process]:
-    """What a run's agents have left running."""
+    """What a run's agents and checks have left running."""
     keepers = keepers_for(mark)
     carriers = [each for each in psutil.process_iter() if _carries(each, mark)]
     return [each for each in _with_descendants(keepers + carriers) if each not in keepers]
 
 
 def end_marked(mark: str) -> None:
-    """End what a run's agents left running.
+    """End what a run's agents and checks left running.
 
     The keepers go first, since they know of processes that nothing else can find.
     """
