@@ -1,17 +1,27 @@
 """What a run leaves for a person to look at, worst first."""
 
 from collections.abc import Iterator
+from shlex import quote
 from typing import Literal, NamedTuple, get_args
 
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress, Result
 from go_loop.engine.review import DISPUTED
-from go_loop.engine.run import Run
+from go_loop.engine.run import Backup, Exposure, Run
 from go_loop.engine.statuses import SETTLED
 from go_loop.engine.text import counted, first_line, joined, some
 from go_loop.engine.verdict import KNOWN_FAILURES
 
-Kind = Literal["lost files", "unproven", "disputed", "waiver", "open case", "not done", "to check"]
+Kind = Literal[
+    "private files",
+    "lost files",
+    "unproven",
+    "disputed",
+    "waiver",
+    "open case",
+    "not done",
+    "to check",
+]
 _WORST_FIRST = get_args(Kind)
 
 
@@ -22,7 +32,8 @@ class Concern(NamedTuple):
 
 
 def concerns(run: Run) -> list[Concern]:
-    found = [Concern("lost files", None, text) for text in losses(run)]
+    found = [Concern("private files", None, text) for text in exposed_files(run)]
+    found += [Concern("lost files", None, text) for text in losses(run)]
     for step in run.plan.steps:
         found += [Concern(kind, step, text) for kind, text in _of_step(run, run.steps[step.id])]
     if not run.running and (waiting := _never_begun(run)):
@@ -107,10 +118,29 @@ def not_shown(result: Result) -> list[str]:
     return [label for label in result.not_shown if not label.startswith(KNOWN_FAILURES)]
 
 
+def exposed_files(run: Run) -> list[str]:
+    return [_exposure_in_words(run, exposure) for exposure in run.private.exposed]
+
+
+def _exposure_in_words(run: Run, exposure: Exposure) -> str:
+    git = "git" if exposure.tree == run.home else f"git -C {quote(exposure.tree)}"
+    command = f"{git} update-ref -d HEAD && {git} reset"
+    if exposure.parent:
+        command = f"{git} reset {exposure.parent[:12]}"
+    return (
+        f"Do not push yet: untracked or ignored files of yours are in the history, from commit "
+        f"{exposure.commit[:7]} on. To take them out, run `{command}`, which changes no file, and "
+        f"commit the work again without them: {some(exposure.files, 10)}"
+    )
+
+
 def losses(run: Run) -> list[str]:
-    return [
-        f"The uncommitted changes that the run found in {some(backup.lost, 10)} are no longer "
-        f"there. Copies are in {backup.folder}"
-        for backup in run.uncommitted.backups
-        if backup.lost
-    ]
+    return [_loss_in_words(backup) for backup in run.uncommitted.backups if backup.lost]
+
+
+def _loss_in_words(backup: Backup) -> str:
+    changes = "changes" if backup.asked_to == "undo" else "uncommitted changes"
+    return (
+        f"The {changes} that the run found in {some(backup.lost, 10)} are no longer there. "
+        f"Copies are in {backup.folder}"
+    )

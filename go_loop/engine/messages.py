@@ -7,7 +7,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.summaries import position
 from go_loop.engine.tags import PLACEHOLDER, defused
 from go_loop.engine.text import joined, quoted, some, tagged
-from go_loop.engine.verdict import Description
+from go_loop.engine.verdict import Description, Gap
 
 HAND_OVER_CHARACTERS = 4000
 PLAN_CHANGED = "The PRD no longer matches the plan that this run began with"
@@ -168,12 +168,20 @@ def _hand_over(run: Run, briefing: str) -> str:
     return _listed("Notes from earlier iterations:", kept)
 
 
-def prd_objection(problem: str, backup: str, original: str) -> str:
-    copy = f" The changed file is saved at {backup}." if backup else ""
+def prd_objection(problem: str, original: str, path: str) -> Gap:
+    finding = f"{PLAN_CHANGED}: {problem}.\nThe original is at {original}."
+    way_out = "say that you are blocked: the person can adopt it with /go --reload."
+    return Gap(
+        f"{finding} If you changed it, change it back. If you did not, leave it and {way_out}",
+        files=[path],
+        text_without_copy=f"{finding} Leave the plan and {way_out}",
+    )
+
+
+def without_copy(gap: Gap, paths: list[str]) -> str:
     return (
-        f"{PLAN_CHANGED}: {problem}.\n"
-        f"The original is at {original}.{copy} If you changed it, change it back. If you did "
-        "not, leave it and say that you are blocked: the person can adopt it with /go --reload."
+        f"{gap.text_without_copy or gap.text}\ngo-loop could keep no copy of these, and they may "
+        f"hold the person's work, so leave their content as it is: {some(paths)}."
     )
 
 

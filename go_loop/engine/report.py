@@ -3,7 +3,14 @@
 from typing import Any
 
 from go_loop.engine.budget import elapsed
-from go_loop.engine.concerns import concerns, known_failures, losses, not_shown, review_problems
+from go_loop.engine.concerns import (
+    concerns,
+    exposed_files,
+    known_failures,
+    losses,
+    not_shown,
+    review_problems,
+)
 from go_loop.engine.order import current, remaining
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
@@ -16,7 +23,7 @@ from go_loop.engine.text import joined
 
 
 def to_check_by_hand(run: Run) -> list[str]:
-    found = losses(run) + known_failures(run) + review_problems(run)
+    found = exposed_files(run) + losses(run) + known_failures(run) + review_problems(run)
     for step in run.plan.steps:
         progress, name = run.steps[step.id], name_of(run, step)
         if labels := not_shown(progress.result):

@@ -57,13 +57,35 @@ class Suite:
 
 @dataclass(repr=False, eq=False)
 class Backup:
-    """Copies of the files that were uncommitted at a start or a resume."""
+    """Copies of the files that were uncommitted at a start or a resume, or that a gap named."""
 
     folder: str
     head: str
     # The files that are reported if they get lost.
     watched: list[str] = field(default_factory=list)
     lost: list[str] = field(default_factory=list)
+    asked_to: Literal["", "commit", "undo"] = ""  # What the agent was then told to do with them.
+    tree: str = ""  # Where they were, if not in the run's root.
+
+
+@dataclass(repr=False, eq=False)
+class Exposure:
+    """Files of the person's that are in the commits of one working tree."""
+
+    tree: str
+    commit: str  # The first that has any of them.
+    parent: str  # Empty if that is the repository's first commit.
+    files: list[str] = field(default_factory=list)
+
+
+@dataclass(repr=False)
+class PrivateFiles:
+    """The person's files that git did not track. An entry that ends in a slash is a folder."""
+
+    ignored: list[str] = field(default_factory=list)
+    untracked: list[str] = field(default_factory=list)
+    since: str = ""  # Where to look from, if an earlier run committed some on this branch.
+    exposed: list[Exposure] = field(default_factory=list)
 
 
 @dataclass(repr=False, eq=False)
@@ -81,11 +103,13 @@ class Ending(Group):
     """How the run left things, so that a resume can tell the person's edits from the agent's."""
 
     tidied: bool = False
+    crashed: bool = False  # Its driver died, and the agent with it.
     intact: bool = False  # Neither the plan nor a protected file had been changed.
     advised: bool = False  # Advice came after the run had ended.
     set_back: list[str] = field(default_factory=list)  # Stories whose mark we cleared.
     left_dirty: dict[str, str] = field(default_factory=dict)
     left_fingerprint: str = ""
+    left_at: float = 0
 
 
 @dataclass(repr=False, eq=False)
@@ -124,6 +148,7 @@ class Run:
     notes: list[str] = field(default_factory=list)
     budget: Budget = field(default_factory=Budget)
     uncommitted: Uncommitted = field(default_factory=Uncommitted)
+    private: PrivateFiles = field(default_factory=PrivateFiles)
     ending: Ending = field(default_factory=Ending)
     # These two wait here until the store writes them out.
     log_rows: list[dict[str, object]] = field(default_factory=list)

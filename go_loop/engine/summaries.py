@@ -7,6 +7,7 @@ from shlex import quote
 from go_loop.engine.budget import elapsed
 from go_loop.engine.concerns import (
     concerns,
+    exposed_files,
     known_failures,
     losses,
     not_shown,
@@ -113,7 +114,7 @@ def not_done(run: Run, step: Step) -> str:
 
 def summary(run: Run, now: float, told: Collection[str] = ()) -> str:
     """How a run stands or ended, and how to go on. The lines `told` are on the screen already."""
-    lines = [headline(run, now)]
+    lines = [headline(run, now), *exposed_files(run)]
     lines += [f"  {line}" for line in _on_each_step(run) if line not in told]
     lines += [
         line
@@ -175,6 +176,8 @@ def next_steps(run: Run) -> list[tuple[str, str]]:
     steps = [("To read the report", report)]
     if run.status != "complete":
         return [*steps, ("To go on", way_on(run))]
+    if run.private.exposed:  # A merge or a push would spread them.
+        return steps
     if not (branch and branch.name and branch.merges_into and commit_count(run)):
         return steps
     name, base, title = map(quote, (branch.name, branch.merges_into, one_line(run.plan.title)))

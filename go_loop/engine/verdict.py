@@ -23,6 +23,8 @@ class Gap(NamedTuple):
     waiver_label: str = ""  # The story's mark if this is waived. Empty if it cannot be waived.
     # The paths in the tree that the text asks to commit, delete or undo. Each is copied first.
     files: Sequence[str] = ()
+    # If `text` asks to delete or undo them: what to say instead when one cannot be copied.
+    text_without_copy: str = ""
 
 
 class Description(NamedTuple):
@@ -35,7 +37,7 @@ class Description(NamedTuple):
 
 
 class GateResult(NamedTuple):
-    objections: Sequence[str] = ()  # Broken rules. They count even if nothing was claimed.
+    objections: Sequence[Gap] = ()  # Broken rules. They count even if nothing was claimed.
     gaps: Sequence[Gap] = ()
     checks: Sequence[Check] = ()
     not_shown: Sequence[str] = ()
@@ -65,7 +67,7 @@ def missing(run: Run, turn: Turn, result: GateResult) -> list[Gap]:
     """The gaps that are left after this turn's waiver."""
     is_waived = bool(result.gaps) and not run.settings.strict and bool(turn.said("waiver"))
     gaps = [gap for gap in result.gaps if not (is_waived and gap.waiver_label)]
-    return [*map(Gap, result.objections), *gaps]
+    return [*result.objections, *gaps]
 
 
 def passes(run: Run, turn: Turn, verdict: Verdict) -> bool:

@@ -3,19 +3,46 @@
 from go_loop.engine.text import some
 from go_loop.engine.verdict import Gap, GateResult
 from go_loop.gates.gate import Claim, Gate
+from go_loop.system.private_files import ignored_at_start
 
 
 class CleanTreeGate(Gate):
     stage = "turn"
 
     def check(self, claim: Claim) -> GateResult:
-        names = some(claim.bench.leftovers(claim.progress)) if claim.run.plan.has_stories else ""
-        if not names:
+        if not claim.run.plan.has_stories:
             return GateResult()
-        text = (
-            f"These changes are not committed: {names}. Commit your work; delete or git-ignore "
-            "what your own test runs wrote."
-        )
-        # Only commits leave a worker's worktree, so there it cannot be waived.
-        label = "" if claim.progress.worktree.path else f"left uncommitted: {names}"
-        return GateResult(gaps=[Gap(text, label)])
+        work = []
+        private = []
+        for path in claim.bench.leftovers(claim.progress):
+            if ignored_at_start(claim.run, path):
+                private.append(path)
+            else:
+                work.append(path)
+        gaps = []
+        if private:
+            gaps.append(_no_longer_ignored(private))
+        if work:
+            gaps.append(_not_committed(claim, work))
+        return GateResult(gaps=gaps)
+
+
+def _no_longer_ignored(paths: list[str]) -> Gap:
+    text = (
+        f"Git ignored these files when the run began, and no longer does: {some(paths)}. They may "
+        "be private, so keep them on disk and out of git. Make git ignore them again before your "
+        "next commit, and use `git rm --cached` on any that it tracks."
+    )
+    return Gap(text, f"no longer ignored: {some(paths)}")
+
+
+def _not_committed(claim: Claim, paths: list[str]) -> Gap:
+    finding = f"These changes are not committed: {some(paths)}."
+    # Only commits leave a worker's worktree, so there it cannot be waived.
+    label = "" if claim.progress.worktree.path else f"left uncommitted: {some(paths)}"
+    return Gap(
+        f"{finding} Commit your work; delete or git-ignore what your own test runs wrote.",
+        label,
+        files=paths,
+        text_without_copy=f"{finding} Commit your work; git-ignore what your own test runs wrote.",
+    )

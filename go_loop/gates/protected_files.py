@@ -1,8 +1,12 @@
 """The files under --protect are as they were when the step began."""
 
+from pathlib import Path
+
 from go_loop.engine.paths import bookkeeping
+from go_loop.engine.progress import Progress
+from go_loop.engine.run import Run
 from go_loop.engine.text import some
-from go_loop.engine.verdict import GateResult
+from go_loop.engine.verdict import Gap, GateResult
 from go_loop.gates.gate import Claim, Gate
 from go_loop.system.listing import protected_files
 
@@ -11,9 +15,20 @@ class ProtectedFilesGate(Gate):
     def check(self, claim: Claim) -> GateResult:
         if claim.progress.status != "active":
             return GateResult()
-        before = claim.progress.start.protected
-        now = protected_files(claim.bench.tree, claim.run.settings.protect)
-        paths = sorted({*before, *now} - bookkeeping(claim.run))
-        changed = [path for path in paths if before.get(path, "absent") != now.get(path, "absent")]
-        text = f"These protected files changed: {some(changed)}. Undo what you changed in them."
-        return GateResult([text] if changed else [])
+        return GateResult(protection_objections(claim.run, claim.progress, claim.bench.tree))
+
+
+def protection_objections(run: Run, progress: Progress, tree: Path) -> list[Gap]:
+    before = progress.start.protected
+    now = protected_files(tree, run.settings.protect)
+    paths = sorted({*before, *now} - bookkeeping(run))
+    changed = [path for path in paths if before.get(path, "absent") != now.get(path, "absent")]
+    if not changed:
+        return []
+    finding = f"These protected files changed: {some(changed)}."
+    objection = Gap(
+        f"{finding} Undo what you changed in them.",
+        files=changed,
+        text_without_copy=f"{finding} Say that you are blocked, so that the person can settle it.",
+    )
+    return [objection]

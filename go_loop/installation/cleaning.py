@@ -12,6 +12,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE, OPEN
 from go_loop.engine.text import some
 from go_loop.runs import lookup
+from go_loop.runs.losses import is_lost, tree_of_copy
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 from go_loop.system import git, worktrees
@@ -44,7 +45,7 @@ def plan_cleaning(records: Records, ended_before: float) -> list[Item]:
             )
             for tree in _worktrees_of(run)
         ]
-        needed = needed or _backup_needs(run)
+        needed = needed or _backup_needs(records, run)
         if not needed and any(tree.kept_because for tree in trees):
             needed = "its worktree is kept"
         if not needed and run.id in newest.values():
@@ -106,19 +107,28 @@ def _other_run_needs(tree: Path, run: Run, runs: list[Run]) -> str:
     return next((f"run {other.id} works in it" for other in is_needed), "")
 
 
-def _backup_needs(run: Run) -> str:
+def _backup_needs(records: Records, run: Run) -> str:
     """A copy is needed unless the same bytes are in the working tree, or in a commit."""
-    root = Path(run.root)
     for backup in run.uncommitted.backups:
+        tree = tree_of_copy(run, backup)
         for copy in Path(backup.folder).rglob("*"):
             path = copy.relative_to(backup.folder)
             is_file = copy.is_symlink() or copy.is_file()
-            if is_file and digest(copy) != digest(root / path) and not _in_git(root, path, copy):
+            if not is_file or _is_elsewhere(tree, path, copy):
+                continue
+            is_draft = backup.asked_to == "commit" and not is_lost(run, backup, str(path))
+            if not is_draft:
                 return f"it has the only copy of {path} as it was, in {backup.folder}"
+    # The first release kept a changed plan so, and did not list it in the record.
+    for copy in records.folder(run.id).glob("backups/prd-*"):
+        if not _is_elsewhere(Path(run.root), Path(run.plan.path), copy):
+            return f"it has the only copy of the plan as it was, in {copy}"
     return "it has copies of files that were lost" if losses(run) else ""
 
 
-def _in_git(root: Path, path: Path, copy: Path) -> bool:
+def _is_elsewhere(root: Path, path: Path, copy: Path) -> bool:
+    if digest(copy) == digest(root / path):
+        return True
     blob = git.ask(root, "hash-object", "--no-filters", "--", str(copy)) if root.is_dir() else ""
     return bool(
         blob and git.ask(root, "log", "--all", "-1", f"--find-object={blob}", "--", str(path))

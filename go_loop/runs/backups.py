@@ -1,17 +1,20 @@
-"""Copies of uncommitted work, in case the agent discards it to get a clean tree."""
+"""Copies of what may be the person's work, in case the agent discards it."""
 
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
+from go_loop.engine.messages import without_copy
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.run import Backup, Run
 from go_loop.engine.text import counted, some
+from go_loop.engine.verdict import Gap
+from go_loop.runs.transaction import edit
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records
-from go_loop.system.git import ask
 from go_loop.system.snapshot import Snapshot, digest
 
 MOST_FILES = 1_000
@@ -32,6 +35,8 @@ def keep_copies(
     paths -= bookkeeping(run)
     unwatched = set(by_agent).difference(*(backup.watched for backup in run.uncommitted.backups))
     for old in run.uncommitted.backups:
+        if old.tree:
+            continue
         same = {path for path in paths if digest(Path(old.folder, path)) == state.dirty[path]}
         old.watched = sorted({*old.lost, *(same - unwatched)})
         paths -= same
@@ -43,6 +48,44 @@ def keep_copies(
     if left_out := sorted(paths - copied):
         remarks.append(f"No copy could be kept of the uncommitted {some(left_out, 5)}.")
     return remarks
+
+
+def copy_before_asking(
+    records: Records,
+    run: Run,
+    gaps: Sequence[Gap],
+    asked_to: Literal["commit", "undo"],
+    tree: Path,
+    head: str,
+) -> list[Gap]:
+    """Copy the files of these gaps, and return the gaps as the agent may be told them.
+
+    Call it with no lock held.
+    """
+    paths = {path for gap in gaps for path in gap.files if os.path.lexists(tree / path)}
+    if not paths:
+        return list(gaps)
+    other_tree = "" if str(tree) == run.root else str(tree)
+    for old in records.peek(run.id).uncommitted.backups:
+        if old.tree == other_tree and asked_to in ("commit", old.asked_to):
+            watched = paths.intersection(old.watched)
+            paths -= {p for p in watched if digest(Path(old.folder, p)) == digest(tree / p)}
+    folder = records.folder(run.id) / "backups" / dated_name()
+    if copied := _copy(tree, paths, set(), folder):
+        backup = Backup(str(folder), head, sorted(copied), asked_to=asked_to, tree=other_tree)
+        with edit(records, run.id) as stored:
+            stored.uncommitted.backups.append(backup)
+        if asked_to == "undo":
+            records.remark(
+                run.id, f"Kept a copy of the changed {some(backup.watched, 5)} in {folder}"
+            )
+    return [_as_told(gap, paths - copied) for gap in gaps]
+
+
+def _as_told(gap: Gap, uncopied: set[str]) -> Gap:
+    if paths := sorted(uncopied.intersection(gap.files)):
+        return gap._replace(text=without_copy(gap, paths))
+    return gap
 
 
 def _copy(root: Path, paths: set[str], untracked: set[str], folder: Path) -> set[str]:
@@ -60,28 +103,3 @@ def _copy(root: Path, paths: set[str], untracked: set[str], folder: Path) -> set
                 copied.add(path)
                 room -= files[path].st_size
     return copied
-
-
-def note_losses(run: Run) -> None:
-    for backup in run.uncommitted.backups:
-        work = (path for path in backup.watched if run.uncommitted.produced.get(path) != "")
-        backup.lost = [path for path in work if _is_lost(Path(run.root), backup, path)]
-
-
-def _is_lost(root: Path, backup: Backup, path: str) -> bool:
-    """Whether the file is gone, is back as it was committed, or has under half of the new text."""
-    copy, file = Path(backup.folder, path), root / path
-    if digest(copy) == digest(file):
-        return False
-    if not file.is_file():
-        return True
-    committed = ask(root, "cat-file", "blob", f"{backup.head}:{path}") if backup.head else ""
-    before, now = (committed or "").splitlines(), _lines_in(file)
-    added = set(_lines_in(copy)) - set(before)
-    return now == before or 2 * sum(map(len, added.intersection(now))) < sum(map(len, added))
-
-
-def _lines_in(file: Path) -> list[str]:
-    with suppress(OSError):
-        return os.fsdecode(file.read_bytes()).removesuffix("\n").splitlines()
-    return []

@@ -12,6 +12,7 @@ from go_loop.engine.summaries import summary
 from go_loop.engine.transitions import end, overrule, reopen_story
 from go_loop.runs import lookup, plan_file
 from go_loop.runs.finish import finish
+from go_loop.runs.takeover import note_crash
 from go_loop.runs.transaction import edit, set_aside
 from go_loop.store import end_notice
 from go_loop.store.place import run_id_in
@@ -23,6 +24,7 @@ from go_loop.system.processes import end_marked
 def halt(records: Records, target: Run, status: RunStatus, turn_is_over: bool = False) -> Run:
     """Cancel or pause a run, whoever drives it."""
     with edit(records, target.id) as run:
+        note_crash(run)
         if lookup.is_abandoned(run):
             run.budget.clock = 0
         elif run.running and run.holder.driver == "session" and not turn_is_over:

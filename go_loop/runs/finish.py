@@ -1,5 +1,6 @@
 """Leaving things in order when a run ends."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,13 +12,15 @@ from go_loop.engine.run import Run
 from go_loop.engine.summaries import open_cases, position, review
 from go_loop.engine.text import joined, some
 from go_loop.runs import plan_file
-from go_loop.runs.backups import note_losses
 from go_loop.runs.commits import note_unfinished_commits
+from go_loop.runs.last_seen import marked_after_crash
+from go_loop.runs.losses import note_losses
 from go_loop.store import state_file
 from go_loop.store.records import Records
 from go_loop.system.git import SUBJECT_HINT, GitFailed, commit_alone, commits_since, diffstat
 from go_loop.system.listing import protected_files
 from go_loop.system.notify import notify
+from go_loop.system.private_files import exposures
 from go_loop.system.snapshot import fingerprint, snapshot, uses_git
 from go_loop.system.stopping import was_signalled
 
@@ -62,10 +65,11 @@ def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
         run.tree = run.tree if Path(run.tree).is_dir() else run.root
         # Once a later run has the tree, the marks in it are no longer ours to clear.
         run.ending.tidied = last_try
-        problem = _clear_marks(run)
+        problem = _clear_marks(records, run)
         records.save(run)
     note_losses(run)
     try:
+        run.private.exposed = exposures(run)
         if not problem:
             _note_files(run)
         if not last_try:  # By then the person may have committed too.
@@ -79,6 +83,7 @@ def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
         if not stored.running:  # Otherwise it was resumed meanwhile.
             stored.ending = replace(run.ending, advised=stored.ending.advised)
             stored.uncommitted.backups = run.uncommitted.backups
+            stored.private.exposed = run.private.exposed
             for step_id in stored.steps.keys() & run.steps.keys():
                 commits = run.steps[step_id].turns.unfinished_commits
                 stored.steps[step_id].turns.unfinished_commits = commits
@@ -86,10 +91,12 @@ def tidy(records: Records, run_id: str, last_try: bool = False) -> None:
             records.save(stored)
 
 
-def _clear_marks(run: Run) -> str:
+def _clear_marks(records: Records, run: Run) -> str:
     """Returns why the plan could not be read, or nothing."""
+    if not run.plan.has_stories:
+        return ""
     try:
-        cleared = plan_file.set_back_unearned(run) if run.plan.has_stories else []
+        cleared = plan_file.set_back_unearned(run, marked_after_crash(records, run))
     except Refusal as refusal:
         return str(refusal)
     run.ending.set_back = list(dict.fromkeys(run.ending.set_back + cleared))
@@ -102,6 +109,7 @@ def _note_files(run: Run) -> None:
     run.ending.intact = _plan_is_intact(run) and _protected_are_intact(run)
     run.ending.left_dirty = state.dirty
     run.ending.left_fingerprint = fingerprint(tree, state, bookkeeping(run))
+    run.ending.left_at = time.time()
     run.ending.tidied = True
 
 

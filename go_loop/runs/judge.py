@@ -14,13 +14,14 @@ from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.statuses import OPEN, SETTLED
 from go_loop.engine.turn import Turn
-from go_loop.engine.verdict import Verdict, passes
+from go_loop.engine.verdict import Verdict, missing, passes
 from go_loop.gates.gate import Claim
 from go_loop.gates.registry import ask_gates
 from go_loop.gates.workbench import Workbench
 from go_loop.runs.commits import commits_for, is_claimed
 from go_loop.runs.transaction import edit, edit_as_holder
 from go_loop.store.records import Records
+from go_loop.system.private_files import exposures
 from go_loop.system.snapshot import fingerprint
 from go_loop.system.stopping import Stop
 
@@ -105,17 +106,35 @@ def _further_stories(claim: Claim) -> list[Verdict]:
     return passed
 
 
+def _with_copies(records: Records, claim: Claim, verdict: Verdict) -> Verdict:
+    """Telling the agent to commit, delete or undo a file is the same as doing it."""
+    if not any(gap.files for gap in missing(claim.run, claim.turn, verdict.result)):
+        return verdict
+    from go_loop.runs.backups import copy_before_asking
+
+    run = claim.run
+    tree = claim.bench.tree
+    head = claim.bench.before.head
+    objections = copy_before_asking(records, run, verdict.result.objections, "undo", tree, head)
+    gaps = copy_before_asking(records, run, verdict.result.gaps, "commit", tree, head)
+    return verdict._replace(result=verdict.result._replace(objections=objections, gaps=gaps))
+
+
 def record(records: Records, judgement: Judgement) -> Run:
     claim, tests = judgement.claim, judgement.tests
     produced, files = claim.bench.produced(), claim.bench.now()
     by_checks = [path for path, was in produced.items() if was in ("", files.dirty.get(path))]
     digest = fingerprint(claim.bench.tree, files, {*bookkeeping(claim.run), *by_checks})
+    verdicts = [_with_copies(records, claim, verdict) for verdict in judgement.verdicts]
+    exposed = exposures(claim.run) if verdicts[0].checked else None
     with edit_as_holder(records, claim.run) as run:
+        if exposed is not None:
+            run.private.exposed = exposed
         if claim.step.id not in run.steps or run.steps[claim.step.id].status not in OPEN:
             return run  # The person skipped or accepted it meanwhile.
         run.uncommitted.produced |= produced
         run.suite = tests.suite if tests else run.suite
-        still_open = [v for v in judgement.verdicts if run.steps[v.step.id].status in OPEN]
+        still_open = [v for v in verdicts if run.steps[v.step.id].status in OPEN]
         decide(run, claim.turn, still_open, digest, time.time())
     baseline = records.baseline(run.id)
     if tests and tests.baseline and (judgement.passed or not baseline.exists()):

@@ -1,7 +1,7 @@
 """The PRD as it is on disk during a run."""
 
 import os
-import zlib
+from collections.abc import Collection
 from pathlib import Path
 
 from go_loop.engine.contract import breaches, is_another_plan
@@ -13,6 +13,7 @@ from go_loop.engine.statuses import DONE
 from go_loop.engine.text import some
 from go_loop.plans.registry import source_of
 from go_loop.plans.source import PlanSource, Reading
+from go_loop.runs.last_seen import look_at_plan
 from go_loop.store.files import write_atomic
 from go_loop.store.records import Records
 
@@ -44,7 +45,7 @@ def read_in(run: Run, tree: str) -> Reading:
 
 def inspect(records: Records, run: Run, tree: str) -> tuple[set[str], list[str]]:
     """The stories flagged as done, and our objection if the contract was broken."""
-    path = path_in(run, tree)
+    look_at_plan(records, run)
     try:
         prd = read_in(run, tree)
         flagged, problems = prd.done, breaches(run, prd.plan, prd.skipped)
@@ -52,8 +53,19 @@ def inspect(records: Records, run: Run, tree: str) -> tuple[set[str], list[str]]
         flagged, problems = set(), [str(refusal).rstrip(".")]
     if not problems:
         return flagged, []
-    original = _original(records, run)
-    return flagged, [prd_objection(some(problems, 5), _back_up(records, run, path), str(original))]
+    return flagged, [_objection(records, run, tree, problems)]
+
+
+def _objection(records: Records, run: Run, tree: str, problems: list[str]) -> str:
+    """The edit may be the person's. A hook tells of it in the middle of a turn, so copy it now."""
+    from go_loop.runs.backups import copy_before_asking
+
+    path = Path(os.path.realpath(path_in(run, tree)))
+    folder = Path(tree) if path.is_relative_to(tree) else path.parent
+    name = str(path.relative_to(folder))
+    objection = prd_objection(some(problems, 5), str(_original(records, run)), name)
+    [told] = copy_before_asking(records, run, [objection], "undo", folder, head="")
+    return told.text
 
 
 def _suffix(run: Run) -> str:
@@ -68,24 +80,9 @@ def keep_original(records: Records, run: Run) -> None:
     write_atomic(_original(records, run), path_in(run, run.tree).read_bytes())
 
 
-def _back_up(records: Records, run: Run, path: Path) -> str:
-    """Save a copy of the changed plan.
-
-    The edit may be the person's, and the agent is about to be asked to undo it.
-    """
-    if not path.is_file():
-        return ""
-    data = path.read_bytes()
-    backup = records.folder(run.id) / "backups" / f"prd-{zlib.crc32(data):08x}{_suffix(run)}"
-    if not backup.exists():
-        write_atomic(backup, data)
-        records.remark(run.id, f"The PRD was changed; this version is kept as {backup}.")
-    return str(backup)
-
-
-def set_back_unearned(run: Run) -> list[str]:
+def set_back_unearned(run: Run, by_person: Collection[str]) -> list[str]:
     """Clear the flags that were set in this run on stories that did not pass, and name them."""
-    earned = {step.id for step in run.having(*DONE)}
+    earned = {step.id for step in run.having(*DONE)}.union(by_person)
     contract = {step.id: step for step in run.plan.steps}
     cleared: list[str] = []
     for path in {path_in(run, run.tree), Path(run.plan.path)}:

@@ -8,13 +8,18 @@ from go_loop.engine import contract, events
 from go_loop.engine.banner import opening
 from go_loop.engine.errors import NothingToDo, Refusal
 from go_loop.engine.order import remaining
+from go_loop.engine.paths import tree_of
 from go_loop.engine.run import Holder, Run
 from go_loop.engine.transitions import reopen
+from go_loop.gates.protected_files import protection_objections
 from go_loop.gates.registry import describe_gates
 from go_loop.plans.request import Request
 from go_loop.runs import lookup, plan_file
+from go_loop.runs.backups import copy_before_asking
 from go_loop.runs.draft import fit
 from go_loop.runs.finish import finish
+from go_loop.runs.last_seen import watch_plan
+from go_loop.runs.privacy import private_at_resume
 from go_loop.runs.requirements import check_no_operation
 from go_loop.runs.sync_on_resume import look_at_files, sync_on_resume
 from go_loop.runs.takeover import clear_the_way, create_run_dir
@@ -88,6 +93,7 @@ def _refuse_if_unfit(records: Records, earlier: Run, request: Request) -> None:
 
 def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> Run:
     _refuse_if_unfit(records, earlier, request)
+    private = private_at_resume(earlier)
     remarks = []
     if not _is_ours(earlier, holder):
         remarks = clear_the_way(records, Path(earlier.root), resuming=earlier.id)
@@ -98,6 +104,7 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
         if run.running and not _is_ours(run, holder):
             lookup.refuse_if_held(records, Path(run.root))
         run.tree, run.uncommitted.backups, run.branch = files.tree, files.backups, branch
+        run.private = private
         run.settings = replace(run.settings, **{"once": False, **request.named})
         was_running, run.holder = run.running, holder
         remarks += fit(run, request) + sync_on_resume(records, run, request, files)
@@ -107,4 +114,19 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
         if not was_running:
             create_run_dir(records, run)
         save(records, run)
+    watch_plan(records, run)
+    _copy_for_old_feedback(records, run)
     return run
+
+
+def _copy_for_old_feedback(records: Records, run: Run) -> None:
+    """The agent may hear again that it must undo a change, to which the person has since added."""
+    for step in run.having("active"):
+        progress = run.steps[step.id]
+        tree = Path(tree_of(run, step))
+        if not progress.feedback or not tree.is_dir():
+            continue
+        if run.plan.has_stories:
+            plan_file.inspect(records, run, str(tree))
+        objections = protection_objections(run, progress, tree)
+        copy_before_asking(records, run, objections, "undo", tree, head="")

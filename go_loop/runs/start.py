@@ -18,7 +18,9 @@ from go_loop.plans.request import Request
 from go_loop.runs import lookup, plan_file
 from go_loop.runs.backups import keep_copies
 from go_loop.runs.draft import draft
+from go_loop.runs.last_seen import watch_plan
 from go_loop.runs.lookup import runs_here
+from go_loop.runs.privacy import private_at_start
 from go_loop.runs.requirements import check_git, check_no_operation, check_test_tools
 from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.runs.transaction import save
@@ -71,12 +73,14 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
     run.base, run.branch = state.head, branch_for(root, began_on)
     if run.plan.has_stories:
         run.older_commits = git.branch_tips(root)
+    run.private = private_at_start(records, run)
     with records.lock():
         create_run_dir(records, run)  # first, so that a start that loses a race copies nothing
         remarks += keep_copies(records, run, state, by_agent=())
         banner = opening(run, describe_gates(run, remaining(run)), resumed=False)
         run.events.append(events.notice("start", "\n".join([banner, *remarks])))
         save(records, run)
+    watch_plan(records, run)
     return run
 
 

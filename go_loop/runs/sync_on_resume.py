@@ -14,7 +14,9 @@ from go_loop.engine.text import some, tagged
 from go_loop.gates.project_tests import choose_suite
 from go_loop.plans.request import Request
 from go_loop.runs import plan_file
-from go_loop.runs.backups import keep_copies, note_losses
+from go_loop.runs.backups import keep_copies
+from go_loop.runs.last_seen import marked_after_crash
+from go_loop.runs.losses import note_losses
 from go_loop.store.records import Records
 from go_loop.system.listing import protected_files
 from go_loop.system.snapshot import Snapshot, fingerprint, snapshot
@@ -45,7 +47,9 @@ def look_at_files(run: Run, request: Request) -> Files:
 
 def sync_on_resume(records: Records, run: Run, request: Request, files: Files) -> list[str]:
     verify, ending = run.plan.verify, run.ending
-    remarks = [] if run.plan.needs_promise else _reread(records, run, request)
+    remarks = _trust_later_marks(records, run)
+    if not run.plan.needs_promise:
+        remarks += _reread(records, run, request)
     as_left = {
         path for path, was in ending.left_dirty.items() if files.in_root.dirty.get(path) == was
     }
@@ -71,6 +75,19 @@ def sync_on_resume(records: Records, run: Run, request: Request, files: Files) -
             "they were before it began, so if you removed one, the agent has to give a waiver."
         )
     return remarks
+
+
+def _trust_later_marks(records: Records, run: Run) -> list[str]:
+    """As after a pause, a story that the agent has worked on is checked all the same."""
+    marked = marked_after_crash(records, run) - set(run.ending.set_back)
+    run.ending.crashed = False
+    trusted = [step.id for step in run.having("pending") if step.id in marked]
+    if not trusted:
+        return []
+    for step_id in trusted:
+        run.steps[step_id].move_to("inherited")
+    run.log_inherited()
+    return [f"Marked as done since the crash, and trusted: {some(list(map(tagged, trusted)))}"]
 
 
 def _reread(records: Records, run: Run, request: Request) -> list[str]:

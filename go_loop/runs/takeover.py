@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from go_loop.engine.concerns import losses
+from go_loop.engine.concerns import exposed_files, losses
 from go_loop.engine.run import Run
 from go_loop.proof.scratch import remove_stale_scratch_trees
 from go_loop.runs import lookup
@@ -14,9 +14,19 @@ from go_loop.store.records import Records
 from go_loop.system.processes import end_marked
 
 
+def note_crash(run: Run) -> None:
+    """Call in an `edit`. If only the state file went, the agent may have worked on unwatched."""
+    if run.holder.gone or run.ending.tidied:
+        return
+    has_died = bool(run.holder.pid) and not lookup.is_alive(run.holder)
+    if has_died or lookup.is_abandoned(run):
+        run.ending.crashed = True
+
+
 def retire(records: Records, run: Run) -> None:
     """Record that a crashed run has ended, and end what it left running."""
     with edit(records, run.id) as stored:
+        note_crash(stored)
         if lookup.is_abandoned(stored) or stored.status == "interrupted":
             if stored.waits_for_person:  # The session is still there, and has to be told.
                 end_notice.leave(stored)
@@ -36,7 +46,10 @@ def clear_the_way(records: Records, root: Path, resuming: str = "") -> list[str]
             retire(records, run)
             if run.id != resuming:
                 tidy(records, run.id, last_try=True)
-                remarks += [f"Run {run.id}: {line}" for line in losses(records.load(run.id))]
+                ended = records.load(run.id)
+                remarks += [
+                    f"Run {run.id}: {line}" for line in exposed_files(ended) + losses(ended)
+                ]
     place = locate(root)
     with records.lock():
         lookup.refuse_if_held(records, root)

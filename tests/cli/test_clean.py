@@ -63,6 +63,13 @@ def test_a_backup_stays_until_its_bytes_are_somewhere_else(box, records):
     assert reasons(records)["old"] == ""
 
 
+def test_a_plan_that_the_first_release_copied_stays(box, records):
+    stored(records, "old", "complete")
+    box.write(records.folder("old") / "backups/prd-0123abcd.json", "my design")
+    stored(records, "newest", "complete")
+    assert "the only copy of the plan" in reasons(records)["old"]
+
+
 @pytest.mark.parametrize(
     ("work", "kept_because"),
     [

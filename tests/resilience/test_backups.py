@@ -125,3 +125,78 @@ def test_stopping_an_agent_that_worked_in_place_tells(box):
     box.cli("agent", "start", "chores", "--in-place", *agent(box, "rm notes"))
     box.cli("agent", "tick")
     assert losses(box.cli("agent", "stop").stdout) == {"notes": "a"}
+
+
+@pytest.mark.parametrize(
+    ("written", "answer", "lost"),
+    [
+        ("echo notes >new", "rm new", {"new": "notes\n"}),
+        ("echo mine >>src/app.txt", "git restore src", {"src/app.txt": "one\ntwo\nmine\n"}),
+        ("echo draft >new", "echo final >new", {}),
+        ("echo x = 1 >>src/app.txt", "sed -i s/1/2/ src/app.txt", {}),
+        ("echo draft >new", "git add new; git commit -qm new; git rm -q new", {}),
+        ("echo output >new", "echo new >.gitignore", {}),
+    ],
+)
+def test_a_file_is_copied_before_the_agent_hears_that_it_is_uncommitted(
+    box, session, written, answer, lost
+):
+    session.go(PRD)
+    assert "not committed" in session.work(written).fed
+    shown = session.work(f"{answer}; {do(1)}").shown
+    assert "go-loop complete" in shown
+    assert losses(shown) == lost
+    session.go(TASK)
+    session.stop(DONE)
+    assert ("the only copy" in box.cli("clean", "--older-than", "0").stdout) == bool(lost)
+
+
+def test_an_unchanged_file_is_copied_once_however_often_it_is_named(box, session):
+    session.go(PRD)
+    session.work("echo notes >new")
+    session.stop()
+    assert len(list(box.project.glob(".git/go-loop/runs/*/backups/*/new"))) == 1
+
+
+def test_an_ignored_protected_file_is_copied_also_if_it_grew_during_a_pause(box, session):
+    box.sh("echo .env >.git/info/exclude; echo A=1 >.env")
+    session.go(f"{TASK} --protect .env")
+    assert "Undo what you changed" in session.work("echo B=2 >>.env", DONE).fed
+    box.cli("pause")
+    box.sh("echo C=3 >>.env")
+    session.go("--resume")
+    assert losses(session.work("echo A=1 >.env", DONE).shown) == {".env": "A=1\nB=2\nC=3\n"}
+
+
+@pytest.mark.parametrize(("words", "order"), [(PRD, "delete"), (f"{TASK} --protect film", "Undo")])
+def test_the_agent_is_not_told_to_discard_what_cannot_be_copied(session, words, order):
+    session.go(words)
+    told = session.work(f"truncate -s {backups.MOST_BYTES + 1} film", DONE).fed
+    assert "leave their content as it is: film." in told
+    assert order not in told
+
+
+def test_an_edit_of_the_plan_that_was_undone_is_reported_and_outlives_clean(box, session):
+    session.go(PRD)
+    assert "change it back" in session.tool(f"sed -i 's/Feature 1/My design/' {PRD}").fed
+    shown = session.work(f"git restore {PRD}; {do(1)}").shown
+    assert "My design" in losses(shown)[PRD]
+    session.go(TASK)
+    session.stop(DONE)
+    box.cli("clean", "--older-than", "0", "--yes")
+    assert "My design" in losses(shown)[PRD]
+
+
+def test_an_edit_of_the_plan_that_was_adopted_is_no_loss(session):
+    session.go(PRD)
+    session.tool(f"sed -i 's/Feature 1/My design/' {PRD}")
+    session.go("--reload")
+    shown = session.work(do(1)).shown
+    assert "go-loop complete" in shown
+    assert losses(shown) == {}
+
+
+def test_a_mark_that_go_loop_cleared_is_no_loss(box, session):
+    session.go(PRD)
+    assert f"not committed: {PRD}" in session.work("flag 1").fed
+    assert losses(box.cli("cancel").stdout) == {}

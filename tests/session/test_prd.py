@@ -127,7 +127,7 @@ def test_an_edit_of_the_prd_is_pointed_out_backed_up_and_can_be_adopted(box, sta
     box.write(PRD, plan)
     objection = started.tool().fed
     assert "story #2: title changed" in objection
-    [backup] = box.project.glob(".git/go-loop/runs/*/backups/*")
+    [backup] = box.project.glob(".git/go-loop/runs/*/backups/*/plans/demo/prd.json")
     assert backup.read_text() == box.read(PRD)
     started.queue("enqueue", "/go --reload")
     assert not started.stop().fed

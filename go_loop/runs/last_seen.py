@@ -1,0 +1,75 @@
+"""The plan as a run last saw it. After a crash, that tells the person's marks from the agent's."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from go_loop.engine.errors import Refusal
+from go_loop.engine.paths import moved
+from go_loop.engine.run import Run
+from go_loop.plans.registry import source_of
+from go_loop.store import state_file
+from go_loop.store.files import write_atomic
+from go_loop.store.records import Records
+
+LOOK_SECONDS = 0.2
+# How long after our last look an agent may still have marked its own story. A runner's agent is
+# ended with it, but a session is looked at only after each tool call.
+RUNNER_SLACK_SECONDS = 1.5
+SESSION_SLACK_SECONDS = 600
+
+
+def _plan_of(run: Run) -> Path:
+    there = Path(moved(run, run.plan.path, run.tree))
+    return there if there.exists() else Path(run.plan.path)
+
+
+def _copy_of(records: Records, run: Run) -> Path:
+    return records.folder(run.id) / "last-seen" / Path(run.plan.path).name
+
+
+def look_at_plan(records: Records, run: Run) -> None:
+    """The copy's time says when the run was last alive."""
+    copy = _copy_of(records, run)
+    with suppress(OSError):
+        content = _plan_of(run).read_bytes()
+        if copy.exists() and copy.read_bytes() == content:
+            copy.touch()
+        elif records.folder(run.id).is_dir():
+            write_atomic(copy, content, durable=False)
+
+
+def watch_plan(records: Records, run: Run) -> None:
+    """Call when a driver takes the run. A runner has no hooks, so it looks by the clock."""
+    if not run.plan.has_stories:
+        return
+    look_at_plan(records, run)
+    if run.holder.driver != "headless":
+        return
+    from threading import Thread
+
+    def watch() -> None:
+        while state_file.path_of(run).exists():
+            look_at_plan(records, run)
+            time.sleep(LOOK_SECONDS)
+
+    Thread(target=watch, daemon=True).start()
+
+
+def marked_after_crash(records: Records, run: Run) -> set[str]:
+    """The stories that the person marked as done once the run and its agent were dead."""
+    if not run.ending.crashed or not run.plan.has_stories:
+        return set()
+    plan = _plan_of(run)
+    copy = _copy_of(records, run)
+    try:
+        later = source_of(run.plan, plan).read().done - source_of(run.plan, copy).read().done
+        seconds = plan.stat().st_mtime - copy.stat().st_mtime
+    except (Refusal, OSError):
+        return set()
+    if seconds <= 2 * LOOK_SECONDS:
+        return set()
+    slack = RUNNER_SLACK_SECONDS if run.holder.driver == "headless" else SESSION_SLACK_SECONDS
+    if seconds <= slack:
+        later -= {step.id for step in run.having("active")}
+    return later

@@ -1,0 +1,92 @@
+"""Finding out which of a run's copies hold something that is now gone."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from go_loop.engine.paths import bookkeeping
+from go_loop.engine.run import Backup, Run
+from go_loop.system.git import ask
+from go_loop.system.snapshot import digest
+
+
+def note_losses(run: Run) -> None:
+    for backup in run.uncommitted.backups:
+        work = (path for path in backup.watched if run.uncommitted.produced.get(path) != "")
+        backup.lost = [path for path in work if is_lost(run, backup, path)]
+
+
+def tree_of_copy(run: Run, backup: Backup) -> Path:
+    """Where the copied files are now. A worker's have landed if its worktree is gone."""
+    if backup.tree and os.path.isdir(backup.tree):
+        return Path(backup.tree)
+    return Path(run.root)
+
+
+def is_lost(run: Run, backup: Backup, path: str) -> bool:
+    tree = tree_of_copy(run, backup)
+    copy = Path(backup.folder, path)
+    file = tree / path
+    if digest(copy) == digest(file):
+        return False
+    if backup.asked_to == "commit":
+        return _was_discarded(run, backup, path)
+    if not file.is_file():
+        return True
+    before = _committed(tree, backup.head, path).splitlines()
+    now = _text_in(file).splitlines()
+    kept = set(_text_in(copy).splitlines())
+    if now == before:
+        return True
+    if backup.asked_to == "undo":
+        return not kept.issubset(now)
+    added = kept - set(before)
+    return 2 * sum(map(len, added.intersection(now))) < sum(map(len, added))
+
+
+def _was_discarded(run: Run, backup: Backup, path: str) -> bool:
+    """Whether the change is neither in the file nor in the file's next commit.
+
+    Such a file is most often the agent's own draft, so editing it further is no loss.
+    """
+    tree = tree_of_copy(run, backup)
+    copy = Path(backup.folder, path)
+    if not os.path.lexists(copy) or not copy.lstat().st_size:
+        return False
+    before = _committed(tree, backup.head, path)
+    versions = [_text_in(tree / path), _committed(tree, _next_commit(tree, backup, path), path)]
+    changed = [text for text in versions if text and text != before]
+    if not before:
+        return not changed
+    new_words = _words_in(_text_in(copy)) - _words_in(before)
+    if path in bookkeeping(run):  # go-loop itself clears a mark that was not earned.
+        new_words -= _words_in(" ".join(["x X", *(step.flag.done for step in run.plan.steps)]))
+        if not new_words:
+            return False
+    if not new_words:
+        return not changed
+    return all(new_words.isdisjoint(_words_in(text)) for text in changed)
+
+
+def _next_commit(tree: Path, backup: Backup, path: str) -> str:
+    span = f"{backup.head}..HEAD" if backup.head else "HEAD"
+    commits = ask(tree, "rev-list", "--reverse", span, "--", path) or ""
+    return commits.partition("\n")[0]
+
+
+def _committed(tree: Path, commit: str, path: str) -> str:
+    if not commit:
+        return ""
+    return ask(tree, "cat-file", "blob", f"{commit}:{path}") or ""
+
+
+def _text_in(file: Path) -> str:
+    """Without its last line break, as git's output is."""
+    with suppress(OSError):
+        return os.fsdecode(file.read_bytes()).removesuffix("\n")
+    return ""
+
+
+def _words_in(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
