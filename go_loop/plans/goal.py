@@ -9,6 +9,8 @@ from typing import Any
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Criterion, Plan, Step
+from go_loop.plans.files import errors_naming
+from go_loop.plans.limits import refuse_oversized_values
 from go_loop.plans.source import PlanSource, Reading
 from go_loop.store.config import read_toml, refuse_unknown
 
@@ -44,6 +46,8 @@ class Goal(PlanSource):
 
 def read_goal(path: Path) -> Plan:
     goal = read_toml(path)
+    with errors_naming(path):
+        refuse_oversized_values(goal)
     refuse_unknown(goal, ("id", "description", "budget", "success_criteria"), "key", path)
     goal = {"id": path.stem, **goal}
     _check_fields(goal, ["id", "description"], [], str(path))

@@ -6,24 +6,48 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from go_loop.engine.errors import Refusal
+from go_loop.plans.limits import refuse_long_lines
 from go_loop.plans.markdown.words import Wording, read_wording
 from go_loop.plans.prd.fields import printable_text
 
 # The parser is slow, so a file that is far too large is refused before it starts.
 MAX_LINES = 250_000
 MAX_BOXES = 100_000
+MAX_ITEMS = 100_000
+MAX_LIST_DEPTH = 20
 
 _BOX = r"\[(?P<mark> ?[xX✓✔✅]\ufe0f? ?| {0,2}|[~/>!?-])\](?![(\[])"
 _OPENS_WITH_BOX = re.compile(rf"(?:- )?{_BOX}(?P<star>\\?\*(?=\s))?")
 _LOOKS_LIKE_A_BOX = re.compile(rf"^[\s>#*+•–\u200b\ufeff\d.)-]*(?!\[\]){_BOX}|\| ?\[[ xX]\]")
+_MARKER = r"(?:[-+*]|\d{1,9}[.)])(?:[ \t]+|$)"
+_MARKERS = re.compile(rf"[ \t]*(?:{_MARKER}){{1,100}}")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # A quoted box is no task, and the rules for quotes and references can take quadratic time.
 _UNUSED_RULES = ["inline", "blockquote", "reference"]
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 100}).disable(_UNUSED_RULES)
 _VERBATIM = {"fence": "in a code block", "code_block": "in a code block", "html_block": "in HTML"}
+
+
+def _refuse_deep_lists(state: StateBlock, line: int, _end: int, _silent: bool) -> bool:
+    """A rule of the parser that matches nothing, and so sees the start of every block."""
+    if state.level > 2 * MAX_LIST_DEPTH:  # A list and its item are a level each.
+        depth = f"more than {MAX_LIST_DEPTH} deep"
+        raise Refusal(f"its lists are nested {depth} at line {line + 1}. Flatten them.")
+    return False
+
+
+_PARSER.block.ruler.before("code", "depth", _refuse_deep_lists)
+
+
+def _refuse_many_items(lines: list[str]) -> None:
+    """One line can open many items, as `- - - a` does."""
+    openings = filter(None, map(_MARKERS.match, lines))
+    if sum(len(opening[0].split()) for opening in openings) > MAX_ITEMS:
+        raise Refusal(f"it has more than {MAX_ITEMS:,} list items. Split it into several plans.")
 
 
 @dataclass
@@ -91,12 +115,14 @@ class Outline:
         raw = _LINE.findall(text)
         if len(raw) > MAX_LINES:
             raise Refusal(f"it has more than {MAX_LINES:,} lines. Split it into several plans.")
+        refuse_long_lines(text, "it")
         self._offsets = [0, *accumulate(map(len, raw))]
         self.lines = [line.rstrip("\r\n").replace("\xa0", " ") for line in raw]
         self.lines[:first_line] = [""] * first_line
         self.box_lines = [n for n, line in enumerate(self.lines) if _looks_like_a_box(line)]
         if len(self.box_lines) > MAX_BOXES:
             raise Refusal(f"it has more than {MAX_BOXES:,} boxes. Split it into several plans.")
+        _refuse_many_items(self.lines)
         self.verbatim: dict[int, str] = {}  # for each line of code or HTML, which of the two
         self.root = Node(0, len(self.lines))
         self._build(_PARSER.parse("\n".join(self.lines)))

@@ -9,6 +9,7 @@ from unicodedata import normalize
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Flag, Plan, Step
 from go_loop.plans.files import errors_naming, read_plan_text
+from go_loop.plans.limits import refuse_oversized_values
 from go_loop.plans.prd.fields import DESCRIPTIONS, IDS, TITLES, Fields, plain
 from go_loop.plans.prd.groups import groups_of
 from go_loop.plans.prd.layout import Story, find_stories
@@ -33,6 +34,7 @@ def read_prd(path: Path) -> Reading:
 
 
 def reading_of(path: Path, document: Any, stories: list[Story]) -> Reading:
+    refuse_oversized_values(document)
     refuse_unread_story_lists(document, stories)
     plan = _plan(Path(os.path.abspath(path)), document, stories)
     done = {story.id for story in stories if is_done(story.fields)}
