@@ -29,9 +29,22 @@ def turn_began(step: str, position: str, title: str) -> Event:
 
 def turn_ended(step: str, said: str, feedback: list[str]) -> Event:
     """The agent's final message, and the feedback that it will get."""
-    said = both_ends(said.strip(), MOST_WORDS_KEPT)
-    text = f"the agent said: {shortened(one_line(said), 200)}" if said else "the turn ended"
-    return _event("turn_ended", step, text, said=said, feedback=list(feedback))
+    return _event("turn_ended", step, "the turn ended", said=said.strip(), feedback=list(feedback))
+
+
+def needs_masking(event: Event) -> bool:
+    """Whether the event comes with a new environment, or has words that get shortened."""
+    if event["kind"] == "turn_ended":
+        return bool(event["feedback"]) or len(str(event["said"])) > MOST_WORDS_KEPT
+    return event["kind"] in ("start", "ended")
+
+
+def as_kept(event: Event) -> Event:
+    """The agent's words are shortened this late so that masking sees them whole."""
+    if not event.get("said"):
+        return event
+    said = both_ends(str(event["said"]), MOST_WORDS_KEPT)
+    return event | {"said": said, "text": f"the agent said: {shortened(one_line(said), 200)}"}
 
 
 def baseline_started() -> Event:

@@ -1,5 +1,11 @@
 """Small values as text for a person."""
 
+import re
+
+ISSUE_URL = (
+    r"(?i:(?:https?://|www\.|github\.com/)[\w.:@*/-]{0,300}?"
+    r"/(?:issues|pulls?|discussions|merge_requests)/)"
+)
 _DIRECTION_CODES = {*range(0x202A, 0x202F), *range(0x2066, 0x206A)}
 _CONTROL_CODES = dict.fromkeys({*range(32), *range(127, 160), *_DIRECTION_CODES} - {9, 10})
 
@@ -37,6 +43,14 @@ def first_line(text: str) -> str:
 
 def tagged(step_id: str) -> str:
     return "#" + step_id.lstrip("#")
+
+
+def without_issue_links(title: str) -> str:
+    """For a commit's subject or a pull request's title, where "Fixes #12" would close an issue."""
+    title = re.sub(rf"{ISSUE_URL}(?=\d)", "issue ", title)
+    title = re.sub(r"(?<=\w)#(?=\d)", " ", title)
+    title = re.sub(r"#+(?=\d)", "", title)
+    return re.sub(r"(?i)(?<![a-z])(GH)-(?=\d)", r"\1 ", title)
 
 
 def joined(separator: str, *parts: str) -> str:

@@ -1,8 +1,9 @@
 """The story has a commit."""
 
+from go_loop.engine.masking import Secrets
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
-from go_loop.engine.text import tagged
+from go_loop.engine.text import tagged, without_issue_links
 from go_loop.engine.verdict import Description, Gap, GateResult
 from go_loop.gates.gate import Claim, Gate
 
@@ -14,7 +15,7 @@ class CommitGate(Gate):
         if not run.plan.has_stories or not steps:
             return Description()
         step = steps[0]
-        title = step.title[:60].replace("#", "").strip()  # Or "Fixes #12" would close an issue.
+        title = without_issue_links(Secrets().mask(step.title))[:60].strip()
         text = (
             "Commit your changes. Unless the repository has its own convention, use the subject: "
             f"feat({run.plan.name}): story {tagged(step.id)} - {title}"

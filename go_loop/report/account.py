@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from go_loop.engine.concerns import Concern, concerns, why_unproven
+from go_loop.engine.masking import Secrets
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
@@ -16,6 +17,7 @@ from go_loop.report.diffs import CommitDiff, FileDiff, read_diffs
 from go_loop.runs.commits import note_unfinished_commits
 from go_loop.store import event_log
 from go_loop.store.records import Records
+from go_loop.store.secrets import secrets_of
 
 _MOST_LINES_OF_A_COMMIT = 2000
 _STATUSES = {
@@ -87,6 +89,7 @@ class Account:
     concerns: list[Concern]
     stories: dict[str, Story]  # By id, in the plan's order.
     attempts: list[Attempt]
+    secrets: Secrets  # For what is read later. All the above is masked already.
 
     def words_on(self, concern: Concern) -> str:
         """The agent's last words on an unproven story, which may say what was left undone."""
@@ -96,11 +99,13 @@ class Account:
 
 
 def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> Account:
-    """Gather a run's account. `diff_lines` is the limit for all its commits together."""
+    """Gather a run's account, masked. `diff_lines` is the limit for all its commits together."""
     if not run.ending.tidied:  # It is live, or it crashed.
         note_unfinished_commits(run)
-    history = History(event_log.read(records.folder(run.id))[0], now, run.running)
-    diffs, found = _diffs(records, run, diff_lines), concerns(run)
+    history = History(event_log.each(records.folder(run.id)), now, run.running)
+    secrets = secrets_of(run, records.folder(run.id))
+    diffs = _diffs(records, run, diff_lines, secrets)
+    found = concerns(run)
     attempts_at, concerns_at = defaultdict(list), defaultdict(list)
     for attempt in history.attempts:
         attempts_at[attempt.step_id].append(attempt)
@@ -120,10 +125,11 @@ def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> A
         )
         for step in run.plan.steps
     }
-    return Account(run, now, found, stories, history.attempts)
+    account = secrets.mask_all(Account(run, now, found, stories, history.attempts, Secrets()))
+    return replace(account, secrets=secrets)
 
 
-def _diffs(records: Records, run: Run, diff_lines: int) -> dict[str, CommitDiff]:
+def _diffs(records: Records, run: Run, diff_lines: int, secrets: Secrets) -> dict[str, CommitDiff]:
     """The commits' diffs, without the plan and the log."""
     shas = tuple(sha for progress in run.steps.values() for sha in progress.commit_ids)
     share = min(_MOST_LINES_OF_A_COMMIT, diff_lines // max(1, len(shas)))
@@ -131,7 +137,7 @@ def _diffs(records: Records, run: Run, diff_lines: int) -> dict[str, CommitDiff]
     not_work = bookkeeping(run)
     return {
         sha: replace(commit, files=[file for file in commit.files if file.path not in not_work])
-        for sha, commit in read_diffs(tree, shas, share).items()
+        for sha, commit in read_diffs(tree, shas, share, secrets).items()
     }
 
 

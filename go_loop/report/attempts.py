@@ -8,9 +8,12 @@ from typing import Any, Literal, NamedTuple
 
 Outcome = Literal["under way", "passed", "sent back", "not finished", "snag", "interrupted"]
 _OUTCOMES: dict[str, Outcome] = {"passed": "passed", "rejected": "sent back", "snag": "snag"}
+# No report shows the words of a story's other attempts, so they are not kept in memory.
+_FIRST_WITH_WORDS = 10
+_LAST_WITH_WORDS = 20
 
 
-@dataclass
+@dataclass(slots=True)
 class Attempt:
     step_id: str
     began: float
@@ -31,6 +34,7 @@ class History:
         self.last_words: dict[str, str] = {}  # By the id of the step, as is the next.
         self._latest: dict[str, Attempt] = {}
         self._open: dict[str, Attempt] = {}
+        self._by_step: dict[str, list[Attempt]] = {}
         for event in events:
             with suppress(KeyError, TypeError, ValueError):  # A damaged line must hide no other.
                 self._take(event, str(event["kind"]), str(event["step"]), _time_of(event))
@@ -51,12 +55,25 @@ class History:
             self._interrupt(step_id)
             self.attempts.append(attempt := Attempt(step_id, at, at))
             self._open[step_id] = self._latest[step_id] = attempt
+            self._by_step.setdefault(step_id, []).append(attempt)
+            self._forget_old_words(step_id)
         elif kind in ("tool", "check_started", "waiting"):
             for attempt in self._open.values():
                 if step_id in (attempt.step_id, ""):  # A session's tool calls name no step.
                     attempt.doing = str(event["text"])
         elif kind == "turn_ended" or kind in _OUTCOMES:
             self._conclude(event, kind, step_id)
+
+    def _forget_old_words(self, step_id: str) -> None:
+        attempts = self._by_step[step_id]
+        if len(attempts) <= _FIRST_WITH_WORDS + _LAST_WITH_WORDS:
+            return
+        old = attempts[-_LAST_WITH_WORDS - 1]
+        old.feedback = []
+        old.doing = ""
+        # The page withholds last words by the attempt in which they were said.
+        if old.said is not self.last_words.get(step_id):
+            old.said = ""
 
     def _conclude(self, event: dict[str, Any], kind: str, step_id: str) -> None:
         if event.get("said"):

@@ -9,11 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from go_loop.engine.masking import Secrets
 from go_loop.engine.text import shortened
 from go_loop.system import git
 
 MOST_LINES_OF_A_FILE = 500
 _LONGEST_LINE = 400
+_LONGEST_MASKED = 10_000  # Far enough to hold all of a secret that starts in what is shown.
 _BATCH = 1000  # Their ids must fit in one command line.
 _LOG = (
     # Git takes a larger file for binary, and so never computes its diff.
@@ -49,29 +51,31 @@ class CommitDiff:
 
 
 @lru_cache(maxsize=4)  # The live page asks again and again, and a commit never changes.
-def read_diffs(tree: Path, shas: tuple[str, ...], most_lines: int) -> dict[str, CommitDiff]:
+def read_diffs(
+    tree: Path, shas: tuple[str, ...], most_lines: int, secrets: Secrets
+) -> dict[str, CommitDiff]:
     """Those of the commits that git still has, each with up to `most_lines` of its diff."""
     found: dict[str, CommitDiff] = {}
     for start in range(0, len(shas), _BATCH):
         with tempfile.NamedTemporaryFile() as log, suppress(git.GitFailed):
             batch = shas[start : start + _BATCH]
             git.run(tree, *_LOG, f"--output={log.name}", "--end-of-options", *batch, "--")
-            found |= _parse((row.decode(errors="replace") for row in log), most_lines)
+            found |= _parse((row.decode(errors="replace") for row in log), most_lines, secrets)
     return found
 
 
-def _parse(rows: Iterable[str], most_lines: int) -> dict[str, CommitDiff]:
+def _parse(rows: Iterable[str], most_lines: int, secrets: Secrets) -> dict[str, CommitDiff]:
     commits: dict[str, CommitDiff] = {}
     commit, file, room, number, in_hunk = CommitDiff("", ""), FileDiff(""), 0, 0, False
     for row in (each.rstrip("\r\n") for each in rows):
         line = None
         if in_hunk and (kind := _KINDS.get(row[:1])):
-            line = Line(kind, 0 if kind == "removed" else number, shortened(row, _LONGEST_LINE))
+            line = Line(kind, 0 if kind == "removed" else number, row)
             number += kind != "removed"
             file.added += kind == "added"
             file.removed += kind == "removed"
         elif hunk := re.match(r"@@ \S+ \+(\d+)", row):
-            line, number, in_hunk = Line("hunk", 0, row[:_LONGEST_LINE]), int(hunk[1]), True
+            line, number, in_hunk = Line("hunk", 0, row), int(hunk[1]), True
         elif row.startswith("commit "):
             sha, _, subject = row.removeprefix("commit ").partition(" ")
             commit = commits[sha] = CommitDiff(sha, subject)
@@ -83,7 +87,8 @@ def _parse(rows: Iterable[str], most_lines: int) -> dict[str, CommitDiff]:
         else:
             _read_header(file, row)
         if line and room and len(file.lines) < MOST_LINES_OF_A_FILE:
-            file.lines.append(line)
+            text = line.text[0] + secrets.mask(line.text[1:_LONGEST_MASKED])
+            file.lines.append(line._replace(text=shortened(text, _LONGEST_LINE)))
             room -= 1
         elif line:
             file.lines_left_out += 1

@@ -5,7 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from go_loop.engine.concerns import Concern
 from go_loop.engine.summaries import figures, way_on
-from go_loop.engine.text import both_ends, duration, first_line, joined, one_line, shortened
+from go_loop.engine.text import (
+    ISSUE_URL,
+    both_ends,
+    duration,
+    first_line,
+    joined,
+    one_line,
+    shortened,
+)
 from go_loop.report.account import Account, Criterion, Story
 from go_loop.report.attempts import Attempt
 
@@ -18,8 +26,13 @@ _LONGEST_TEXT = 500
 _LONGEST_QUOTE = 1500
 _THE_REST = "`go-loop report --html FILE` shows"
 _VERDICTS = {"met": "✅", "unmet": "❌", "unclear": "❓"}
-# Code is kept as code. A mention or an issue's number becomes code, which GitHub does not link.
-_AS_CODE = re.compile(r"`([^`|\\]+)`|((?<![A-Za-z0-9])@[\w/-]+|(?:#|\bGH-)\d+)")
+# Code is kept as code. A mention or an issue becomes code, which GitHub does not link.
+_ISSUE = rf"(?:{ISSUE_URL}|(?:[\w.-]{{1,100}}/[\w.-]{{1,100}})?#)\d+"
+_AT_A_WORDS_START = r"(?:@[\w/-]+|(?i:GH-)\d+)"
+# What follows code starts a word, so it has to be in the same code.
+_AS_CODE = re.compile(
+    rf"`([^`|\\]+)`|((?:{_ISSUE}|(?<![A-Za-z0-9]){_AT_A_WORDS_START}){_AT_A_WORDS_START}*)"
+)
 # An underscore is safe only between two letters or digits.
 _MARKUP = re.compile(r"[\\`*\[\]|<&~$]|(?<![^\W_])_|_(?![^\W_])|^[#=>-]")
 

@@ -12,13 +12,15 @@ from markupsafe import Markup
 from go_loop.engine import summaries
 from go_loop.engine.budget import elapsed
 from go_loop.engine.evidence import Check
+from go_loop.engine.masking import Secrets
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE
 from go_loop.engine.text import counted, duration, first_line, printable, shortened, tagged
-from go_loop.report.account import Story, account_of
+from go_loop.report.account import Account, Story, account_of
 from go_loop.report.attempts import timeline
 from go_loop.store.records import Records
-from go_loop.system.shell import tail
+from go_loop.store.secrets import secrets_of, values_around
+from go_loop.system.shell import TAIL_BYTES, plain
 
 TEMPLATES = Path(__file__).with_name("templates")
 DIFF_LINES = 30_000  # On one page.
@@ -36,6 +38,7 @@ def run_page(records: Records, run: Run, now: float, is_live: bool = False) -> s
     It may be shared, so it leaves out the confidential reasons for snags.
     """
     account = account_of(records, run, now, DIFF_LINES)
+    run = account.run
     for story in account.stories.values():
         _withhold_snags(story)
     has_case = any(progress.snag.cases for progress in run.steps.values())
@@ -54,12 +57,21 @@ def run_page(records: Records, run: Run, now: float, is_live: bool = False) -> s
         timeline=timeline(account.attempts),
         anchors={step.id: f"story-{n}" for n, step in enumerate(run.plan.steps, 1)},
         most_files=max(10, 2000 // max(1, summaries.commit_count(run))),
-        output_of=lambda check: _output_of(records, run, check),
+        output_of=lambda check: _output_of(records, account, check),
     )
 
 
-def list_page(project: str, runs: list[Run], agents: list[dict[str, Any]], now: float) -> str:
-    rows = [(run, " · ".join(summaries.figures(run, now))) for run in runs]
+def list_page(records: Records, runs: list[Run], agents: list[dict[str, Any]], now: float) -> str:
+    around = values_around(str(records.place.root))
+    secrets = {run.id: secrets_of(run, records.folder(run.id), around) for run in runs}
+    rows = []
+    for run in runs:
+        active = run.having("active") if run.running and run.plan.has_stories else []
+        title, steps = secrets[run.id].mask_all((run.plan.title, active))
+        rows.append((run, title, steps, " · ".join(summaries.figures(run, now))))
+    with_no_run = Secrets(frozenset(around))
+    agents = [secrets.get(each.get("run_id", ""), with_no_run).mask_all(each) for each in agents]
+    project = records.place.root.name
     return _render("list.html", is_live=True, project=project, rows=rows, agents=agents)
 
 
@@ -71,10 +83,19 @@ def _withhold_snags(story: Story) -> None:
         attempt.said, attempt.feedback = "", []
 
 
-def _output_of(records: Records, run: Run, check: Check) -> str:
+def _output_of(records: Records, account: Account, check: Check) -> str:
     """A check that passed has its output only in its log."""
-    log = records.folder(run.id) / "checks" / Path(check.log).name
-    return check.output or (tail(log) if log.is_file() else "")
+    log = records.folder(account.run.id) / "checks" / Path(check.log).name
+    is_one_cut_line = len(check.output) > TAIL_BYTES // 2 and "\n" not in check.output
+    if not log.is_file() or (check.output and not is_one_cut_line):
+        return check.output
+    with open(log, "rb") as file:
+        # More is read than is shown, so that a secret at the cut is masked whole.
+        file.seek(max(0, log.stat().st_size - 3 * TAIL_BYTES))
+        text = account.secrets.mask(plain(file.read()).rstrip())
+    if len(text) <= TAIL_BYTES:
+        return text
+    return text[-TAIL_BYTES:].split("\n", 1)[-1]
 
 
 def _tone(word: str) -> str:

@@ -62,7 +62,7 @@ class _Handler(BaseHTTPRequestHandler):
         ours = (each for each in roster.everyone() if each.records.store == records.store)
         agents = [roster.agent_status(each.name) for each in ours]
         runs = list(islice(lookup.all_runs(records), MOST_RUNS))
-        page = list_page(records.place.root.name, runs, agents, time.time())
+        page = list_page(records, runs, agents, time.time())
         self._answer(HTTPStatus.OK, page, version=str(crc32(page.encode(errors="replace"))))
 
     def _show_run(self, run_id: str) -> None:

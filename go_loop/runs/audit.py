@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from go_loop.engine.attribution import namer
+from go_loop.engine.masking import MASK, reads_as
 from go_loop.engine.paths import bookkeeping, log_path
 from go_loop.engine.run import Run
 from go_loop.store import progress_log
@@ -28,7 +29,7 @@ def evidence(run: Run) -> Iterator[dict[str, Any]]:
     for step in run.having("inherited"):
         row = last.get(step.id, {})
         logged, status = str(row.get("commit") or ""), row.get("status")
-        found = lines.get(str(row.get("subject"))) if logged else None
+        found = _with_subject(lines, str(row.get("subject"))) if logged else None
         # Every plan with no boxes has a story #1, so a commit that names one shows nothing.
         if not step.has_no_mark:
             found = found or named.get(step.id)
@@ -46,6 +47,14 @@ def evidence(run: Run) -> Iterator[dict[str, Any]]:
             verdict = "missing"
         story = {"id": step.id, "title": step.title, "verdict": verdict, "commit": found}
         yield story | {"evidence": _marks_in(row) if verdict != "missing" else []}
+
+
+def _with_subject(commits_by_line: dict[str, str], subject: str) -> str | None:
+    if subject in commits_by_line or MASK not in subject:
+        return commits_by_line.get(subject)
+    if not subject.replace(MASK, "").strip():  # It would stand for any commit.
+        return None
+    return next((sha for line, sha in commits_by_line.items() if reads_as(subject, line)), None)
 
 
 def _marks_in(row: dict[str, Any]) -> list[str]:

@@ -16,6 +16,7 @@ from go_loop.engine.statuses import DONE, OPEN
 from go_loop.store import codec
 from go_loop.store.files import timestamp, write_atomic
 from go_loop.store.records import Records
+from go_loop.store.secrets import secrets_of
 
 MAX_SUMMARY = 4096
 MAX_ADVICE = 8192
@@ -101,7 +102,8 @@ def open_case(records: Records, run: Run, step: Step, commit: str) -> tuple[Case
     identity = repr((run.id, step.id, commit, progress.snag.kind, len(progress.snag.cases)))
     case_id = sha256(identity.encode()).hexdigest()[:10]
     project = (records.place.common_dir or Path(run.root, ".git")).parent.name
-    where = f"story {step.id[:100]}" if run.plan.has_stories else "the run"
+    story = secrets_of(run, records.folder(run.id)).mask(step.id)
+    where = f"story {story[:100]}" if run.plan.has_stories else "the run"
     public = f"{project}: {where} is {progress.snag.kind} (case {case_id})"
     summary = _confidential(run, step)
     case = Case(

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from go_loop.engine.errors import Refusal
+from go_loop.engine.masking import Secrets
 from go_loop.snags.cases import Case
 from go_loop.store.config import from_table, read_toml, refuse_unknown
 from go_loop.store.home import user_config
+from go_loop.store.secret_values import in_environment
 
 KINDS = ("blocked", "stuck")
 
@@ -68,7 +70,8 @@ def send_webhooks(case: Case, event: str, log: Path) -> None:
     text = case.public if event == "opened" else f"Advice was given for {case.public}"
     escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     plain = {"version": 1, "event": event, "id": case.id, "project": case.project}
-    plain |= {"story_id": case.step_id, "kind": case.kind, "summary": text}
+    story_id = Secrets(frozenset(in_environment())).mask(case.step_id)
+    plain |= {"story_id": story_id, "kind": case.kind, "summary": text}
     for webhook in (each for each in read_routes()[1] if each.takes(case)):
         body = {"text": escaped} if webhook.format == "slack" else plain
         # The job goes on standard input, since a webhook's address is a secret and argv is public.

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,14 @@ def append(folder: Path, event: dict[str, object]) -> None:
     now = time.time()
     row = {"version": FORMAT_VERSION, "ts": timestamp(now), "at": round(now, 2), **event}
     append_line(folder / "events.jsonl", json.dumps(row))
+
+
+def each(folder: Path) -> Iterator[dict[str, object]]:
+    """All whole events, with only one in memory at a time."""
+    with suppress(FileNotFoundError), open(folder / "events.jsonl", "rb") as file:
+        for line in file:
+            if line.endswith(b"\n"):
+                yield from json_lines(line)
 
 
 def read(folder: Path, offset: int = 0) -> tuple[list[dict[str, object]], int]:

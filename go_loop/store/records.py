@@ -69,6 +69,8 @@ class Records:
 
     def save(self, run: Run, prompt: str = "") -> None:
         """Call with the lock held. A live run's state file shows the `prompt`."""
+        if self._needs_masking(run):
+            self._mask(run)
         news, run.events = run.events, []
         run.updated_at, run.updated_at_monotonic = time.time(), time.monotonic()
         rows, run.log_rows = [{"ts": timestamp(), **row} for row in run.log_rows], []
@@ -83,6 +85,25 @@ class Records:
         self._decoded[run.id] = stamp(path), run
         for event in news:
             self.announce(run.id, event)
+
+    def _needs_masking(self, run: Run) -> bool:
+        """The search for secrets walks the tree, which a plain re-feed has no time for."""
+        is_new = not self.record(run.id).exists()
+        return is_new or bool(run.log_rows) or any(map(events.needs_masking, run.events))
+
+    def _mask(self, run: Run) -> None:
+        from go_loop.store.secrets import remember, secrets_of
+
+        secrets = secrets_of(run, self.folder(run.id))
+        remember(secrets, self.folder(run.id))
+        run.events = secrets.mask_all(run.events)
+        # A story with no box is known again only by its id and its title.
+        known_by_title = {step.id for step in run.plan.steps if step.has_no_mark}
+        masked_rows = secrets.mask_all(run.log_rows)
+        for row, masked in zip(run.log_rows, masked_rows, strict=True):
+            if "title" in row and row["story_id"] in known_by_title:
+                masked["title"] = row["title"]
+        run.log_rows = masked_rows
 
     def _write_state_file(self, run: Run, prompt: str) -> None:
         path, view = state_file.path_of(run), state_file.render(run, prompt)
@@ -104,6 +125,7 @@ class Records:
             write_atomic(ignore, "".join(f"/{file.name}\n" for file in ours))
 
     def announce(self, run_id: str, event: Event) -> None:
+        event = events.as_kept(event)
         event_log.append(self.folder(run_id), event)
         self.listener(event)
 

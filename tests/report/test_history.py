@@ -1,3 +1,4 @@
+from go_loop.engine.masking import Secrets
 from go_loop.report.attempts import History, timeline
 from go_loop.report.diffs import read_diffs
 
@@ -43,7 +44,7 @@ def test_a_diff_is_counted_whole_but_kept_short_whatever_git_is_set_to(box):
     box.commit("change")
     box.sh("git config color.ui always; git config diff.suppressBlankEmpty true")
     sha = box.sh("git rev-parse HEAD")
-    [commit] = read_diffs(box.project, (sha, "0" * 40), 503).values()
+    [commit] = read_diffs(box.project, (sha, "0" * 40), 503, Secrets()).values()
     assert [(f.path, f.added, f.removed, f.note, f.lines_left_out) for f in commit.files] == [
         ("huge", 0, 0, "binary, or over 1 MB", 0),
         ("long", 600, 0, "new", 101),
