@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from go_loop.backends.backend import Backend, Outcome, refuse_permission_mode
+from go_loop.backends.codex_denials import denied_paths
 from go_loop.backends.fields import amount, table, tables
 from go_loop.backends.permissions import Rules, in_words
 from go_loop.backends.profile import Profile
@@ -126,7 +127,7 @@ def _access(folder: Path) -> dict[str, str]:
     return {str(path): mode for path, mode in access.items()}
 
 
-def _sandbox(access: dict[str, str]) -> dict[str, object]:
+def _sandbox(access: Mapping[str, object]) -> dict[str, object]:
     # The name is random, since Codex would merge in a config file's profile of the same name.
     name = f"go-loop-{os.urandom(4).hex()}"
     profile = {"filesystem": {":root": "read", **access}, "network": {"enabled": False}}
@@ -148,13 +149,18 @@ def _run_in_sandbox(job: Job, access: dict[str, str], flags: list[str]) -> Outco
     try:
         servers = CODEX.output("mcp", "list", "--json", *_flags(_NO_WAY_OUT), folder=job.folder)
         no_servers = {server["name"]: {"enabled": False} for server in json.loads(servers)}
+        denied = denied_paths(job.folder)
     except (Refusal, ValueError) as error:
         return Outcome(crash=str(error))
     # Not all of /tmp, which may hold a remote or another worker's tree.
     with tempfile.TemporaryDirectory(prefix="go-loop-", ignore_cleanup_errors=True) as scratch:
-        config = _NO_WAY_OUT | _sandbox(access | {scratch: "write"}) | {"mcp_servers": no_servers}
-        # What a rules file allows, Codex runs outside the sandbox.
-        flags = [*flags, *_flags(config), "--ignore-rules"]
+        # The person's rules files must load, for what they forbid. What they allow, Codex would run
+        # outside the sandbox, unless the profile denies some path.
+        closed = Path(scratch, ".closed")
+        closed.mkdir()
+        paths = {**access, scratch: "write", str(closed): "deny", **denied}
+        config = _NO_WAY_OUT | _sandbox(paths) | {"mcp_servers": no_servers}
+        flags = [*flags, *_flags(config)]
         return _run(replace(job, env=job.env | {"TMPDIR": scratch}), flags)
 
 

@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,6 +12,13 @@ from typing import Any
 
 from go_loop.backends.backend import Backend, Outcome, refuse_permission_mode
 from go_loop.backends.fields import amount, table
+from go_loop.backends.opencode_denials import (
+    Layer,
+    global_layers,
+    is_denied,
+    project_layers,
+    with_denials,
+)
 from go_loop.backends.permissions import (
     NEED_NO_RULE,
     Rules,
@@ -19,7 +27,7 @@ from go_loop.backends.permissions import (
     other_forms,
 )
 from go_loop.backends.profile import Profile
-from go_loop.backends.program import Program
+from go_loop.backends.program import QUESTION_SECONDS, Program
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.settings import Settings
@@ -30,6 +38,9 @@ from go_loop.system.child import Job, run_with_input
 OPENCODE = Program("opencode", "opencode-ai", oldest=(1, 19))
 
 _INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_NO_PROJECT_CONFIG = {"OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
+# Two first starts at once can collide over OpenCode's new database.
+_ONE_QUESTION_AT_A_TIME = threading.Lock()
 _RULE = re.compile(r"(Bash|WebFetch|WebSearch)|Bash\((.+)\)", re.DOTALL)
 # Claude Code needs no rule for these.
 _BASICS = [*NEED_NO_RULE, "mkdir", "pwd"]
@@ -72,7 +83,7 @@ class OpenCode(Backend):
             return _run(job, {"*": "allow", "question": "deny"}, "--auto")[0]
         rules = _with_basics(rules)
         outcome, stream = _run(job, permission_table(rules))
-        denied = [_denial_in_words(tool, state, rules) for tool, state in stream.denials]
+        denied = [_denial_in_words(*denial, rules, stream.own_rules) for denial in stream.denials]
         return replace(outcome, turn=outcome.turn._replace(denied=denied))
 
     def ask(self, job: Job) -> Outcome:
@@ -80,7 +91,7 @@ class OpenCode(Backend):
 
     def review(self, job: Job, schema: dict[str, object]) -> Outcome:
         # The work under review must not instruct its reviewer through AGENTS.md or a plugin.
-        job = replace(job, env=job.env | {"OPENCODE_DISABLE_PROJECT_CONFIG": "1"})
+        job = replace(job, env=job.env | _NO_PROJECT_CONFIG)
         return _run(job, _READING, "--pure")[0]
 
 
@@ -109,9 +120,12 @@ def permission_table(rules: Rules) -> dict[str, object]:
     return {**_READING, "todowrite": "allow", "skill": "allow", **tools, **web}
 
 
-def _denial_in_words(tool: str, state: dict[str, Any], rules: Rules) -> str:
+def _denial_in_words(tool: str, state: dict[str, Any], rules: Rules, own: list[Layer]) -> str:
     arguments = table(state.get("input"))
     what = str(arguments.get("command") or arguments.get("filePath") or "")
+    subject = what.removeprefix(f"{rules.tree}/")
+    if is_denied(own, "edit" if tool == "write" else tool, subject):
+        return f"{tool} `{what[:200]}` (by OpenCode's own permissions; see opencode.json)"
     if tool == "bash" and "external_directory" not in state["error"]:
         return denied_command_in_words(what, rules)
     return f"{tool} `{what[:200]}` (not one of the project's files, so it needs --yolo)"
@@ -124,18 +138,43 @@ def _inline_config() -> dict[str, Any]:
         raise Refusal(f"{_INLINE_CONFIG} is not plain JSON ({error}). Mend or unset it.") from error
 
 
+def _with_agent(job: Job, name: str, permission: Mapping[str, object]) -> Job:
+    config = _inline_config()
+    agent = {"mode": "primary", "permission": permission}
+    config["agent"] = table(config.get("agent")) | {name: agent}
+    return replace(job, env=job.env | {_INLINE_CONFIG: json.dumps(config), "PWD": str(job.folder)})
+
+
+def _persons_rules(job: Job, name: str) -> list[Layer]:
+    """OpenCode knows best where the person's config is, so it is asked."""
+    question = replace(
+        _with_agent(replace(job, env=job.env | _NO_PROJECT_CONFIG), name, {}),
+        prompt="",
+        logs=Path(f"{job.logs}.permissions"),
+        timeout=QUESTION_SECONDS,
+    )
+    with _ONE_QUESTION_AT_A_TIME:
+        reply = run_with_input([OPENCODE.path(), "agent", "list", "--pure"], question)
+    if reply.exit_status != 0:
+        raise Refusal(f"`opencode agent list` failed: {reply.failure(reply.errors)}")
+    return global_layers(reply.output, name) + project_layers(job.folder)
+
+
 def _run(job: Job, permission: Mapping[str, object], *flags: str) -> tuple[Outcome, "Stream"]:
     # An agent's rules come after those of every config file. OpenCode merges agents of the same
     # name, so no such file may know this one's.
-    name, config = f"go-loop-{os.urandom(4).hex()}", _inline_config()
-    agent = {"mode": "primary", "permission": permission}
-    config["agent"] = table(config.get("agent")) | {name: agent}
-    job = replace(job, env=job.env | {_INLINE_CONFIG: json.dumps(config), "PWD": str(job.folder)})
+    name = f"go-loop-{os.urandom(4).hex()}"
+    try:
+        own_rules = [] if permission == _NOTHING else _persons_rules(job, name)
+    except Refusal as refusal:
+        failure = Outcome(overdue=True) if job.stop() else Outcome(crash=str(refusal))
+        return failure, Stream(job)
+    job = _with_agent(job, name, with_denials(permission, own_rules))
     # Without a title, it would pay a model to write one.
     argv = [OPENCODE.path(), "run", "--format=json", f"--agent={name}", "--title=go-loop", *flags]
     if job.model:
         argv.append(f"--model={job.model}")
-    stream = Stream(job)
+    stream = Stream(job, own_rules)
     reply = run_with_input(argv, job, stream.read, lambda: stream.is_spent or stream.has_no_price)
     outcome = Outcome(usage=stream.usage)
     if stream.has_no_price:
@@ -172,6 +211,7 @@ def api_error(error: dict[str, Any]) -> ApiError | None:
 @dataclass
 class Stream:
     job: Job
+    own_rules: list[Layer] = field(default_factory=list)
     text: str = ""
     error: dict[str, Any] = field(default_factory=dict)
     usage: Usage = field(default_factory=Usage)
