@@ -33,10 +33,10 @@ def turn_ended(step: str, said: str, feedback: list[str]) -> Event:
 
 
 def needs_masking(event: Event) -> bool:
-    """Whether the event comes with a new environment, or has words that get shortened."""
+    """Whether the event comes with a new environment, or has text that gets shortened."""
     if event["kind"] == "turn_ended":
-        return bool(event["feedback"]) or len(str(event["said"])) > MOST_WORDS_KEPT
-    return event["kind"] in ("start", "ended")
+        return len(str(event["said"])) > MOST_WORDS_KEPT
+    return event["kind"] in ("start", "rejected", "ended")
 
 
 def as_kept(event: Event) -> Event:

@@ -19,9 +19,10 @@ URL_PASSWORD = (
     r"|(?<=http)s?://([\w-]{20,500})(?::x-oauth-basic|:)?@"
     r"|://[\w.%-]{0,200}:(?!\d+…)([^\s/@…]{1,500})…"
 )
-_SHORTEST_CUT_TEXT = 120
+_SHORTEST_CUT_TEXT = 60
 _SHORTEST_PIECE = 4
-_CUT = r"\s\[…\]\s|…|\Z"
+_LONGEST_PIECE = 400
+_CUT_MARK = r"\s\[…\]\s|…"
 # go-loop finds things by these fields, and none holds anyone's prose.
 _KEPT_FIELDS = frozenset(
     {"id", "step", "step_id", "story_id", "run_id", "sha", "commit", "log", "inherited", "ts"}
@@ -92,16 +93,28 @@ class Secrets(NamedTuple):
 
     def _cut_spans(self, text: str) -> Iterator[Span]:
         """What is left of a secret where the text was cut already, as a check's output is."""
-        if len(text) < _SHORTEST_CUT_TEXT or not self.values:
-            return
-        cuts = [(0, 0), *(found.span() for found in re.finditer(_CUT, text))]
-        for before, after in cuts:
-            for value in self.values:
-                for size in range(_SHORTEST_PIECE, min(len(value), _SHORTEST_CUT_TEXT)):
-                    if text.endswith(value[:size], 0, before):
-                        yield before - size, before
-                    if text.startswith(value[-size:], after):
-                        yield after, after + size
+        may_be_cut = len(text) >= _SHORTEST_CUT_TEXT or "…" in text
+        for value in self.values if may_be_cut else ():
+            if value[:_SHORTEST_PIECE] in text or value[-_SHORTEST_PIECE:] in text:
+                yield from _pieces_at_cuts(text, value)
+
+
+def _pieces_at_cuts(text: str, value: str) -> Iterator[Span]:
+    marked = [found.span() for found in re.finditer(_CUT_MARK, text)]
+    for cut in [(0, 0), *marked, (len(text), len(text))]:
+        before, after = cut
+        for size in range(_SHORTEST_PIECE, min(len(value), _LONGEST_PIECE)):
+            start = value[:size]
+            end = value[-size:]
+            # With no mark of a cut, a word such as `test` is more likely the text's own.
+            if text.endswith(start, 0, before) and (cut in marked or not _is_plain_word(start)):
+                yield before - size, before
+            if text.startswith(end, after) and (cut in marked or not _is_plain_word(end)):
+                yield after, after + size
+
+
+def _is_plain_word(text: str) -> bool:
+    return text.isalpha() and text.islower() and len(text) < 12
 
 
 class _Copier:
@@ -141,8 +154,7 @@ def _is_part_of_a_word(text: str, span: Span) -> bool:
     start, end = span
     value = text[start:end]
     neighbours = text[max(0, start - 1) : start] + text[end : end + 1]
-    is_plain_word = value.isalpha() and value.islower() and len(value) < 12
-    return is_plain_word and bool(re.search(r"\w", neighbours))
+    return _is_plain_word(value) and bool(re.search(r"\w", neighbours))
 
 
 def _without(text: str, spans: Iterable[Span]) -> str:

@@ -35,8 +35,9 @@ _HARMLESS_VALUE = re.compile(
     r"|\$[{(].*|\$[A-Z_]+|(~|\.\.?)/.*|(/[a-z0-9_.-]+){2,}/?|test_[a-z_]+|\S+\.\w+::\S+"
 )
 _QUOTED = r"""(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|"""
+# These two only look ahead, so that a stray quote hides no variable after it.
 _IN_A_FILE = re.compile(
-    rf"(?m)^[ \t#]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*{_QUOTED}`([^`]*)`|(.*))"
+    rf"(?m)^(?=[ \t#]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*{_QUOTED}`([^`]*)`|(.*)))"
 )
 _IN_A_COMMAND = re.compile(
     rf"(?<![\w-])(?=([\w-]+)(?:=|(?<=\w): +(?:Bearer |Basic |token )?){_QUOTED}([^\s\"';&|]+)))"

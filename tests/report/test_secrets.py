@@ -10,12 +10,14 @@ from go_loop.engine.masking import Secrets, fingerprint, reads_as
 from go_loop.engine.text import without_issue_links
 from go_loop.report.markdown import _plain
 from go_loop.report.page import list_page
+from go_loop.snags.cases import open_case
 from go_loop.store import secret_values
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 from tests.report.test_markdown import finished, report_on
 from tests.support import project
 from tests.support.project import LOG, PRD, agent
+from tests.support.runs import run_of
 
 VALUE = "madeUp0123456789Value"
 
@@ -30,6 +32,7 @@ VALUE = "madeUp0123456789Value"
         ("https://me:half…", "https://me:***…"),
         ("http://localhost:3000/@me ssh://git@host/r", None),
         (f"a{VALUE}b {VALUE}AndMore", "a***b ***"),
+        (f"{'x' * 200} a repost", None),
         ("postgres, in test_postgres", "***, in test_postgres"),
         (f"{'x' * 200} {VALUE[:9]}…", f"{'x' * 200} ***…"),
         (f"{VALUE[9:]} {'x' * 200}", f"*** {'x' * 200}"),
@@ -50,6 +53,7 @@ def test_a_fingerprint_is_enough_to_mask():
     [
         (".env", f"MAIL_TOKEN={VALUE}".encode()),
         (".env.local", f'\ufeffexport API_KEY="{VALUE}"\r\nA=b\r\n'.encode()),
+        (".env", f"# note: 'tis mine\nTOKEN={VALUE}\nA='b'".encode()),
         ("apps/web/.env.production", f"dbPassword = '{VALUE}' # mine\n".encode()),
         ("deploy/prod.env", f"PGPASSWORD={VALUE} # mine\r\n".encode("utf-16")),
         (".env", f"DATABASE_URL=postgres://me:{VALUE}@db/t\n".encode()),
@@ -168,3 +172,11 @@ def test_the_report_holds_neither_all_events_nor_all_words_in_memory(box):
     tracemalloc.stop()
     assert "Attempt 2000" in text
     assert peak < events.stat().st_size / 4
+
+
+def test_the_summary_for_webhooks_and_notifications_is_masked(box, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", VALUE)
+    run = run_of(ids=[f"rotate {VALUE}"])
+    run.root = run.home = run.tree = str(box.project)
+    case, _ = open_case(Records(locate(box.project)), run, run.plan.steps[0], "")
+    assert "story rotate *** is" in case.public
