@@ -12,6 +12,7 @@ from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.text import both_ends, counted, duration, joined, one_line, some
+from go_loop.plans.task import Task
 from go_loop.report.attempts import Attempt, History
 from go_loop.report.diffs import CommitDiff, FileDiff, read_diffs
 from go_loop.runs.commits import note_unfinished_commits
@@ -126,7 +127,17 @@ def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> A
         for step in run.plan.steps
     }
     account = secrets.mask_all(Account(run, now, found, stories, history.attempts, Secrets()))
+    account.run.plan.title = masked_title(run, secrets)
+    if run.plan.needs_promise:
+        account.run.plan.steps[0].title = account.run.plan.title
     return replace(account, secrets=secrets)
+
+
+def masked_title(run: Run, secrets: Secrets) -> str:
+    """A task's title was cut from its text, perhaps within a secret, so it is cut anew."""
+    if run.plan.needs_promise and run.plan.title.endswith("…"):
+        return Task(secrets.mask(run.plan.target)).read().plan.title
+    return secrets.mask(run.plan.title)
 
 
 def _diffs(records: Records, run: Run, diff_lines: int, secrets: Secrets) -> dict[str, CommitDiff]:

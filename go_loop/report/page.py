@@ -16,7 +16,7 @@ from go_loop.engine.masking import Secrets
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE
 from go_loop.engine.text import counted, duration, first_line, printable, shortened, tagged
-from go_loop.report.account import Account, Story, account_of
+from go_loop.report.account import Account, Story, account_of, masked_title
 from go_loop.report.attempts import timeline
 from go_loop.store.records import Records
 from go_loop.store.secrets import secrets_of, values_around
@@ -67,10 +67,14 @@ def list_page(records: Records, runs: list[Run], agents: list[dict[str, Any]], n
     rows = []
     for run in runs:
         active = run.having("active") if run.running and run.plan.has_stories else []
-        title, steps = secrets[run.id].mask_all((run.plan.title, active))
+        title = masked_title(run, secrets[run.id])
+        steps = secrets[run.id].mask_all(active)
         rows.append((run, title, steps, " · ".join(summaries.figures(run, now))))
     with_no_run = Secrets(frozenset(around))
     agents = [secrets.get(each.get("run_id", ""), with_no_run).mask_all(each) for each in agents]
+    titles = {run.id: title for run, title, _, _ in rows}
+    for agent in agents:
+        agent["task"] = titles.get(agent.get("run_id", ""), agent.get("task", ""))
     project = records.place.root.name
     return _render("list.html", is_live=True, project=project, rows=rows, agents=agents)
 

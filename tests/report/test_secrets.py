@@ -180,3 +180,11 @@ def test_the_summary_for_webhooks_and_notifications_is_masked(box, monkeypatch):
     run.root = run.home = run.tree = str(box.project)
     case, _ = open_case(Records(locate(box.project)), run, run.plan.steps[0], "")
     assert "story rotate *** is" in case.public
+
+
+def test_a_tasks_title_is_masked_before_it_is_cut(box):
+    box.commit()
+    box.env["MY_TOKEN"] = VALUE
+    box.cli("run", f"{'Log in. ' * 6}{VALUE} is the key", "--max-iterations", "1", *agent(box, ":"))
+    del box.env["MY_TOKEN"]
+    assert "Log in. \\*\\*\\* is the" in box.cli("report").stdout.splitlines()[0]
