@@ -185,6 +185,15 @@ def test_the_summary_for_webhooks_and_notifications_is_masked(box, monkeypatch):
 def test_a_tasks_title_is_masked_before_it_is_cut(box):
     box.commit()
     box.env["MY_TOKEN"] = VALUE
-    box.cli("run", f"{'Log in. ' * 6}{VALUE} is the key", "--max-iterations", "1", *agent(box, ":"))
+    result = box.cli(
+        "run",
+        f"{'Log in. ' * 6}{VALUE} is the key",
+        "--completion-promise",
+        "DONE",
+        "--max-iterations",
+        "1",
+        *agent(box, ":"),
+    )
+    assert "started run" in result.stdout, result.stderr
     del box.env["MY_TOKEN"]
     assert "Log in. \\*\\*\\* is the" in box.cli("report").stdout.splitlines()[0]
