@@ -36,6 +36,8 @@ def keep_copies(
     unwatched = set(by_agent).difference(*(backup.watched for backup in run.uncommitted.backups))
     for old in run.uncommitted.backups:
         if old.tree:
+            if old.asked_to == "undo":  # What is still there at a resume may now be adopted.
+                old.watched = old.lost
             continue
         same = {path for path in paths if digest(Path(old.folder, path)) == state.dirty[path]}
         old.watched = sorted({*old.lost, *(same - unwatched)})

@@ -66,7 +66,9 @@ def _was_discarded(run: Run, backup: Backup, path: str) -> bool:
             return False
     if not new_words:
         return not changed
-    return all(new_words.isdisjoint(_words_in(text)) for text in changed)
+    # A few of the words turn up again by chance, when other work replaces the change.
+    still_there = new_words & _words_in(" ".join(changed))
+    return len(still_there) < len(new_words) / 4
 
 
 def _next_commit(tree: Path, backup: Backup, path: str) -> str:

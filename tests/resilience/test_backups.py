@@ -132,6 +132,11 @@ def test_stopping_an_agent_that_worked_in_place_tells(box):
     [
         ("echo notes >new", "rm new", {"new": "notes\n"}),
         ("echo mine >>src/app.txt", "git restore src", {"src/app.txt": "one\ntwo\nmine\n"}),
+        (
+            "echo my plan for the week >>src/app.txt",
+            "git restore src; echo the story >>src/app.txt",
+            {"src/app.txt": "one\ntwo\nmy plan for the week\n"},
+        ),
         ("echo draft >new", "echo final >new", {}),
         ("echo x = 1 >>src/app.txt", "sed -i s/1/2/ src/app.txt", {}),
         ("echo draft >new", "git add new; git commit -qm new; git rm -q new", {}),
