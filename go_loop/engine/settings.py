@@ -31,6 +31,9 @@ class Settings:
     retry_wait: float = 10
     tests: bool = False
     no_proof: bool = False
+    sandbox_path: list[str] = field(default_factory=list)
+    sandbox_port: list[int] = field(default_factory=list)
+    no_sandbox: bool = False
     review: str = "auto"
     reviewer: str = ""
     review_model: str = ""

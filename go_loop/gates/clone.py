@@ -10,6 +10,7 @@ class CloneGate(Gate):
     def check(self, claim: Claim) -> GateResult:
         if not claim.claimed or not claim.run.plan.has_stories:
             return GateResult()
-        from go_loop.gates.out_of_clone import judge_hidden_files, judge_repositories
+        from go_loop.gates.clone_check.missing_files import judge_missing_files
+        from go_loop.gates.clone_check.repositories import judge_repositories
 
-        return judge_repositories(claim).merged(judge_hidden_files(claim))
+        return judge_repositories(claim).merged(judge_missing_files(claim))

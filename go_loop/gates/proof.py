@@ -52,4 +52,4 @@ def _prove(claim: Claim) -> Proof:
         Path(relative(run, run.folder)),
     )
     bench.announce(events.check_started("the story's tests on the old code"))
-    return prove(work, bench.logs, run.settings.verify_timeout, bench.stop, bench.env)
+    return prove(work, bench.logs, run.settings, bench.stop, bench.env)

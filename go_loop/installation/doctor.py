@@ -15,7 +15,9 @@ from go_loop.backends.claude import check_version
 from go_loop.backends.codex import CODEX
 from go_loop.backends.opencode import OPENCODE
 from go_loop.backends.program import Program
+from go_loop.checkouts.sandbox.choice import sandbox_for
 from go_loop.engine.errors import Refusal
+from go_loop.engine.settings import Settings
 from go_loop.installation.plugin import registration
 from go_loop.plans.defaults import configured
 from go_loop.runs import lookup
@@ -42,6 +44,7 @@ def examine(records: Records) -> list[Finding]:
         "git": check_git,
         "repository": lambda: check_no_operation(root),
         "tests": lambda: _tests(root),
+        "sandbox": lambda: sandbox_for(Settings(**configured(root)[0])).in_words(),
         "claude": check_version,
         **{each.name: partial(_optional, each) for each in (CODEX, OPENCODE) if which(each.name)},
         "plugin": _plugin,

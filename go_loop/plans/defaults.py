@@ -24,6 +24,9 @@ _PERSONAL = (
     "reviewer",
     "review_cmd",
     "setup",
+    "sandbox_path",
+    "sandbox_port",
+    "no_sandbox",
 )
 
 

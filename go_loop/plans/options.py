@@ -1,6 +1,7 @@
 """The options of a start, defined once for `/go`, the CLI and the config files."""
 
 import math
+import os
 import re
 from typing import Any
 
@@ -19,6 +20,16 @@ class Text(click.ParamType[str]):
         if not isinstance(value, str) or not value.strip() or re.match(r"--[a-z]", value):
             self.fail(f"it needs a value, and got {value!r}.", param, ctx)
         return value.strip()
+
+
+class FullPath(Text):
+    """A path that means the same in every folder, as one in the person's config file has to."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        path = os.path.expanduser(super().convert(value, param, ctx))
+        if not os.path.isabs(path):
+            self.fail(f"{value!r} is relative. Begin it with / or ~.", param, ctx)
+        return path
 
 
 class Amount(click.ParamType[float]):
@@ -88,6 +99,21 @@ LOOP_OPTIONS = [
     _switch("--allow-known-failures", "Tolerate the tests that were failing at the start."),
     _switch("--tests", "Check a task with the project's own tests."),
     _switch("--no-proof", "Do not run a story's tests on the old code."),
+    _value(
+        "--sandbox-path",
+        "PATH",
+        "A path that the old code may change. Repeatable.",
+        FullPath(),
+        many=True,
+    ),
+    _value(
+        "--sandbox-port",
+        "PORT",
+        "A local port that the old code may reach. Repeatable.",
+        click.IntRange(1, 65535),
+        many=True,
+    ),
+    _switch("--no-sandbox", "Run the old code unconfined. For a disposable machine."),
     _value(
         "--review",
         "WHEN",

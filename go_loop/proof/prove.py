@@ -8,22 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from go_loop.checkouts.sandbox.choice import WAY_OUT, NoSandbox
+from go_loop.checkouts.scratch import Checkout, Command, TestResults, scratch_copy
 from go_loop.engine.errors import Interrupted, Refusal
-from go_loop.engine.evidence import Check
 from go_loop.engine.proof import Proof
+from go_loop.engine.settings import Settings
 from go_loop.engine.text import first_lines, shortened
 from go_loop.proof.imports import exercises_new_code
 from go_loop.proof.narrow import narrow
-from go_loop.proof.scratch import Scratch, scratch_tree
 from go_loop.proof.split import Split, split_changes
 from go_loop.system import git
 from go_loop.system.shell import Shell
 from go_loop.system.stopping import Stop
 from go_loop.testing.baseline import Outcome
 from go_loop.testing.runners.log import read_log
-from go_loop.testing.runners.observe import observe
 from go_loop.testing.scripts import may_run_tests, steps_of
-from go_loop.testing.sources import read_sources
 
 # The old code hangs if it takes this many times as long as the new, and this much longer again.
 HANG_FACTOR, HANG_SECONDS = 3, 10.0
@@ -49,27 +48,17 @@ class Work(NamedTuple):
     verify_folder: Path
 
 
-class Result(NamedTuple):
-    check: Check
-    outcomes: list[Outcome]
-
-    @property
-    def passed(self) -> bool:
-        return self.check.passed and not self.tests("failed")
-
-    def tests(self, status: str) -> list[Outcome]:
-        return [test for test in self.outcomes if test.status == status]
-
-
 def prove(
-    work: Work, logs: Path, timeout: float, stop: Stop, env: Mapping[str, str] | None = None
+    work: Work, logs: Path, settings: Settings, stop: Stop, env: Mapping[str, str] | None = None
 ) -> Proof:
     """Raises only `Interrupted`. Any doubt gives a `Proof` that says why nothing is proven."""
-    began, shell = time.monotonic(), Shell(logs, timeout, stop, env=env)
+    began, shell = time.monotonic(), Shell(logs, settings.verify_timeout, stop, env=env)
     try:
-        proof = _prove(work, shell)
+        proof = _prove(work, settings, shell)
     except Interrupted:
         raise
+    except NoSandbox:
+        proof = Proof(reason="The old code was not run, since no sandbox holds on this machine.")
     except Exception as error:  # The proof is only a mark, so no fault in it may stop a run.
         reason = f"The proof could not be run: {shortened(' '.join(str(error).split()), 300)}"
         proof = Proof(reason=reason if shell.seconds_left() > 0 else OUT_OF_TIME)
@@ -77,7 +66,7 @@ def prove(
     return proof
 
 
-def _prove(work: Work, shell: Shell) -> Proof:
+def _prove(work: Work, settings: Settings, shell: Shell) -> Proof:
     base = work.base or git.read(work.tree, "hash-object", "-t", "tree", os.devnull)
     work = work._replace(tree=work.tree.resolve(), base=base)
     split = split_changes(work.tree, work.base, work.head, work.bookkeeping)
@@ -89,7 +78,9 @@ def _prove(work: Work, shell: Shell) -> Proof:
         return Proof(reason="The story added or changed no test.")
     if not work.verify and not suite:
         return Proof(reason="There is no command that runs the story's tests.")
-    with scratch_tree(work.tree, work.head, shell) as scratch:
+    commands = [Command(text, work.suite_folder) for text in suite]
+    commands += [Command(text, work.verify_folder) for text in work.verify]
+    with scratch_copy(work.tree, work.head, commands, settings, shell) as scratch:
         doubts = []
         for proof in Trial(work, split, scratch, shell).attempts(suite):
             if proof.proven:
@@ -101,9 +92,8 @@ def _prove(work: Work, shell: Shell) -> Proof:
 class Trial:
     """Runs commands in the scratch tree, on the story's code and on the old code."""
 
-    def __init__(self, work: Work, split: Split, scratch: Scratch, shell: Shell) -> None:
+    def __init__(self, work: Work, split: Split, scratch: Checkout, shell: Shell) -> None:
         self.work, self.split, self.scratch, self.shell = work, split, scratch, shell
-        self.sources = read_sources(scratch.root)
 
     def attempts(self, suite: list[str]) -> Iterator[Proof]:
         if self.split.tests or self.split.support:
@@ -118,35 +108,35 @@ class Trial:
             new = self._on_new_code(command, folder)
             # A runner that names no tests can still be credited if it ran no others.
             ran = (
-                self._own(new.tests("passed"))
+                self._own(new.having("passed"))
                 if new.outcomes
                 else command == narrowed and new.check.tests
             )
             if new.passed and ran:
                 return self._compare(command, folder, new, partial(self._judge_tests, new))
         if not new.passed:
-            return Proof(reason=f"`{whole}` does not pass in a scratch copy of the story's commit.")
+            return self._fails_in_scratch(whole)
         return Proof(reason=f"`{whole}` does not show that it ran any of the story's tests.")
 
     def _own(self, tests: list[Outcome]) -> list[Outcome]:
         """The story's own tests. If it changed only fixtures or snapshots, any test may be one."""
         return [test for test in tests if test.file in self.split.tests or not self.split.tests]
 
-    def _judge_tests(self, new: Result, old: Result) -> Proof:
+    def _judge_tests(self, new: TestResults, old: TestResults) -> Proof:
         files, log = list(self.split.tests or self.split.support), read_log(old.check)
         if old.passed:
             return Proof(reason="The story's tests pass on the old code too.")
         if old.check.timed_out:
             return Proof(True, how="hang", tests=files)
-        passing = {test.label for test in self._own(new.tests("passed"))}
-        failed = sorted(test.label for test in old.tests("failed") if test.label in passing)
+        passing = {test.label for test in self._own(new.having("passed"))}
+        failed = sorted(test.label for test in old.having("failed") if test.label in passing)
         if not new.outcomes and re.search(r"\b[1-9]\d* fail", log):
             failed = files
         cannot_import = _IMPORT_ERROR.search(log)
         if failed and not (cannot_import and "Assert" not in log):
             return Proof(True, how="failure", tests=failed)
-        did_not_load = any(not test.name for test in self._own(old.tests("failed")))
-        still_pass = passing and passing <= {test.label for test in old.tests("passed")}
+        did_not_load = any(not test.name for test in self._own(old.having("failed")))
+        still_pass = passing and passing <= {test.label for test in old.having("passed")}
         if still_pass or not (cannot_import or did_not_load):
             return Proof(reason="What fails on the old code is not one of the story's tests.")
         if not exercises_new_code(self.split, log):
@@ -157,9 +147,7 @@ class Trial:
         folder = self.work.verify_folder
         new = self._on_new_code(command, folder)
         if not new.passed:
-            return Proof(
-                reason=f"`{command}` does not pass in a scratch copy of the story's commit."
-            )
+            return self._fails_in_scratch(command)
         judge = partial(self._judge_verify, command)
         new_tests = {test.file for test in new.outcomes} & self.split.added
         return self._compare(command, folder, new, judge, new_tests | self._scripts_of(command))
@@ -179,7 +167,7 @@ class Trial:
             and (path in self.split.added or re.search("test|check|verify", path))
         }
 
-    def _judge_verify(self, command: str, old: Result) -> Proof:
+    def _judge_verify(self, command: str, old: TestResults) -> Proof:
         if old.check.passed:
             return Proof(reason=f"`{command}` passes on the old code too.")
         if old.check.exit_status in (126, 127):
@@ -194,12 +182,12 @@ class Trial:
         self,
         command: str,
         folder: Path,
-        new: Result,
-        judge: Callable[[Result], Proof],
+        new: TestResults,
+        judge: Callable[[TestResults], Proof],
         also_kept: Collection[str] = (),
     ) -> Proof:
         """The order is new, old, old, new, so a test that fails on every other run cannot pass."""
-        self.scratch.take_back(self.work.base, {*self.split.kept, *also_kept}, self.split.spliced)
+        self.scratch.undo(self.work.base, {*self.split.kept, *also_kept}, self.split.spliced)
         patience = HANG_FACTOR * new.check.seconds + HANG_SECONDS
         proof = judge(self._run(command, folder, patience))
         if not proof.proven:
@@ -210,20 +198,16 @@ class Trial:
             return proof
         return Proof(reason=UNSTEADY)
 
-    def _on_new_code(self, command: str, folder: Path) -> Result:
+    def _on_new_code(self, command: str, folder: Path) -> TestResults:
         self.scratch.check_out(self.work.head)
         return self._run(command, folder, self.shell.seconds_left())
 
-    def _run(self, command: str, folder: Path, seconds: float) -> Result:
-        shell = Shell(
-            self.shell.logs,
-            min(seconds, self.shell.seconds_left()),
-            self.shell.stop,
-            env=self.shell.env,
-        )
-        root = self.scratch.root
-        confined = self.scratch.confine(command, folder)
-        check, run = observe(confined, root / folder, root, shell, self.sources)
+    def _run(self, command: str, folder: Path, seconds: float) -> TestResults:
+        results = self.scratch.run_tests(Command(command, folder), seconds)
         if self.shell.seconds_left() <= 0:  # Our own deadline must not read as a hang.
             raise Refusal(OUT_OF_TIME)
-        return Result(check, run.outcomes)
+        return results
+
+    def _fails_in_scratch(self, command: str) -> Proof:
+        reason = f"`{command}` does not pass in a scratch copy of the story's commit."
+        return Proof(reason=f"{reason} {WAY_OUT}" if self.scratch.sandbox.name else reason)

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from go_loop.system import git
 
+LARGEST_FILE_READ = 1_000_000
+MOST_BYTES_READ = 5_000_000
 CODE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs|sh)$")
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:test_[^/]*|tests?)\.py$|_test\.(?:py|go)$|(?:^|/)tests/[^/]*\.rs$"
@@ -52,6 +54,9 @@ class Split:
 def split_changes(tree: Path, base: str, head: str, bookkeeping: Collection[str]) -> Split:
     rows = git.paths(tree, "diff-tree", "-r", "--name-status", base, head)
     split, rust = Split(), {}
+    sizes_before = _sizes(tree, base)
+    sizes_after = _sizes(tree, head)
+    room = MOST_BYTES_READ
     for status, path in zip(rows[::2], rows[1::2], strict=True):
         if status == "A":
             split.added.add(path)
@@ -59,7 +64,9 @@ def split_changes(tree: Path, base: str, head: str, bookkeeping: Collection[str]
             split.kept.add(path)
             continue
         edit = Edit("", status)  # Only code is read. Any other file just counts as changed.
-        if CODE.search(path):
+        size = max(sizes.get(path, 0) for sizes in (sizes_before, sizes_after))
+        if CODE.search(path) and size <= min(LARGEST_FILE_READ, room):
+            room -= size
             edit = Edit(
                 *(git.ask(tree, "cat-file", "blob", f"{c}:{path}") or "" for c in (base, head))
             )
@@ -67,12 +74,21 @@ def split_changes(tree: Path, base: str, head: str, bookkeeping: Collection[str]
             split.kept.add(path)
             if status != "D":
                 _note(split.tests if _TEST_FILE.search(path) else split.support, path, edit)
-        elif path.endswith(".rs") and status != "D":
+        elif path.endswith(".rs") and status != "D" and edit.after != status:
             rust[path] = edit
         else:
             _note(split.source, path, edit)
     _split_rust(split, rust)
     return split
+
+
+def _sizes(tree: Path, commit: str) -> dict[str, int]:
+    sizes = {}
+    for row in git.paths(tree, "ls-tree", "-r", "-l", commit):
+        fields, _, path = row.partition("\t")
+        size = fields.split()[-1]
+        sizes[path] = int(size) if size.isdigit() else 0
+    return sizes
 
 
 def _note(edits: dict[str, Edit], path: str, edit: Edit) -> None:

@@ -115,7 +115,7 @@ def starting_point(run: Run, tree: Path, stop: Stop) -> tuple[StartingPoint, str
     dirty = {path: was for path, was in state.dirty.items() if half_done.get(path) != was}
     start = StartingPoint(state.head, dirty, protected_files(tree, run.settings.protect))
     if run.plan.has_stories:
-        start.hidden = hidden_files(tree)
+        start.hidden = hidden_files(tree, stop)
     return start, fingerprint(tree, state, bookkeeping(run))
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from go_loop.engine.concerns import exposed_files, losses
 from go_loop.engine.run import Run
-from go_loop.proof.scratch import remove_stale_scratch_trees
+from go_loop.checkouts.temp_folder import remove_stale_folders
 from go_loop.runs import lookup
 from go_loop.runs.finish import tidy
 from go_loop.runs.transaction import edit, set_aside
@@ -34,7 +34,7 @@ def retire(records: Records, run: Run) -> None:
     if not stored.running:
         end_marked(run.process_mark)
         if run.plan.has_stories and Path(run.root).is_dir():
-            remove_stale_scratch_trees(Path(run.root))
+            remove_stale_folders(Path(run.root))
 
 
 def clear_the_way(records: Records, root: Path, resuming: str = "") -> list[str]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from go_loop.engine.settings import Settings
 from go_loop.proof.prove import Work, prove
 from go_loop.system.stopping import never
 from tests.support.sandbox import TOOLS
@@ -13,7 +14,9 @@ class Story:
     """Commits some files as the base, others as the story, and asks for the proof."""
 
     def __init__(self, box):
-        self.box, self.base = box, ""
+        self.box = box
+        self.base = ""
+        self.settings = {}
 
     def commit(self, files):
         for name, text in files.items():
@@ -31,7 +34,8 @@ class Story:
         )
 
     def prove(self, files, *suite, timeout=120, stop=never, **options):
-        proof = prove(self.work(files, *suite, **options), self.box.root / "logs", timeout, stop)
+        settings = Settings(verify_timeout=timeout, **self.settings)
+        proof = prove(self.work(files, *suite, **options), self.box.root / "logs", settings, stop)
         assert proof.proven != bool(proof.reason)
         assert not self.scratch_trees()
         return proof
@@ -43,7 +47,7 @@ class Story:
 @pytest.fixture
 def story(box):
     os.environ["PATH"] += f":{TOOLS / 'node_modules/.bin'}"
-    os.environ.update(GOCACHE=str(TOOLS / "go-cache"), GOPROXY="off", CGO_ENABLED="0")
+    os.environ.update(GOPROXY="off", CGO_ENABLED="0")
     os.environ.update(CARGO_NET_OFFLINE="true", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     os.environ["PYTEST_ADDOPTS"] = "-p no:unraisableexception"  # It collects garbage at exit.
     return Story(box)

@@ -103,8 +103,12 @@ def test_a_fault_is_a_reason_and_a_cancel_is_raised(box, story):
     story.base = "0" * 40
     assert "could not be run" in story.prove(OLD, SUITE).reason
     story.begin(OLD)
+
+    def has_begun():
+        return any((folder / "home/began").exists() for folder in story.scratch_trees())
+
     with pytest.raises(Interrupted):
-        story.prove(NEW, verify=["touch ~/began; sleep 600"], stop=(box.home / "began").exists)
+        story.prove(NEW, verify=["touch ~/began; sleep 600"], stop=has_begun)
     wait_for(lambda: not story.scratch_trees())
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from go_loop.proof.scratch import remove_stale_scratch_trees
+from go_loop.checkouts.temp_folder import remove_stale_folders
 from tests.support.sandbox import REPO, wait_for
 
 TEST = """import unittest, calc, dependency
@@ -92,8 +92,8 @@ def test_a_submodule_is_there(box, story):
 def test_a_scratch_tree_is_removed_after_a_crash_but_not_while_in_use(box, story):
     story.begin({"one": "0"})
     script = """from pathlib import Path
-from go_loop.proof.scratch import Shell, scratch_tree
-with scratch_tree(Path.cwd(), "HEAD", Shell(Path.home(), 60)):
+from go_loop.checkouts.scratch import Settings, Shell, scratch_copy
+with scratch_copy(Path.cwd(), "HEAD", [], Settings(), Shell(Path.home(), 60)):
     input("ready\\n")
 """
     env = {**box.env, "PYTHONPATH": str(REPO)}
@@ -103,8 +103,8 @@ with scratch_tree(Path.cwd(), "HEAD", Shell(Path.home(), 60)):
         (in_use,) = story.scratch_trees()
         after_power_cut = in_use.with_name(in_use.name.replace(f"-{child.pid}-", "-99999999-"))
         after_power_cut.mkdir()
-        remove_stale_scratch_trees(box.project)
+        remove_stale_folders(box.project)
         wait_for(lambda: not after_power_cut.exists())
-        assert (in_use / "my project/one").exists()
+        assert (in_use / "copy/my project/one").exists()
         child.kill()
     wait_for(lambda: not story.scratch_trees())

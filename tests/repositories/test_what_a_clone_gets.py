@@ -61,3 +61,54 @@ def test_a_worker_has_the_submodules_and_cannot_set_one_back(box):
     result = box.cli("run", PRD, "--jobs", "3", *agent(box, work + do("$n")))
     assert (result.returncode, sorted(turns(box))) == (0, list("1233")), result.stdout
     assert (box.read("lib/v"), box.sh("git status -s")) == ("2\n", "")
+
+
+def to_check(box):
+    items = box.status()["needs_a_person"]
+    return " ".join(item["text"] for item in items if item["kind"] == "to check")
+
+
+def only_its_own_files(story):
+    return f"echo helper >f{story}.txt; flag {story}; git add f*.txt {PRD}; git commit -qm work"
+
+
+@pytest.mark.parametrize(
+    "hide",
+    [
+        ":",
+        "echo helper.txt >>.git/info/exclude",
+        "touch helper.txt; git add .; git commit -qm empty",
+        "touch helper.txt; git add .; git commit -qm e; git update-index --skip-worktree h*",
+    ],
+)
+def test_a_file_of_the_persons_that_the_checks_need_is_named_and_not_ordered_in(box, hide):
+    project.make(box, project.stories(1, s1={"verify": "grep theirs helper.txt"}))
+    box.sh(hide)
+    box.write("helper.txt", "theirs")
+    box.cli("run", PRD, "--strict", *agent(box, only_its_own_files(1)))
+    assert turns(box) == ["1"]
+    assert "They need helper.txt" in to_check(box)
+
+
+def test_an_old_ignored_file_that_the_agent_changed_is_not_ordered_in(box):
+    box.write(".gitignore", ".env\n")
+    box.write(".env", "KEY=1\n")
+    project.make(box, 1, verify="grep KEY .env")
+    box.cli("run", PRD, *agent(box, f"echo LEVEL=2 >>.env; {do(1)}"))
+    assert turns(box) == ["1"]
+    assert "They need .env" in to_check(box)
+
+
+def test_a_check_that_cannot_run_in_the_copy_does_not_pass_in_silence(box):
+    box.write(".gitignore", "lib/\n")
+    project.make(box, 1, verify=f"touch '{box.home}/outside'")
+    box.cli("run", PRD, *agent(box, f"mkdir lib; touch lib/calc; {do(1)}"))
+    assert "could not tell whether the checks need lib/calc" in to_check(box)
+
+
+def test_what_an_earlier_run_left_ignored_still_counts(box):
+    box.write(".gitignore", "lib/\n")
+    project.make(box, project.stories(1, s1={"verify": "test -e lib/calc"}))
+    box.cli("run", PRD, "--max-iterations", "1", *agent(box, "mkdir lib; touch lib/calc"))
+    box.cli("run", PRD, *agent(box, do(1)))
+    assert "They need lib/calc" in to_check(box)

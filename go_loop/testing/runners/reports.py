@@ -30,7 +30,7 @@ def install_hooks(folder: Path, root: Path, env: Mapping[str, str]) -> dict[str,
     preload = f"--require {json.dumps(str(node), ensure_ascii=False)}"
     return {
         "GO_LOOP_HOOKS": str(folder),
-        "GO_LOOP_TREES": "\n".join([str(root), *_other_trees(root)]),
+        "GO_LOOP_TREES": env.get("GO_LOOP_TREES") or "\n".join([str(root), *_other_trees(root)]),
         "PYTHONPATH": os.pathsep.join(filter(None, (str(folder), env.get("PYTHONPATH")))),
         "NODE_OPTIONS": f"{env.get('NODE_OPTIONS', '')} {preload}".strip(),
         "GOFLAGS": f"{_go_flags()} -test.v".strip(),  # unlike -v, only `go test` takes it

@@ -1,0 +1,1 @@
+"""Other checkouts of the person's repository, and the one way to run tests in a scratch copy."""
