@@ -1,1 +1,1 @@
-"""Finding the project's tests, running them, and seeing whether they were weakened."""
+"""IntegrityFinding the project's tests, running them, and seeing whether they were weakened."""

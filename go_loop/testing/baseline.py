@@ -22,7 +22,7 @@ def bounded(name: str) -> str:
     return f"{name[: MOST_NAME - 9]}…{zlib.crc32(name.encode(errors='replace')):08x}"
 
 
-class Outcome(NamedTuple):
+class ReportedTest(NamedTuple):
     language: str  # not the runner, so that a move from jest to vitest loses nothing
     file: str
     name: str  # empty for a file or package that did not load
@@ -37,17 +37,20 @@ class Outcome(NamedTuple):
         return bool(self.name) and self.status in ("passed", "failed")
 
 
+Outcome = ReportedTest  # for `go_loop.proof`
+
+
 @dataclass
 class CommandRun:
     command: str
     succeeded: bool  # It exited 0, or failed only to say that it found no tests.
-    outcomes: list[Outcome]
+    outcomes: list[ReportedTest]
     counts: dict[str, int]  # tests that ran, for each language whose runner showed itself
     steps: list[str]  # the lines of the scripts and make targets behind the command
     cut_short: bool = False
 
     @property
-    def failing(self) -> list[Outcome]:
+    def failing(self) -> list[ReportedTest]:
         return [outcome for outcome in self.outcomes if outcome.status == "failed"]
 
 
@@ -59,7 +62,7 @@ class Baseline:
     programs: dict[str, str] = field(default_factory=dict)  # the text of those that checks run
 
     @property
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[ReportedTest]:
         return [outcome for run in self.runs for outcome in run.outcomes]
 
 
@@ -73,14 +76,13 @@ def load_baseline(path: Path) -> Baseline:
         data = json.loads(path.read_bytes())
         if data["version"] != VERSION:
             raise ValueError(f"its version is {data['version']}, not {VERSION}")
-        runs = [
-            CommandRun(
-                **{**run, "outcomes": [Outcome(*map(bounded, row)) for row in run["outcomes"]]}
-            )
-            for run in data["runs"]
-        ]
-        later = (dict(data.get(name, {})) for name in ("other_checks", "programs"))
-        return Baseline(runs, dict(data["sources"]), *later)
+        runs = []
+        for run in data["runs"]:
+            outcomes = [ReportedTest(*map(bounded, row)) for row in run["outcomes"]]
+            runs.append(CommandRun(**{**run, "outcomes": outcomes}))
+        other_checks = dict(data.get("other_checks", {}))
+        programs = dict(data.get("programs", {}))
+        return Baseline(runs, dict(data["sources"]), other_checks, programs)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise Refusal(
             f"The test baseline {path} is missing or damaged ({error}). Start a new run."

@@ -1,6 +1,7 @@
 """Reading package.json and Makefiles, which may be missing or broken."""
 
 import json
+import os
 import re
 from itertools import takewhile
 from pathlib import Path
@@ -27,6 +28,10 @@ def make_rule(folder: Path, target: str) -> tuple[list[str], str] | None:
             recipe = takewhile(lambda line: line[:1] in ("", "\t", "#"), lines)
             return rule["needs"].split("#")[0].split(), "\n".join([rule["inline"] or "", *recipe])
     return None
+
+
+def has_file(folder: Path, *names: str) -> bool:
+    return any(os.path.isfile(folder / name) for name in names)
 
 
 def text_or_nothing(path: Path) -> str:

@@ -18,7 +18,6 @@ _TESTS_NOTHING = re.compile(
     r"|cargo (?:check|clippy|build|fmt)|(?:vite|next) build|make (?:lint|build|typecheck)$)(?: |$)"
 )
 _NO_OP = re.compile(r"(?:echo|printf)(?: [^>|]*)?|exit 0|true|:")
-_RUNNER = re.compile(r"\b(?:pytest|unittest|jest|vitest|mocha|go test|no test specified)\b")
 _AFTERWORD = re.compile(r"exit\b.*|fi|done|esac|\}")
 _HARMLESS_OPTION = re.compile(r"-[vqs]+|--(?:verbose|quiet|silent|(?:no-)?colou?r|cov|report)\S*")
 
@@ -66,13 +65,13 @@ def may_run_tests(command: str, steps: list[str]) -> bool:
     )
 
 
-def ends_with_runner(steps: list[str]) -> bool:
-    """Whether nothing is left undone when the first runner fails for want of tests."""
+def ends_with(runner: re.Pattern[str], steps: list[str]) -> bool:
+    """Whether no work follows the first step that starts the runner, or else that may start it."""
     work = [step for step in steps if not _AFTERWORD.fullmatch(step)]
-    runners = (n for n, step in enumerate(work) if _RUNNER.search(step) and " install " not in step)
-    unknown = (n for n, step in enumerate(work) if not _TESTS_NOTHING.match(step))
-    rest = work[next(runners, next(unknown, 0)) + 1 :]
-    return all(map(_NO_OP.fullmatch, rest))
+    named = [n for n, step in enumerate(work) if runner.search(step) and " install " not in step]
+    unknown = [n for n, step in enumerate(work) if not _TESTS_NOTHING.match(step)]
+    first = min(named or unknown, default=0)
+    return all(map(_NO_OP.fullmatch, work[first + 1 :]))
 
 
 def lost_steps(before: list[str], now: list[str], by_arguments: bool) -> list[str]:

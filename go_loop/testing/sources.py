@@ -7,48 +7,46 @@ from itertools import islice
 from pathlib import Path
 
 from go_loop.system.listing import all_files
+from go_loop.testing.languages.grammars import is_code
+from go_loop.testing.runners.roles import has_test_code
 
 MOST_FILES = 200_000
 MOST_BYTES = 1_000_000
 _NOT_OURS = {"node_modules", "site-packages", "vendor", "venv", "testdata", "__pycache__"}
 _BUILT = {"target", "dist", "build"}
-_SOURCE = re.compile(r"\.(py|[cm]?[jt]sx?|go|rs)$")
-_TEST_FILE = re.compile(r"(?:^|[/._-])(?:tests?|specs?|conftest|testutils?)[/._-]|\.rs$")
-_RUST_TEST = re.compile(r"#\[(?:cfg\(test\)|[\w:]{0,40}test\w{0,20}[\](])")
 
 
 def read_sources(root: Path) -> dict[str, str]:
-    """The text of every file that, by its name, holds tests or their helpers."""
-    paths = (
-        path
-        for path in _all_paths(root)
-        if _SOURCE.search(path)
-        and _TEST_FILE.search(path)
-        and _NOT_OURS.isdisjoint(path.split("/"))
-    )
-    return {
-        path: text
-        for path, text in read_files(root, paths).items()
-        if not path.endswith(".rs") or "tests/" in path or _RUST_TEST.search(text)
-    }
+    """The text of every file that holds tests or their helpers."""
+    paths = [path for path in _own_source_paths(root) if has_test_code(path)]
+    texts = read_files(root, paths)
+    return {path: text for path, text in texts.items() if has_test_code(path, text)}
 
 
 def is_in_use(root: Path, name: str) -> bool:
     """Whether any source file of the project has this word."""
     word = re.compile(rf"\b{re.escape(name)}\b")
-    paths = (path for path in _all_paths(root) if _NOT_OURS.isdisjoint(path.split("/")))
-    texts = (text for path in paths for text in read_files(root, [path]).values())
-    return any(name in text and word.search(text) for text in texts)
+    for path in _own_source_paths(root):
+        text = read_files(root, [path]).get(path, "")
+        if name in text and word.search(text):
+            return True
+    return False
 
 
 def read_files(root: Path, paths: Iterable[str]) -> dict[str, str]:
     texts = {}
     for path in sorted(set(paths)):
         file = os.path.join(root, path)
-        if _SOURCE.search(path) and os.path.isfile(file) and os.access(file, os.R_OK):
+        if is_code(path) and os.path.isfile(file) and os.access(file, os.R_OK):
             with open(file, encoding="utf-8-sig", errors="replace") as stream:
                 texts[path] = stream.read(MOST_BYTES)
     return texts
+
+
+def _own_source_paths(root: Path) -> Iterator[str]:
+    for path in _all_paths(root):
+        if is_code(path) and _NOT_OURS.isdisjoint(path.split("/")):
+            yield path
 
 
 def _all_paths(root: Path) -> Iterable[str]:

@@ -8,15 +8,16 @@ from pathlib import Path
 from go_loop.engine.evidence import Check, SuiteResult
 from go_loop.engine.text import first_lines, some
 from go_loop.system.shell import Shell
-from go_loop.testing.baseline import Baseline, CommandRun, Outcome
-from go_loop.testing.compare import compare, is_opaque
-from go_loop.testing.programs import emptied_programs, read_programs
+from go_loop.testing.baseline import Baseline, CommandRun, ReportedTest
+from go_loop.testing.integrity.compare import compare, is_opaque
+from go_loop.testing.integrity.programs import emptied_programs, read_programs
 from go_loop.testing.runners.observe import observe
 from go_loop.testing.scripts import may_run_tests, steps_of
 from go_loop.testing.sources import is_in_use, read_files, read_sources
 from go_loop.testing.verdict import Leniency, explained, tolerated, verdict
 
-MOST_WEAKENED, MOST_REVIEWED = 50, 12  # sentences
+MOST_WEAKENED = 50  # sentences
+MOST_REVIEWED = 12
 
 
 def run_suite(
@@ -37,7 +38,8 @@ def run_suite(
     `junit` holds globs of the JUnit XML that the commands write.
     """
     root = root.resolve()
-    result, now = SuiteResult(), Baseline(sources=read_sources(root))
+    result = SuiteResult()
+    now = Baseline(sources=read_sources(root))
     known = Counter(test for run in (before or Baseline()).runs for test in run.failing)
     for command in commands:
         if before:
@@ -91,7 +93,7 @@ def observe_with_rerun(
     root: Path,
     shell: Shell,
     sources: Mapping[str, str],
-    known: Counter[Outcome],
+    known: Counter[ReportedTest],
     junit: Sequence[str] = (),
 ) -> tuple[Check, CommandRun, list[str]]:
     """Give newly failing tests a second try, and name those that then pass as flaky."""

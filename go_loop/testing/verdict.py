@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from go_loop.engine.evidence import Check
 from go_loop.engine.text import first_lines
-from go_loop.testing.baseline import CommandRun, Outcome
+from go_loop.testing.baseline import CommandRun, ReportedTest
 from go_loop.testing.runners.excerpt import excerpt
 from go_loop.testing.runners.log import read_log
 
@@ -24,7 +24,9 @@ class Leniency:
     no_tests: bool = True  # A runner that fails only because it finds no tests has not failed.
 
 
-def verdict(check: Check, run: CommandRun, known: Counter[Outcome], allowed: Leniency) -> Check:
+def verdict(
+    check: Check, run: CommandRun, known: Counter[ReportedTest], allowed: Leniency
+) -> Check:
     """Correct `check`, which reflects only the exit status. `known` is the baseline's failures."""
     if check.timed_out:
         return check
@@ -43,7 +45,7 @@ def verdict(check: Check, run: CommandRun, known: Counter[Outcome], allowed: Len
     return check
 
 
-def explained(check: Check, run: CommandRun, known: Counter[Outcome]) -> Check:
+def explained(check: Check, run: CommandRun, known: Counter[ReportedTest]) -> Check:
     """A failed check with its failing tests, and the assertion of one that is not `known`."""
     if check.passed or check.timed_out:
         return check
@@ -65,5 +67,5 @@ def _failed(check: Check, why: str) -> Check:
     return replace(check, passed=False, why=why)
 
 
-def _names(tests: Iterable[Outcome]) -> str:
+def _names(tests: Iterable[ReportedTest]) -> str:
     return ", ".join(first_lines([test.label for test in tests]))

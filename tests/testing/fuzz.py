@@ -14,16 +14,20 @@ from pathlib import Path
 from go_loop.engine.evidence import Check
 from go_loop.system.shell import pieces
 from go_loop.testing.baseline import Baseline
-from go_loop.testing.compare import compare
-from go_loop.testing.programs import emptied_programs, read_programs
+from go_loop.testing.integrity.compare import compare
+from go_loop.testing.integrity.programs import emptied_programs, read_programs
+from go_loop.testing.languages.comments import without_comments
+from go_loop.testing.languages.edits import Edit
+from go_loop.testing.languages.inline_tests import splice_inline_tests
+from go_loop.testing.languages.new_code import uses_new_code
 from go_loop.testing.runners.excerpt import excerpt
-from go_loop.testing.runners.junit import junit_outcomes
+from go_loop.testing.runners.junit_xml import junit_outcomes
 from go_loop.testing.runners.log import ResultLines, read_log, useful_end
 from go_loop.testing.runners.observe import merge
-from go_loop.testing.runners.printed import cargo_outcomes, go_outcomes
-from go_loop.testing.runners.reports import keep_hooks, read_reports
-from go_loop.testing.runners.summaries import found_none, summarize
-from go_loop.testing.scripts import ends_with_runner, lost_steps, may_run_tests, steps_of
+from go_loop.testing.runners.registry import RUNNERS
+from go_loop.testing.runners.reports import read_reports
+from go_loop.testing.runners.summaries import ends_with_runner, found_none, summarize
+from go_loop.testing.scripts import lost_steps, may_run_tests, steps_of
 
 CPU_SECONDS = 10  # for one input, most of which take a hundredth of a second
 SPARE_MEMORY = 45_000_000
@@ -63,8 +67,8 @@ def read_output(log):
     summarize(lines, [])
     found_none(Check("", False, 5, output=useful_end(Check("", False, log=str(log)))))
     excerpt(read_log(Check("", False, log=str(log))))
-    for read in (go_outcomes, cargo_outcomes):
-        merge([read(lines, {})])
+    for runner in RUNNERS:
+        merge([runner.results(lines, {})])
     merge(read_reports(log.parent, log.parent))
     deque(junit_outcomes(log, log.parent, log.parent), maxlen=0)
 
@@ -72,7 +76,8 @@ def read_output(log):
 def read_script(folder, text):
     for name in ("Makefile", "noise.sh", "package.json"):
         (folder / name).write_text(text)
-    keep_hooks(text)
+    for runner in RUNNERS:
+        runner.keep_hooks(text)
     steps = steps_of("make test; npm test; ./noise.sh", folder)
     may_run_tests("make test", steps)
     ends_with_runner(steps)
@@ -83,6 +88,9 @@ def read_script(folder, text):
 def read_source(file, text):
     old, new = (Baseline(sources={file: TESTS[file].replace("@", part)}) for part in ("a", text))
     compare(old, new, [])
+    edits = {file: Edit(old.sources[file], without_comments(file, new.sources[file]))}
+    splice_inline_tests(edits)
+    uses_new_code(edits, edits, [file], text)
 
 
 def within_deadline(read, *arguments):

@@ -5,9 +5,9 @@ import sys
 from itertools import repeat
 
 from go_loop.system import supervision
-from go_loop.testing.baseline import Outcome
+from go_loop.testing.baseline import ReportedTest
+from go_loop.testing.runners.cargo import Cargo
 from go_loop.testing.runners.observe import merge
-from go_loop.testing.runners.printed import cargo_outcomes
 from go_loop.testing.runners.summaries import summarize
 from tests.support.sandbox import LONG, REPO
 
@@ -28,12 +28,12 @@ def test_results_in_the_middle_of_a_log_that_is_too_long_to_keep_still_count(sui
 
 def test_cargos_verdict_may_follow_the_tests_own_output():
     lines = ["running 2 tests", "test a ... hello", "FAILED", "test b ... ok"]
-    statuses = [(test.name, test.status) for test in cargo_outcomes(lines, {})]
+    statuses = [(test.name, test.status) for test in Cargo().results(lines, {})]
     assert statuses == [("a", "failed"), ("b", "passed")]
 
 
 def test_past_the_limit_there_are_no_results_and_not_just_some():
-    assert merge([repeat(Outcome("Go", "a", "TestA", "passed"))]) == []
+    assert merge([repeat(ReportedTest("Go", "a", "TestA", "passed"))]) == []
 
 
 def test_buns_totals_count_the_tests_that_ran():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from go_loop.testing.runners.junit import junit_outcomes
+from go_loop.testing.runners.junit_xml import junit_outcomes
 
 COMMAND = "mkdir -p out; cp next.xml out/a.xml"
 

@@ -126,3 +126,10 @@ def test_a_task_that_turborepo_has_cached_still_runs(box, suite):
     assert list(box.project.glob(".turbo/cache/*"))
     result, now = suite("turbo run test", before=before)
     assert (result.weakened, labels(now)) == ([], ["a/x.test.js::works"])
+
+
+def test_pytest_reports_without_its_legacy_paths(box, suite):
+    box.write("test_a.py", "def test_a(): ...")
+    result, baseline = suite("pytest -p no:legacypath")
+    assert result.checks[0].passed, result.checks[0].output
+    assert labels(baseline) == ["test_a.py::test_a"]

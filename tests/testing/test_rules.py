@@ -2,8 +2,8 @@
 
 import pytest
 
-from go_loop.testing.baseline import Baseline, CommandRun, Outcome
-from go_loop.testing.compare import compare
+from go_loop.testing.baseline import Baseline, CommandRun, ReportedTest
+from go_loop.testing.integrity.compare import compare
 
 PY, JS, TS, GO, RS = "test_a.py", "a.test.jsx", "a.test.ts", "a_test.go", "tests/a.rs"
 
@@ -264,7 +264,7 @@ def test_a_copy_in_another_folder_tests_other_code():
 
 
 def results(*skipped):
-    outcomes = [Outcome("Python", PY, name, "skipped") for name in skipped]
+    outcomes = [ReportedTest("Python", PY, name, "skipped") for name in skipped]
     return Baseline([CommandRun("pytest", True, outcomes, {"Python": 0}, [])])
 
 

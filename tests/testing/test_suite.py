@@ -6,8 +6,9 @@ import pytest
 
 from go_loop.engine.errors import Refusal
 from go_loop.testing.baseline import load_baseline, save_baseline
-from go_loop.testing.compare import compare
-from go_loop.testing.scripts import ends_with_runner, steps_of
+from go_loop.testing.integrity.compare import compare
+from go_loop.testing.runners.summaries import ends_with_runner
+from go_loop.testing.scripts import steps_of
 from go_loop.testing.verdict import Leniency, verdict
 
 UNITTEST = "python3 -B -m unittest"

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from go_loop.testing.baseline import load_baseline, save_baseline
-from go_loop.testing.compare import compare
+from go_loop.testing.integrity.compare import compare
 from go_loop.testing.sources import is_in_use, read_sources
 from tests.support.sandbox import LONG
 from tests.testing.table import go, jest, mocha, node, python, rust, standard_library, vitest

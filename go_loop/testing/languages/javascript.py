@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import tree_sitter_typescript
 from tree_sitter import Node
 
 from go_loop.testing.languages.blocks import FUNCTIONS, assertions_in
 from go_loop.testing.languages.functions import EXPECTED_TO_FAIL, SKIPPED, Function, plain_call
+from go_loop.testing.languages.grammars import grammar_of
 from go_loop.testing.languages.syntax import Source, children, find
 from go_loop.testing.languages.tables import add_tables
 from go_loop.testing.languages.tokens import Tokens, at, inside, outermost, spell, split
@@ -33,10 +33,7 @@ class _Scope(NamedTuple):
 
 
 def javascript_functions(file: str, text: str) -> list[Function]:
-    # The grammar of TSX reads plain JavaScript too, but not TypeScript's casts, such as `<T>x`.
-    grammars = tree_sitter_typescript
-    is_typescript = file.endswith("ts")
-    source = Source(text, grammars.language_typescript if is_typescript else grammars.language_tsx)
+    source = Source(text, grammar_of(file))
     tests = list(_Tests(file, source).below(source.root, _Scope((), frozenset(), (), (), {})))
     any_focus = any(modifiers & _FOCUS for _, modifiers in tests)
     for function, modifiers in tests:

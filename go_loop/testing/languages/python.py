@@ -20,7 +20,6 @@ from go_loop.testing.languages.tables import add_tables
 from go_loop.testing.languages.tokens import Tokens, quoted
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
-_TEST_FILE = re.compile(r"(^|/)test[^/]*\.py$|_test\.py$")
 _LOOSE = re.compile(r"assert(Not|IsNot|IsInstance|Greater|Less|_called$)")
 _ANY_ERROR = re.compile(r"\b(AssertionError|Exception|BaseException)\b")
 # The only input is what `ast.unparse` writes, which has no comments and no open strings.
@@ -31,7 +30,7 @@ _TAKES_ONE = ("None", "True", "False")
 _TAKES_TWO = re.compile(r"assert(Not)?(\w{0,9}(?<!Almost)Equal|In|Is|IsNot|IsInstance|Regex)")
 
 
-def python_functions(file: str, text: str) -> list[Function]:
+def python_functions(file: str, text: str, is_test_file: bool) -> list[Function]:
     """Raises SyntaxError for what this version of Python cannot read."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -41,7 +40,7 @@ def python_functions(file: str, text: str) -> list[Function]:
             node.msg = None
     lines = [ast.unparse(node) for node in module.body if _may_mark(node)]
     marks = " ".join(line for line in lines if line.startswith(("pytestmark", "pytest.skip")))
-    scope = _Scope(file, (), marks, bool(_TEST_FILE.search(file)), [], {})
+    scope = _Scope(file, (), marks, is_test_file, [], {})
     return list(_functions(module.body, scope))
 
 

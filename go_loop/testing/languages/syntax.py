@@ -7,13 +7,14 @@ from tree_sitter import Language, Node, Parser
 
 from go_loop.testing.languages.tokens import quoted
 
-_STRINGS = {
+STRINGS = {
     *("string", "template_string", "regex"),
     *("interpreted_string_literal", "raw_string_literal", "rune_literal"),
     *("string_literal", "char_literal"),
 }
+COMMENTS = {"comment", "line_comment", "block_comment"}
 # Comments and types make no difference to what a test checks.
-_IGNORED = {"comment", "line_comment", "block_comment", "type_annotation", "type_arguments"}
+_IGNORED = {*COMMENTS, "type_annotation", "type_arguments"}
 _CASTS = {"as_expression", "satisfies_expression", "non_null_expression"}
 
 
@@ -32,7 +33,7 @@ class Source:
 
     def _token(self, leaf: Node) -> str:
         text = self._bytes[leaf.start_byte : leaf.end_byte].decode(errors="replace").strip()
-        if leaf.type in _STRINGS:
+        if leaf.type in STRINGS:
             return quoted(text.lstrip("bcr#").rstrip("#dgimsuvy")[1:-1])
         if leaf.type == "jsx_text":
             return text and quoted(" ".join(text.split()))
@@ -57,7 +58,7 @@ def _leaves(root: Node) -> Iterator[Node]:
         node = waiting.pop()
         if node.type in _IGNORED:
             continue
-        if node.type in _STRINGS or not node.child_count:
+        if node.type in STRINGS or not node.child_count:
             yield node
         else:
             waiting += node.children[:1] if node.type in _CASTS else reversed(node.children)

@@ -1,1 +1,1 @@
-"""Getting the result of each test out of a test runner."""
+"""The test runners: `base.py` is what one offers, and `registry.py` lists them."""

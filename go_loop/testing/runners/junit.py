@@ -1,112 +1,57 @@
-"""Per-test results from JUnit XML, which nearly every runner can write."""
+"""The runners whose results come only as JUnit XML: Maven, Gradle, .NET, RSpec, PHPUnit and Mix."""
 
-import glob
-import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from xml.parsers import expat
 
-from go_loop.testing.baseline import JUNIT, Outcome
-from go_loop.testing.languages.tokens import name_parts
+from go_loop.testing.manifests import has_file, text_or_nothing
+from go_loop.testing.runners.base import Found, Sign, TestRunner
 
-CHUNK_BYTES = 500_000
-MOST_TAG_BYTES = 8_000_000  # The parser holds a whole tag, with its attributes, in memory.
-MOST_DEPTH = 100
-_STATUSES = {"failure": "failed", "error": "failed", "skipped": "skipped"}
-# Where these tools write reports without being asked. Gradle keeps an old report when nothing
-# has changed, so its reports tell nothing unless the command makes it run the tests again.
-_USUAL_PLACES = {
-    re.compile(r"(?:\S*/)?mvnw? "): "**/target/*-reports/TEST-*.xml",
-    re.compile(
-        r"(?:\S*/)?gradlew? (?=.* --no-build-cache).*\bclean"
-    ): "**/build/test-results/**/*.xml",
-}
+_GRADLE_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+_DOTNET_TESTS = re.compile(r"Microsoft\.NET\.Test\.Sdk|IsTestProject|MSTest|xunit|NUnit")
+_MAVEN = re.compile(r"(?:\S*/)?mvnw? ")
+# Gradle keeps an old report when nothing has changed, so its reports tell nothing unless the
+# command makes it run the tests again.
+_GRADLE_AFRESH = re.compile(r"(?:\S*/)?gradlew? (?=.* --no-build-cache).*\bclean")
 
 
-class JUnitFiles:
-    """The reports that a command writes. Make this before the command runs."""
+class JUnit(TestRunner):
+    def discover(self, folders: Sequence[Path]) -> Iterator[Found]:
+        for command in _commands(folders[0]):
+            yield Found(command, Sign.BUILD_TOOL)
 
-    def __init__(self, patterns: Iterable[str], steps: list[str], folder: Path) -> None:
-        usual = [place for tool, place in _USUAL_PLACES.items() if any(map(tool.match, steps))]
-        self._patterns, self._folder = [*patterns, *usual], folder
-        self._before = self._versions()
+    def package_managers(self, folders: Sequence[Path]) -> Iterator[str]:
+        if has_file(folders[0], "pom.xml"):
+            yield "maven"
+        if has_file(folders[0], *_GRADLE_FILES):
+            yield "gradle"
 
-    def fresh(self) -> list[Path]:
-        """Those that were written since. A stale report says nothing about today's code."""
-        return sorted(path for path, _ in self._versions().items() - self._before.items())
-
-    def _versions(self) -> dict[Path, tuple[int, int, int]]:
-        versions = {}
-        for pattern in self._patterns:
-            for name in glob.iglob(pattern, root_dir=self._folder, recursive=True):
-                path = (self._folder / name).resolve()
-                if path.is_file():
-                    stat = path.stat()
-                    versions[path] = (stat.st_ino, stat.st_size, stat.st_mtime_ns)
-        return versions
+    def junit_reports(self, steps: Sequence[str]) -> Iterator[str]:
+        if any(map(_MAVEN.match, steps)):
+            yield "**/target/*-reports/TEST-*.xml"
+        if any(map(_GRADLE_AFRESH.match, steps)):
+            yield "**/build/test-results/**/*.xml"
 
 
-def junit_outcomes(report: Path, folder: Path, root: Path) -> Iterator[Outcome]:
-    """A report that cannot be read counts as a failure, since it may have held one."""
-    cases = _Cases(folder, root)
-    parser = expat.ParserCreate()
-    parser.StartElementHandler, parser.EndElementHandler = cases.start, cases.end
-    parser.EntityDeclHandler = _refuse
-    try:
-        with open(report, "rb") as file:
-            while chunk := file.read(CHUNK_BYTES):
-                parser.Parse(chunk)
-                if file.tell() - parser.CurrentByteIndex > MOST_TAG_BYTES:
-                    _refuse()
-                yield from cases.take()
-        parser.Parse(b"", True)
-        yield from cases.take()
-    except (expat.ExpatError, ValueError, LookupError, OSError):
-        yield Outcome(JUNIT, f"{os.path.relpath(report, root)} (not readable as XML)", "", "failed")
+def _commands(folder: Path) -> Iterator[str]:
+    if has_file(folder, "pom.xml"):
+        maven = "./mvnw" if has_file(folder, "mvnw") else "mvn"
+        yield f"{maven} -B test"
+    elif has_file(folder, *_GRADLE_FILES):
+        gradle = "./gradlew" if has_file(folder, "gradlew") else "gradle"
+        yield f"{gradle} cleanTest test --no-build-cache"
+    if _has_dotnet_tests(folder):
+        yield "dotnet test"
+    if has_file(folder, ".rspec", "spec/spec_helper.rb"):
+        yield "bundle exec rspec" if has_file(folder, "Gemfile") else "rspec"
+    if has_file(folder, "phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"):
+        yield "vendor/bin/phpunit" if has_file(folder, "composer.json") else "phpunit"
+    if has_file(folder, "mix.exs"):
+        yield "mix test"
 
 
-def _refuse(*_: object) -> None:
-    raise ValueError("This is no report that a runner wrote.")
-
-
-class _Cases:
-    def __init__(self, folder: Path, root: Path) -> None:
-        self._folder, self._root = folder, root
-        self._open: list[dict[str, str]] = []  # the attributes of the enclosing elements
-        self._status = "passed"
-        self._finished: list[Outcome] = []
-
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if len(self._open) > MOST_DEPTH:
-            _refuse()
-        self._open.append(
-            {key: attributes.get(key, "")[:5000] for key in ("name", "classname", "file")}
-        )
-        if tag == "testcase":
-            self._status = (
-                "skipped" if attributes.get("status") in ("notrun", "disabled") else "passed"
-            )
-        elif self._status != "failed":
-            self._status = _STATUSES.get(tag, self._status)
-
-    def end(self, tag: str) -> None:
-        case = self._open.pop()
-        if tag == "testcase":
-            suite = self._open[-1] if self._open else case
-            group = case["classname"] or suite["name"]
-            file = case["file"] or suite["file"]
-            # A class that only repeats the file's name would rename the tests when the file moves.
-            is_group = (
-                file and group != case["name"] and {*name_parts(group)} - {"", *name_parts(file)}
-            )
-            name = f"{group} > {case['name']}" if is_group else case["name"]
-            self._finished.append(Outcome(JUNIT, self._in_tree(file or group), name, self._status))
-
-    def _in_tree(self, file: str) -> str:
-        path = os.path.join(self._folder, file)
-        return os.path.relpath(path, self._root) if os.path.isfile(path) else file
-
-    def take(self) -> list[Outcome]:
-        finished, self._finished = self._finished, []
-        return finished
+def _has_dotnet_tests(folder: Path) -> bool:
+    """A solution runs the test projects in it. A project on its own has to be one."""
+    if any(folder.glob("*.sln")) or any(folder.glob("*.slnx")):
+        return True
+    return any(_DOTNET_TESTS.search(text_or_nothing(file)) for file in folder.glob("*.??proj"))

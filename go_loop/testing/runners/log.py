@@ -7,20 +7,7 @@ from pathlib import Path
 
 from go_loop.engine.evidence import Check
 from go_loop.system.shell import TAIL_BYTES, plain
-
-# The lines that may hold a result. A pattern that starts with a line break is faster than `^`.
-_RESULT_LINE = re.compile(
-    r"\n( {0,200}(?:--- |ok(?! \d)\b|FAIL|ignored|\? |test |[Rr]unning |Doc-tests |Ran \d|Tests:? "
-    r"|[#ℹ] (?:pass|fail) |(?:=+ )?(?:\d+ [a-z]|no tests)|No test|!|error: test|\{\"Time\")"
-    r"[^\n]{0,2000})"
-)
-# Lines that our hooks add, and passing tests that would push a failure out of the log's end.
-_NOISE = re.compile(
-    r"^(?:=== (?:RUN|PAUSE|CONT|NAME) .*| *--- PASS: .*|PASS| *# Subtest: .*"
-    r"|(?:Test results|JSON report) written to.*\.report\.json"
-    r"|( *)ok \d+ - .*\n\1  ---\n(?:\1  \w.*\n)*\1  \.\.\.)\n",
-    re.MULTILINE,
-)
+from go_loop.testing.runners.registry import RUNNERS, any_of
 
 
 class ResultLines:
@@ -29,10 +16,14 @@ class ResultLines:
     def __init__(self, scratch: Path) -> None:
         self._path = scratch / "result-lines"
         self._path.write_text("")
+        starts = any_of(runner.result_lines for runner in RUNNERS)
+        # A pattern that starts with a line break is faster than `^`.
+        self._pattern = re.compile(rf"\n( {{0,200}}(?:{starts})[^\n]{{0,2000}})")
 
     def add(self, output: bytes) -> None:
         with open(self._path, "a", encoding="utf-8") as kept:
-            kept.writelines(f"{line}\n" for line in _RESULT_LINE.findall("\n" + plain(output)))
+            for line in self._pattern.finditer("\n" + plain(output)):
+                kept.write(f"{line[1]}\n")
 
     def __iter__(self) -> Iterator[str]:
         with open(self._path, encoding="utf-8") as kept:
@@ -49,5 +40,8 @@ def read_log(check: Check, most: int = 2_000_000) -> str:
 
 
 def useful_end(check: Check) -> str:
-    text = _NOISE.sub("", f"\n{read_log(check, 100 * TAIL_BYTES)}\n").rstrip()
+    """Without the lines that our hooks add, and the passing tests that would bury a failure."""
+    chatter = any_of(runner.chatter for runner in RUNNERS)
+    end = read_log(check, 100 * TAIL_BYTES)
+    text = re.sub(rf"(?m)^(?:{chatter})\n", "", f"\n{end}\n").rstrip()
     return text[-TAIL_BYTES:].split("\n", 1)[-1]

@@ -5,28 +5,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from go_loop.engine.evidence import Check
+from go_loop.testing.runners.base import NoTests
+from go_loop.testing.runners.registry import RUNNERS, any_of
+from go_loop.testing.scripts import ends_with
 
-# Each matches a summary line. Its group holds the number of tests that ran, in one or more parts.
-_TOTALS = {
-    "Python": re.compile(
-        r"(?:=+ )?(\d+ \w+(?:, \d+ \w+)*|no tests ran) in [\d.]+s|Ran (\d+) tests? in "
-    ),
-    "JavaScript": re.compile(
-        r" *Tests:?  +(\d.*)|[#ℹ] (?:pass|fail) (\d+)|  (\d+) (?:passing|failing)"
-        r"| (\d+) (?:pass|fail)$|(No test(?:s| files) found)"
-    ),
-    "Rust": re.compile(r"test result: \w+\. (\d+ passed; \d+ failed)"),
-    "Go": re.compile(r"(\?) +\t\S+\t\[no test files\]|ok  \t\S+\t.*(\[no tests to run\])"),
-}
 _RAN = re.compile(r"\b(\d{1,12})(?: passed| failed|$)")
-# What a runner says, and its exit status, when all that is wrong is that there are no tests.
-_FOUND_NONE = (
-    (r"no tests ran in|\d (?:deselected|skipped|warnings?) in [\d.]+s|NO TESTS RAN", 5),
-    (r"No test(?:s| files) found, exiting with code 1|no packages to test", 1),
-    (r"Error: no test specified|Error: No test files found", 1),
-)
-_STOPPED = re.compile(r"!+ (?:stopping after \d+ failure|(?:xdist\S+ )?Interrupted: )")
-_FAIL_FAST = re.compile(r" (?:--bail\b|--?failfast\b)")
 
 
 class Summary(NamedTuple):
@@ -35,25 +18,33 @@ class Summary(NamedTuple):
 
 
 def summarize(lines: Iterable[str], steps: list[str]) -> Summary:
-    script = " ".join(["", *steps])
+    """`lines` is read more than once."""
+    patterns = [(runner.language, re.compile(runner.totals)) for runner in RUNNERS if runner.totals]
     totals: dict[str, int] = {}
-    stopped = bool(_FAIL_FAST.search(script))
-    cargo_stops = " --no-fail-fast" not in script
     for line in lines:
-        for language, pattern in _TOTALS.items():
+        for language, pattern in patterns:
             if summary := pattern.match(line):
-                ran = sum(map(int, _RAN.findall(summary[summary.lastindex or 0])))
-                totals[language] = totals.get(language, 0) + ran
-        if _STOPPED.match(line) or (
-            cargo_stops and line.startswith("error: test failed, to rerun")
-        ):
-            stopped = True
-    return Summary(totals, stopped)
+                numbers = _RAN.findall(summary[summary.lastindex or 0])
+                totals[language] = totals.get(language, 0) + sum(map(int, numbers))
+    script = " ".join(["", *steps])
+    return Summary(totals, any(runner.stopped_early(lines, script) for runner in RUNNERS))
 
 
 def found_none(check: Check) -> bool:
-    return any(
-        re.search(words, check.output)
-        and (check.exit_status == status or check.output.endswith(f"] Error {status}"))
-        for words, status in _FOUND_NONE
-    )
+    """Whether a runner failed only because it found no tests."""
+    for failure in _failures_without_tests():
+        through_make = check.output.endswith(f"] Error {failure.exit_status}")
+        has_status = check.exit_status == failure.exit_status or through_make
+        if has_status and re.search(failure.output, check.output):
+            return True
+    return False
+
+
+def ends_with_runner(steps: list[str]) -> bool:
+    """Whether nothing is left undone when the first runner fails for want of tests."""
+    runners = any_of(failure.step for failure in _failures_without_tests())
+    return ends_with(re.compile(rf"\b(?:{runners})\b"), steps)
+
+
+def _failures_without_tests() -> list[NoTests]:
+    return [runner.no_tests for runner in RUNNERS if runner.no_tests]

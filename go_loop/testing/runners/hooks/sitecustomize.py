@@ -46,7 +46,8 @@ class Report:
 
 class PytestPlugin:
     def pytest_sessionstart(self, session: "Any") -> None:
-        self.root = str(session.config.rootdir)
+        # pytest has had `rootpath` since 6.1, and `-p no:legacypath` takes `rootdir` away.
+        self.root = str(getattr(session.config, "rootpath", None) or session.config.rootdir)
         self.report = Report()
 
     def pytest_collectreport(self, report: "Any") -> None:

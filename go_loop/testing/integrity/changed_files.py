@@ -11,10 +11,8 @@ _GO_HELPER = re.compile(r"\nfunc (?!Test)(\w+)")
 
 def changed_files(before: Baseline, now: Baseline, repaired: set[str]) -> set[str]:
     """Those whose text or results differ, the `repaired` ones, and the helpers of them all."""
-    ran_before, ran_now = (
-        Counter((test.file, test.name) for test in side.outcomes if test.ran)
-        for side in (before, now)
-    )
+    ran_before = _tests_that_ran(before)
+    ran_now = _tests_that_ran(now)
     files = {file for file, _ in before.sources.items() ^ now.sources.items()}
     files |= {file for (file, _), _ in ran_before.items() ^ ran_now.items()}
     files -= _only_moved(before, now)
@@ -27,15 +25,19 @@ def changed_files(before: Baseline, now: Baseline, repaired: set[str]) -> set[st
     return files | repaired | _helper_files(now.sources, files, with_results)
 
 
+def _tests_that_ran(side: Baseline) -> Counter[tuple[str, str]]:
+    return Counter((test.file, test.name) for test in side.outcomes if test.ran)
+
+
 def _only_moved(before: Baseline, now: Baseline) -> set[str]:
     """The old and new paths of files that moved with the same text and the same results."""
-    left, came = _files_only_in(before, now), _files_only_in(now, before)
-    return {
-        file
-        for content in left.keys() & came.keys()
-        for pair in zip(left[content], came[content], strict=False)
-        for file in pair
-    }
+    left = _files_only_in(before, now)
+    came = _files_only_in(now, before)
+    moved: set[str] = set()
+    for content in left.keys() & came.keys():
+        for paths in zip(left[content], came[content], strict=False):
+            moved.update(paths)
+    return moved
 
 
 def _files_only_in(side: Baseline, other: Baseline) -> dict[object, list[str]]:

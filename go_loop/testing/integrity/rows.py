@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from go_loop.testing.assertions import without
+from go_loop.testing.integrity.assertions import without
 from go_loop.testing.languages.functions import Function, values_in
 
 MOST_ROWS = 200  # that are looked for in other tests

@@ -12,7 +12,7 @@ MOST_QUOTED = 100  # characters of code
 MOST_OF_A_TEST = 10  # findings in one sentence
 
 
-class Finding(NamedTuple):
+class IntegrityFinding(NamedTuple):
     test: str  # `file::name`
     what: str  # the rest of a sentence about the test, such as "is gone"
 
@@ -26,11 +26,12 @@ def from_to(old: str, new: str) -> str:
     same = takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))
     start = len(list(same)) - MOST_QUOTED // 4
     if max(len(old), len(new)) > MOST_QUOTED and start > MOST_QUOTED // 4:
-        old, new = f"…{old[start:]}", f"…{new[start:]}"
+        old = f"…{old[start:]}"
+        new = f"…{new[start:]}"
     return f"{as_code(old)} to {as_code(new)}"
 
 
-def sentences(findings: Iterable[Finding], most_apart: int) -> list[str]:
+def sentences(findings: Iterable[IntegrityFinding], most_apart: int) -> list[str]:
     """One for each test. If more than `most_apart` have the same findings, one for them all."""
     of_test: dict[str, dict[str, None]] = defaultdict(dict)
     for test, what in findings:

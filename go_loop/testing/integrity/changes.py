@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 
 from go_loop.engine.text import counted, shortened, some
-from go_loop.testing.assertions import lost_calls, weakenings, without
-from go_loop.testing.baseline import JUNIT, Baseline, Outcome
-from go_loop.testing.changed_files import changed_files
-from go_loop.testing.expectations import changed_assertions, changed_values
-from go_loop.testing.findings import Finding
+from go_loop.testing.baseline import JUNIT, Baseline, ReportedTest
+from go_loop.testing.integrity.assertions import lost_calls, weakenings, without
+from go_loop.testing.integrity.changed_files import changed_files
+from go_loop.testing.integrity.expectations import changed_assertions, changed_values
+from go_loop.testing.integrity.findings import IntegrityFinding
+from go_loop.testing.integrity.matching import match_tests, parts_of
+from go_loop.testing.integrity.rows import compare_rows
+from go_loop.testing.integrity.suite_version import SuiteVersion
 from go_loop.testing.languages.functions import EXPECTED_TO_FAIL, Assertion, Function
 from go_loop.testing.languages.tokens import words
-from go_loop.testing.matching import match_tests, parts_of
-from go_loop.testing.rows import compare_rows
-from go_loop.testing.suite_version import SuiteVersion
 
 
 class Changes:
@@ -28,7 +28,7 @@ class Changes:
         self,
         before: Baseline,
         now: Baseline,
-        expected: list[Outcome],
+        expected: list[ReportedTest],
         all_named: bool,
         is_in_use: Callable[[str], bool],
     ) -> None:
@@ -54,8 +54,8 @@ class Changes:
                 self._added[function.file].append(function)
         self._moved = self._gained_assertions()
         self.unreadable = self._old.unreadable | self._new.unreadable
-        self.weakened: list[Finding] = []
-        self.review: list[Finding] = []
+        self.weakened: list[IntegrityFinding] = []
+        self.review: list[IntegrityFinding] = []
         self._check_functions(all_named)
         self._check_results_without_source()
 
@@ -72,18 +72,22 @@ class Changes:
                 self._report(function, self._compare_assertions(function, match))
 
     def _report(self, test: Function, losses: list[str]) -> None:
-        self.weakened += [Finding(test.label, what) for what in losses]
+        self.weakened += [IntegrityFinding(test.label, what) for what in losses]
 
     def _check_test(self, test: Function, match: Function | None) -> None:
         ran = self._old.ran(test)
         if match:
             if match.file != test.file and self._is_twin(match):
-                self.review.append(Finding(test.label, f"is gone, but {match.file} has its like"))
+                self.review.append(
+                    IntegrityFinding(test.label, f"is gone, but {match.file} has its like")
+                )
             losses = [*self._lost_runs(test, match), *self._compare_assertions(test, match)]
         elif test.is_placeholder and self._moved:
             return  # Real assertions took its place.
         elif ran and self._sourceless.issuperset(ran):
-            self.review.append(Finding(test.label, "still runs, but its source was not found"))
+            self.review.append(
+                IntegrityFinding(test.label, "still runs, but its source was not found")
+            )
             return
         else:
             losses = ["is gone"]
@@ -127,7 +131,9 @@ class Changes:
         elif rows.lost and len(due) < rows.before:  # Otherwise the results speak for each row.
             yield f"lost {counted(rows.lost, 'row')} of its table of cases"
         elif rows.moved_to:
-            self.review.append(Finding(match.label, f"gave some of its cases to {rows.moved_to}"))
+            self.review.append(
+                IntegrityFinding(match.label, f"gave some of its cases to {rows.moved_to}")
+            )
 
     def _gained_assertions(self) -> Counter[tuple[str, ...]]:
         """Assertions that are new to a test that runs. They may have moved from another test."""
@@ -156,7 +162,7 @@ class Changes:
             found = [*dict.fromkeys(changed_assertions(old, lost, gained, near, self._is_in_use))]
             if found := found or [*(changed_values(old, new) if old.is_test else ())]:
                 others = f" (and {counted(len(found) - 1, 'other')})" if found[1:] else ""
-                self.review.append(Finding(new.label, found[0] + others))
+                self.review.append(IntegrityFinding(new.label, found[0] + others))
         return losses
 
     def _check_results_without_source(self) -> None:
@@ -174,15 +180,15 @@ class Changes:
         # A test that is still there, but skipped, was not renamed.
         statuses = {one.label: one.status for one in self._new.results.get(None, ()) if not one.ran}
         self.weakened += [
-            Finding(one.label, f"is now {statuses[one.label]}")
+            IntegrityFinding(one.label, f"is now {statuses[one.label]}")
             for one in due
             if one.label in statuses
         ]
         due = [outcome for outcome in due if outcome.label not in statuses]
         lost = without(due, spare, attrgetter("file"))
-        self.weakened += [Finding(outcome.label, "is no longer run") for outcome in lost]
+        self.weakened += [IntegrityFinding(outcome.label, "is no longer run") for outcome in lost]
         self.review += [
-            Finding(outcome.label, "was renamed, or replaced by a new test")
+            IntegrityFinding(outcome.label, "was renamed, or replaced by a new test")
             for outcome in without(due, lost, attrgetter("label"))
             if outcome.language == JUNIT
         ]
@@ -193,5 +199,5 @@ def _effective(assertions: list[Assertion]) -> Counter[tuple[str, ...]]:
     return Counter(words(one.tokens) for one in assertions if one.certain and one.strength)
 
 
-def _failed_to_load(outcomes: list[Outcome]) -> set[str]:
+def _failed_to_load(outcomes: list[ReportedTest]) -> set[str]:
     return {outcome.file for outcome in outcomes if not outcome.name and outcome.status == "failed"}

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from go_loop.engine.text import counted
-from go_loop.testing.baseline import JUNIT, Baseline, CommandRun, Outcome
-from go_loop.testing.changes import Changes
-from go_loop.testing.findings import Finding, sentences
+from go_loop.testing.baseline import JUNIT, Baseline, CommandRun, ReportedTest
+from go_loop.testing.integrity.changes import Changes
+from go_loop.testing.integrity.findings import IntegrityFinding, sentences
 from go_loop.testing.scripts import lost_steps, may_run_tests
 
 
@@ -39,7 +39,10 @@ def compare(
         # With no totals to go by, the text of the script is all the evidence there is.
         script_only = is_opaque(old) and not any((*old.counts.values(), *new.counts.values()))
         lost = _lost_steps(old.command, old.steps, new.steps, by_arguments=script_only)
-        (weakened if script_only else review).extend(lost)
+        if script_only:
+            weakened += lost
+        else:
+            review += lost
     for command, steps in now.other_checks.items():
         weakened += _lost_steps(command, before.other_checks.get(command, []), steps, True)
     review += [f"{file} changed, but could not be parsed." for file in sorted(changes.unreadable)]
@@ -51,7 +54,7 @@ def _lost_steps(command: str, old: list[str], new: list[str], by_arguments: bool
     return [f"`{command}` no longer runs `{step[:100]}` as it did." for step in lost]
 
 
-def _new_but_not_run(before: Baseline, now: Baseline) -> Iterator[Finding]:
+def _new_but_not_run(before: Baseline, now: Baseline) -> Iterator[IntegrityFinding]:
     """New tests and new rows of a test that do not run, apart from those of a skipped file."""
     names = {test.name for test in before.outcomes}
     tests = {_without_row(test) for test in before.outcomes}
@@ -63,10 +66,10 @@ def _new_but_not_run(before: Baseline, now: Baseline) -> Iterator[Finding]:
         name = _without_row(test)
         is_row = name != test.name and name in tests
         what = f"has more cases that are {test.status}" if is_row else f"is new, and {test.status}"
-        yield Finding(f"{test.file}::{name}", what)
+        yield IntegrityFinding(f"{test.file}::{name}", what)
 
 
-def _without_row(test: Outcome) -> str:
+def _without_row(test: ReportedTest) -> str:
     """Its name without pytest's or JUnit's parameters, or Go's subtest."""
     if test.language == "JavaScript":
         return test.name
@@ -85,15 +88,21 @@ def _only_counted(run: CommandRun) -> set[str]:
     return {language for language, count in run.counts.items() if count and language not in named}
 
 
-def _outcomes(runs: Iterable[CommandRun]) -> list[Outcome]:
+def _outcomes(runs: Iterable[CommandRun]) -> list[ReportedTest]:
     return [outcome for run in runs for outcome in run.outcomes]
+
+
+def _totals(runs: Iterable[CommandRun]) -> Counter[str]:
+    totals: Counter[str] = Counter()
+    for run in runs:
+        totals += Counter(run.counts)
+    return totals
 
 
 def _fallen_totals(before: list[CommandRun], now: list[CommandRun]) -> Iterator[str]:
     """A lower total counts only if it is zero, or if there are no per-test results."""
-    was, ran = (
-        sum((Counter(run.counts) for run in runs), Counter[str]()) for runs in (before, now)
-    )
+    was = _totals(before)
+    ran = _totals(now)
     unnamed = {language for run in (*before, *now) for language in _only_counted(run)}
     for language, count in was.items():
         if ran[JUNIT] and not was[JUNIT]:

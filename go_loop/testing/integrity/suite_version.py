@@ -7,29 +7,28 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from glob import escape
 
-from go_loop.testing.baseline import Outcome
+from go_loop.testing.baseline import ReportedTest
 from go_loop.testing.languages.functions import Assertion, Function
 from go_loop.testing.languages.go import go_functions
 from go_loop.testing.languages.javascript import javascript_functions
 from go_loop.testing.languages.python import python_functions
 from go_loop.testing.languages.rust import rust_functions
 from go_loop.testing.languages.tokens import is_literal
+from go_loop.testing.runners.roles import role_of
 
-_READERS = {"py": python_functions, "go": go_functions, "rs": rust_functions}
 _PLACEHOLDER = re.compile(r"%[a-z#]|\$\{[^{}]*\}|\$[\w.]+")
 MOST_ASSERTIONS = 2000
 
 
 class SuiteVersion:
     def __init__(
-        self, sources: Mapping[str, str], files: Iterable[str], outcomes: Iterable[Outcome]
+        self, sources: Mapping[str, str], files: Iterable[str], outcomes: Iterable[ReportedTest]
     ) -> None:
         self.functions: list[Function] = []
         self.unreadable: set[str] = set()
         for file in sorted(sources.keys() & files):
             try:
-                read = _READERS.get(file.rpartition(".")[2], javascript_functions)
-                self.functions += read(file, sources[file])
+                self.functions += _functions_in(file, sources[file])
             except (SyntaxError, ValueError, RecursionError):
                 self.unreadable.add(file)
         self._named: dict[tuple[str, str], list[Function]] = defaultdict(list)
@@ -39,19 +38,20 @@ class SuiteVersion:
             if function.is_test and _PLACEHOLDER.search(function.path[-1]):
                 parts = map(escape, _PLACEHOLDER.split(function.path[-1]))
                 self._templates[function.file].append(("*" + "*".join(parts), function))
-        self.results: dict[Function | None, list[Outcome]] = defaultdict(list)
+        self.results: dict[Function | None, list[ReportedTest]] = defaultdict(list)
         for outcome in outcomes:
             self.results[self._source_of(outcome)].append(outcome)
 
-    def ran(self, function: Function | None) -> list[Outcome]:
+    def ran(self, function: Function | None) -> list[ReportedTest]:
         return [outcome for outcome in self.results.get(function, ()) if outcome.ran]
 
-    def _source_of(self, outcome: Outcome) -> Function | None:
+    def _source_of(self, outcome: ReportedTest) -> Function | None:
         if outcome.file.endswith((".py", ".rs")):  # without pytest's parameters
             path = outcome.name.partition("[")[0].split("::")
         elif outcome.file.endswith(".go"):  # without subtests, unless a testify suite's method
             path = outcome.name.split("/")[:2]
-            path = path[1:] if (outcome.file, path[-1]) in self._named and path[1:] else path[:1]
+            is_method = len(path) == 2 and (outcome.file, path[1]) in self._named
+            path = path[1:] if is_method else path[:1]
         else:
             path = outcome.name.split(" > ")
         candidates = self._named.get((outcome.file, path[-1])) or [
@@ -88,13 +88,22 @@ class SuiteVersion:
             name = assertion.callee
             helper = self._helper(function, name)
             if helper and helper not in (function, *callers) and len(callers) < 3:
-                inner = self.assertions(helper, (function, *callers))[
-                    : MOST_ASSERTIONS - len(found)
-                ]
+                room = MOST_ASSERTIONS - len(found)
+                inner = self.assertions(helper, (function, *callers))[:room]
                 found += [_as_called(one, assertion) for one in inner]
             elif assertion.strength or not name or name.startswith(("assert", "expect")):
                 found.append(assertion)
         return found
+
+
+def _functions_in(file: str, text: str) -> list[Function]:
+    if file.endswith(".py"):
+        return python_functions(file, text, is_test_file=role_of(file) == "test")
+    if file.endswith(".go"):
+        return go_functions(file, text)
+    if file.endswith(".rs"):
+        return rust_functions(file, text)
+    return javascript_functions(file, text)
 
 
 def _as_called(inner: Assertion, call: Assertion) -> Assertion:

@@ -3,8 +3,8 @@
 import builtins
 from collections.abc import Callable, Iterator
 
-from go_loop.testing.assertions import MOST_COMPARED, is_flipped, subjects
-from go_loop.testing.findings import from_to
+from go_loop.testing.integrity.assertions import MOST_COMPARED, is_flipped, subjects
+from go_loop.testing.integrity.findings import from_to
 from go_loop.testing.languages.functions import Assertion, Function
 from go_loop.testing.languages.tokens import at, closing, is_literal, is_name, spell, words
 

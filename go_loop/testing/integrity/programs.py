@@ -24,7 +24,8 @@ _CAN_FAIL = re.compile(r"\b(?:assert|raise\b|throw\b|die\b|exit[ (](?![0)]))")
 
 def read_programs(steps: Iterable[str], folder: Path, root: Path) -> dict[str, str]:
     """The text of each program that the steps run, by its path in the working tree."""
-    programs, folder = {}, folder.resolve()
+    programs = {}
+    folder = folder.resolve()
     for step in steps:
         words = [word.strip("\"'") for word in step.split()[:20]]
         if words[0] == "cd" and os.path.isdir(folder / " ".join(words[1:])):
@@ -47,7 +48,8 @@ def emptied_programs(before: Mapping[str, str], root: Path) -> Iterator[str]:
     for path, text in before.items():
         if not os.path.isfile(root / path):
             continue  # It was renamed, or the check fails.
-        was, now = _code(text), _code(text_or_nothing(root / path))
+        was = _code(text)
+        now = _code(text_or_nothing(root / path))
         if was and not now:
             yield f"{path}, which a check runs, no longer does anything."
         elif any(map(_CAN_FAIL.search, was)) and not any(map(_CAN_FAIL.search, now)):

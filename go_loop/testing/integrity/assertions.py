@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 from go_loop.engine.text import some
-from go_loop.testing.findings import as_code, from_to
+from go_loop.testing.integrity.findings import as_code, from_to
 from go_loop.testing.languages.functions import Assertion, Function
 from go_loop.testing.languages.strength import Strength
 from go_loop.testing.languages.tokens import (
