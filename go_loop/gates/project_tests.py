@@ -10,10 +10,9 @@ from go_loop.engine.run import Run, Suite
 from go_loop.system.shell import Shell
 from go_loop.testing.baseline import Baseline, load_baseline
 from go_loop.testing.discovery import discover
+from go_loop.testing.runners.registry import without_fail_fast
 from go_loop.testing.suite import run_suite
 from go_loop.testing.verdict import Leniency
-
-_NO_FAIL_FAST = {c: f"{c} --no-fail-fast" for c in ("cargo test", "cargo test --workspace")}
 
 
 class TestRun(NamedTuple):
@@ -51,7 +50,7 @@ def run_tests(run: Run, tree: Path, shell: Shell, baseline: Path | None) -> Test
     suite = suite_in(run, tree)
     commands, tolerant = suite.commands, run.settings.allow_known_failures
     if tolerant:  # Otherwise a known failure would keep all later tests from running.
-        commands = [_NO_FAIL_FAST.get(each, each) for each in commands]
+        commands = [without_fail_fast(each) for each in commands]
     before = load_baseline(baseline) if baseline and baseline.exists() else None
     result, after = run_suite(
         commands,

@@ -32,7 +32,7 @@ from go_loop.store.records import Records
 from go_loop.system import git
 from go_loop.system.stopping import Stop, wait
 from go_loop.testing.baseline import Baseline, load_baseline
-from go_loop.testing.compare import is_opaque
+from go_loop.testing.integrity.compare import is_opaque
 
 GATHERING = 0.25  # How long a story waits for others to join it, as a share of a check's time.
 LEAST_GATHERING_SECONDS = 0.5  # A batch also saves merges, however quick the checks are.

@@ -46,7 +46,8 @@ def without(
     items: Iterable[Item], others: Iterable[Item], key: Callable[[Any], object] = _identity
 ) -> list[Item]:
     """The items that are left when each of the others cancels one with the same key."""
-    spare, rest = Counter(map(key, others)), []
+    spare = Counter(map(key, others))
+    rest = []
     for item in items:
         spare[key(item)] -= 1
         if spare[key(item)] < 0:
@@ -62,7 +63,8 @@ def weakenings(
     doubtful = [one for one in lost if one.certain and words(one.tokens) in conditional]
     for assertion in doubtful:
         yield f"can now pass without checking {as_code(spell(assertion.tokens))}"
-    lost, gained = without(lost, doubtful), without(gained, doubtful, lambda one: words(one.tokens))
+    lost = without(lost, doubtful)
+    gained = without(gained, doubtful, lambda one: words(one.tokens))
     keeps_values = old.literals.keys() <= new.literals.keys()
     if not keeps_values:  # A partial match is weaker only if some expected values were dropped.
         lost, gained = ([*map(_downgrade_partial, side)] for side in (lost, gained))
@@ -94,7 +96,8 @@ def lost_calls(old: Function, new: Function, beside: list[Function]) -> Iterator
 
 def is_flipped(old: Assertion, new: Assertion) -> bool:
     """Whether a yes about something became a no about it, or the reverse."""
-    was, now = _wording(old), _wording(new)
+    was = _wording(old)
+    now = _wording(new)
     if not old.operands or not new.operands or _says_no(was) == _says_no(now):
         return False
     # Nearly any value satisfies "not equal", so it is the opposite of nothing but "is null".
@@ -115,7 +118,8 @@ def _says_no(wording: list[str]) -> bool:
 def _is_same_subject(old: Assertion, new: Assertion) -> bool:
     """Whether both are about the same names. Their expected values may differ."""
     was, now = ({token for token in subjects(one) if is_name(token)} for one in (old, new))
-    was, now = was - {"not"}, now - {"not"}
+    was = was - {"not"}
+    now = now - {"not"}
     return len(was & now) * 2 > len(was) or words(old.operands[0]) == words(new.operands[0])
 
 
@@ -141,7 +145,8 @@ def _not_replaced(
         strongest = max(assertion.strength for assertion in sound)
         values = [a for a in lost if any(map(is_literal, a.tokens)) and a.strength <= strongest]
         lost = without(lost, values)
-    spare, unmet = sorted(gained, key=_rank), []
+    spare = sorted(gained, key=_rank)
+    unmet = []
     alike = {words(one.tokens): one for one in sound}  # as when only a helper has changed
     for assertion in sorted(lost, key=_rank, reverse=True):
         near = filter(None, [alike.get(words(assertion.tokens)), *sound[:MOST_COMPARED]])

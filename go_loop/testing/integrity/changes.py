@@ -145,7 +145,8 @@ class Changes:
 
     def _compare_assertions(self, old: Function, new: Function) -> list[str]:
         """Returns the losses. What has only changed is noted for review."""
-        had, has = self._old.assertions(old), self._new.assertions(new)
+        had = self._old.assertions(old)
+        has = self._new.assertions(new)
         gained = without(has, had)
         own = _effective(gained)
         lost = [

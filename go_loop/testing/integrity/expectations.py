@@ -27,7 +27,8 @@ def changed_assertions(
     for was in lost[:MOST_COMPARED]:
         if not (now := _closest(was, gained[:MOST_COMPARED])):
             continue
-        swaps, dropped = _swaps(was, now), subjects(was) - known
+        swaps = _swaps(was, now)
+        dropped = subjects(was) - known
         if swaps and not any(map(is_literal, swaps)):
             # A name that the project no longer has was renamed, so the tests had to follow.
             for name in sorted(dropped & swaps.keys()):
@@ -92,8 +93,10 @@ def _variables(test: Function) -> set[str]:
 
 def changed_values(old: Function, new: Function) -> Iterator[str]:
     """Values that gave way to another in the same spot: inputs, rows, what a variable expects."""
-    dropped, added = old.literals - new.literals, new.literals - old.literals
-    before, after = _spots(old), _spots(new)
+    dropped = old.literals - new.literals
+    added = new.literals - old.literals
+    before = _spots(old)
+    after = _spots(new)
     came = {spot: value for spot, value in after if value in added and (spot, value) not in before}
     replaced: dict[str, str] = {}
     for spot, value in before:

@@ -30,7 +30,8 @@ def compare_rows(
     if new.unread_tables > old.unread_tables:  # The rows may have moved to another file.
         return RowChanges(old.rows.total())
     dropped = max(old.rows.total() - new.rows.total(), 0)
-    gone, added = old.rows.keys() - new.rows.keys(), new.rows.keys() - old.rows.keys()
+    gone = old.rows.keys() - new.rows.keys()
+    added = new.rows.keys() - old.rows.keys()
     gone -= {row for helper in helpers for row in helper.rows}
     if len(gone) <= len(added):
         return RowChanges(old.rows.total(), 0, dropped)
