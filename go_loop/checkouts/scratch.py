@@ -25,8 +25,9 @@ from go_loop.engine.evidence import Check
 from go_loop.engine.settings import Settings
 from go_loop.system import git
 from go_loop.system.shell import Shell
-from go_loop.testing.baseline import Outcome
+from go_loop.testing.baseline import ReportedTest
 from go_loop.testing.runners.observe import observe
+from go_loop.testing.runners.registry import scratch_env
 from go_loop.testing.sources import read_sources
 
 T = TypeVar("T")
@@ -40,13 +41,13 @@ class Command(NamedTuple):
 
 class TestResults(NamedTuple):
     check: Check
-    outcomes: list[Outcome]
+    outcomes: list[ReportedTest]
 
     @property
     def passed(self) -> bool:
         return self.check.passed and not self.having("failed")
 
-    def having(self, status: str) -> list[Outcome]:
+    def having(self, status: str) -> list[ReportedTest]:
         return [test for test in self.outcomes if test.status == status]
 
 
@@ -129,11 +130,9 @@ class Checkout:
         text = self._relocation.in_text(command.text)
         folder = self.root / command.folder
         junit = [self._relocation.in_text(glob) for glob in self._junit]
-        # A narrowed command names the runner itself, which its script found in these folders.
-        programs = [str(above / "node_modules/.bin") for above in (folder, self.root)]
-        env = self._env | {"PATH": os.pathsep.join([self._env["PATH"], *programs])}
+        env = self._env | scratch_env(self.root, self._env, command.folder)
 
-        def run(shell: Shell) -> tuple[Check, list[Outcome]]:
+        def run(shell: Shell) -> tuple[Check, list[ReportedTest]]:
             check, seen = observe(text, folder, self.root, shell, self._sources, junit)
             return check, seen.outcomes
 
@@ -162,11 +161,6 @@ class Checkout:
         # The hook for Python leads editable installs from the later folders to the first.
         innermost_first = sorted(map(str, self._trees), key=len, reverse=True)
         env["GO_LOOP_TREES"] = "\n".join([str(self.root), *innermost_first])
-        env["PYTHONDONTWRITEBYTECODE"] = "1"
-        env["UV_NO_SYNC"] = "1"
-        env["pnpm_config_verify_deps_before_run"] = "false"
-        env["CARGO_TARGET_DIR"] = str(self.root / "target")
-        env["GOFLAGS"] = f"{theirs.get('GOFLAGS', '')} -count=1"
         return env
 
     def _from_file(self, paths: Collection[str]) -> list[str]:

@@ -18,8 +18,8 @@ from go_loop.store.records import Records
 from go_loop.system import git, worktrees
 from go_loop.system.branch import checked_out
 from go_loop.system.hidden import hidden_files
-from go_loop.system.listing import ignored_work
 from go_loop.system.snapshot import digest, snapshot
+from go_loop.system.worktree_contents import ignored_entries
 
 
 class Item(NamedTuple):
@@ -149,7 +149,9 @@ def _unlanded(records: Records, run: Run, tree: Path) -> str:
         return f"its commits are not in {git.branch_of(here.root)}"
     files = [
         path
-        for path in dict.fromkeys([*snapshot(tree).dirty, *ignored_work(tree), *hidden_files(tree)])
+        for path in dict.fromkeys(
+            [*snapshot(tree).dirty, *ignored_entries(tree), *hidden_files(tree)]
+        )
         if run.uncommitted.produced.get(path) not in ("", digest(tree / path))
         and digest(tree / path) != digest(here.root / path)
     ]

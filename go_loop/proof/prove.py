@@ -20,7 +20,7 @@ from go_loop.proof.split import Split, split_changes
 from go_loop.system import git
 from go_loop.system.shell import Shell
 from go_loop.system.stopping import Stop
-from go_loop.testing.baseline import Outcome
+from go_loop.testing.baseline import ReportedTest
 from go_loop.testing.runners.log import read_log
 from go_loop.testing.scripts import may_run_tests, steps_of
 
@@ -118,7 +118,7 @@ class Trial:
             return self._fails_in_scratch(whole)
         return Proof(reason=f"`{whole}` does not show that it ran any of the story's tests.")
 
-    def _own(self, tests: list[Outcome]) -> list[Outcome]:
+    def _own(self, tests: list[ReportedTest]) -> list[ReportedTest]:
         """The story's own tests. If it changed only fixtures or snapshots, any test may be one."""
         return [test for test in tests if test.file in self.split.tests or not self.split.tests]
 

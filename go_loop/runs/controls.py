@@ -33,9 +33,8 @@ def halt(records: Records, target: Run, status: RunStatus, turn_is_over: bool = 
         if run.status == "paused" and status == "cancelled":
             run.move_to(status)
             run.events.append(events.ended(status, ""))
-    # Stop the agent first, so that it cannot set a mark afterwards.
-    if run.holder.driver != "session":
-        end_marked(run.process_mark)
+    # Stop the agent and the checks first, so that nothing can set a mark afterwards.
+    end_marked(run.process_mark)
     return finish(records, run.id)
 
 

@@ -5,7 +5,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from go_loop.checkouts.sandbox.choice import NoSandbox, sandbox_for
 from go_loop.engine.errors import Refusal
+from go_loop.engine.run import Run
 from go_loop.engine.text import some
 from go_loop.store.place import locate
 from go_loop.system import git
@@ -43,6 +45,16 @@ def check_no_operation(root: Path) -> str:
                 f"A git {operation} is in progress in {root}. Finish it, or run `git {way}`."
             )
     return "no operation of git's is in progress"
+
+
+def sandbox_remarks(run: Run) -> list[str]:
+    """What the start says of the sandbox, after trying it."""
+    if not run.plan.has_stories:
+        return []
+    try:
+        return [f"Sandbox for scratch copies: {sandbox_for(run.settings).in_words()}."]
+    except NoSandbox as refusal:
+        return [f"The old code will not be run, so no story can be proven. {refusal}"]
 
 
 def check_test_tools(commands: list[str], folder: Path, root: Path) -> str:

@@ -20,7 +20,7 @@ from go_loop.runs.draft import fit
 from go_loop.runs.finish import finish
 from go_loop.runs.last_seen import watch_plan
 from go_loop.runs.privacy import private_at_resume
-from go_loop.runs.requirements import check_no_operation
+from go_loop.runs.requirements import check_no_operation, sandbox_remarks
 from go_loop.runs.sync_on_resume import look_at_files, sync_on_resume
 from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.runs.transaction import save
@@ -97,6 +97,9 @@ def resume(records: Records, earlier: Run, request: Request, holder: Holder) -> 
     remarks = []
     if not _is_ours(earlier, holder):
         remarks = clear_the_way(records, Path(earlier.root), resuming=earlier.id)
+    remarks += sandbox_remarks(
+        replace(earlier, settings=replace(earlier.settings, **request.named))
+    )
     files = look_at_files(records.load(earlier.id), request)
     branch = branch_for(Path(files.tree), earlier.branch.merges_into if earlier.branch else "")
     with records.lock():

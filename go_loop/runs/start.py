@@ -8,7 +8,7 @@ from go_loop.engine.contract import breaches, is_another_plan
 from go_loop.engine.errors import NothingToDo, Refusal
 from go_loop.engine.order import remaining
 from go_loop.engine.paths import bookkeeping, log_path
-from go_loop.engine.progress import Reopened
+from go_loop.engine.progress import Progress, Reopened
 from go_loop.engine.run import Holder, Run
 from go_loop.engine.summaries import unlanded
 from go_loop.engine.text import counted, first_line, some
@@ -21,13 +21,19 @@ from go_loop.runs.draft import draft
 from go_loop.runs.last_seen import watch_plan
 from go_loop.runs.lookup import runs_here
 from go_loop.runs.privacy import private_at_start
-from go_loop.runs.requirements import check_git, check_no_operation, check_test_tools
+from go_loop.runs.requirements import (
+    check_git,
+    check_no_operation,
+    check_test_tools,
+    sandbox_remarks,
+)
 from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.runs.transaction import save
 from go_loop.store import progress_log
 from go_loop.store.records import Records
 from go_loop.system import git
 from go_loop.system.branch import branch_for, checked_out, switch_to
+from go_loop.system.hidden import hidden_files
 from go_loop.system.listing import protected_files
 from go_loop.system.snapshot import snapshot
 from go_loop.system.uncommitted import left_by_agent
@@ -73,6 +79,7 @@ def start(records: Records, request: Request, holder: Holder) -> Run:
     run.base, run.branch = state.head, branch_for(root, began_on)
     if run.plan.has_stories:
         run.older_commits = git.branch_tips(root)
+    remarks += sandbox_remarks(run)
     run.private = private_at_start(records, run)
     with records.lock():
         create_run_dir(records, run)  # first, so that a start that loses a race copies nothing
@@ -102,6 +109,15 @@ def _recall_reopened(run: Run) -> None:
             progress.reopened = Reopened(str(row.get("notes"))) if status == "REOPENED" else None
 
 
+def _hidden_since(root: Path, progress: Progress) -> dict[str, str]:
+    """The files that git overlooks, and that are new or changed since the step began."""
+    before = progress.start.hidden
+    if before is None:
+        return {}
+    now = hidden_files(root)
+    return {path: content for path, content in now.items() if before.get(path) != content}
+
+
 def _follow_on(records: Records, run: Run) -> list[str]:
     """Say what the last run had objected to, since a new run trusts the files as they are."""
     last = next((r for r in runs_here(records) if r.plan.path == run.plan.path), None)
@@ -109,7 +125,7 @@ def _follow_on(records: Records, run: Run) -> list[str]:
         return []
     open_steps = [last.steps[step.id] for step in last.having("active")]
     for progress in (each for each in open_steps if not each.worktree.path):
-        left_over = left_by_agent(last, progress)
+        left_over = left_by_agent(last, progress) | _hidden_since(Path(run.root), progress)
         run.uncommitted.half_done = {
             p: c for p, c in left_over.items() if p not in bookkeeping(run)
         }

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from go_loop.checkouts.temp_folder import remove_stale_folders
 from go_loop.engine.concerns import exposed_files, losses
 from go_loop.engine.run import Run
-from go_loop.checkouts.temp_folder import remove_stale_folders
 from go_loop.runs import lookup
 from go_loop.runs.finish import tidy
 from go_loop.runs.transaction import edit, set_aside

@@ -22,11 +22,6 @@ def ignored(tree: Path) -> list[str]:
     return _listed(tree, "--others", "--ignored", "--directory") if uses_git(tree) else []
 
 
-def ignored_work(tree: Path) -> list[str]:
-    """What git ignores, without the usual output of tests and builds."""
-    return [path for path in ignored(tree) if not matches(path, OUTPUT)]
-
-
 def _listed(tree: Path, *options: str) -> list[str]:
     from go_loop.system import git
 

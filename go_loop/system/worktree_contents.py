@@ -8,6 +8,7 @@ from go_loop.store.place import locate
 from go_loop.system import git
 from go_loop.system.globs import matches
 from go_loop.system.listing import ignored
+from go_loop.system.overlooked import overlooked_changes
 from go_loop.system.snapshot import CACHES
 
 # Names that only tools use. `build`, `dist` and `*.log` are not among them: people use those too.
@@ -57,20 +58,7 @@ def out_of_sight(tree: Path) -> list[str]:
     """The other places that hold work of which the worktree's branch knows nothing."""
     nested = [f"{path.relative_to(tree)}/" for path in tree.glob(".claude/worktrees/*")]
     with_commits = [path for path in _submodules(tree) if _has_other_commits(tree / path)]
-    return [*_edits_git_overlooks(tree), *nested, *with_commits]
-
-
-def _edits_git_overlooks(tree: Path) -> list[str]:
-    edited = []
-    for row in git.paths(tree, "ls-files", "-v", "--stage"):
-        facts, _, path = row.partition("\t")
-        tag, _, blob, _ = facts.split()
-        is_overlooked = tag.islower() or tag == "S"  # `assume-unchanged` or `skip-worktree`
-        if not is_overlooked or not os.path.isfile(tree / path):
-            continue
-        if git.ask(tree, "hash-object", "--no-filters", "--", path) != blob:
-            edited.append(path)
-    return edited
+    return [*overlooked_changes(tree), *nested, *with_commits]
 
 
 def _submodules(tree: Path) -> list[str]:

@@ -47,8 +47,8 @@ def _copy_included(root: Path, tree: Path) -> None:
     """As Claude Code does, copy the git-ignored files that `.worktreeinclude` names."""
     if not (root / ".worktreeinclude").is_file():
         return
-    ignored = git.paths(
-        root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
+    ignored = set(
+        git.paths(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
     )
     folders = tuple(entry for entry in ignored if entry.endswith("/"))
     patterns = [line.rstrip() for line in read_text(root / ".worktreeinclude").splitlines()]

@@ -37,9 +37,6 @@ class ReportedTest(NamedTuple):
         return bool(self.name) and self.status in ("passed", "failed")
 
 
-Outcome = ReportedTest  # for `go_loop.proof`
-
-
 @dataclass
 class CommandRun:
     command: str

@@ -15,7 +15,7 @@ LATER = time.time() + 10**6
 
 @pytest.fixture
 def records(box):
-    box.write(".gitignore", "*.db\n")
+    box.write(".gitignore", "*.db\n*.log\n")
     box.commit()
     return Records(locate(box.project))
 
@@ -76,6 +76,7 @@ def test_a_plan_that_the_first_release_copied_stays(box, records):
         (":", ""),
         (f"touch a; {commit('a')}", "its commits are not in main"),
         ("touch a app.db", "these are only there: a, app.db"),
+        ("echo 1 >results.log", "these are only there: results.log"),
         ("git worktree lock .", "you are in it, or it is locked"),
     ],
 )

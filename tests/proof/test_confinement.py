@@ -7,6 +7,12 @@ import socket
 import pytest
 
 from go_loop.checkouts.sandbox import choice
+from go_loop.installation.doctor import examine
+from go_loop.plans.defaults import configured
+from go_loop.runs.requirements import sandbox_remarks
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+from tests.support.runs import run_of
 
 SUITE = "python -m unittest"
 STORE = """import os
@@ -99,3 +105,20 @@ def test_an_install_goes_to_a_layer_over_the_active_environment(box, story):
     files = {"calc.py": "ONE = 1", "test_calc.py": TEST_ONE}
     assert story.prove(files, f"{install} && {SUITE}").proven
     assert not list(venv.rglob("calc.pth"))
+
+
+def test_the_start_and_doctor_say_why_there_is_no_sandbox(box, monkeypatch):
+    monkeypatch.setitem(choice.MEANS, "linux", {"broken": lambda access: []})
+    why = "broken: it let a command write outside its folder"
+    [remark] = sandbox_remarks(run_of())
+    assert why in remark
+    [sandbox] = [each for each in examine(Records(locate(box.project))) if each.name == "sandbox"]
+    assert not sandbox.ok
+    assert why in sandbox.detail
+
+
+def test_a_project_cannot_open_the_sandbox(box):
+    box.write(".claude/go-loop.toml", "no_sandbox = true\nsandbox-path = ['/']\nsandbox_port = [1]")
+    settings, remarks = configured(box.project)
+    assert settings == {"review": "never"}
+    assert len(remarks) == 3

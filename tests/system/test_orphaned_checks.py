@@ -34,7 +34,8 @@ def test_a_cancel_ends_the_runners_check(box, jobs):
     assert not is_running(check)
 
 
-def test_the_end_of_a_sessions_run_ends_its_check(box, session):
+@pytest.mark.parametrize("ending", ["clear", "cancel"])
+def test_the_end_of_a_sessions_run_ends_its_check(box, session, ending):
     project.make(box, 1, verify=HANGS)
     session.go(PRD)
     session.tool(project.do(1))
@@ -42,7 +43,10 @@ def test_the_end_of_a_sessions_run_ends_its_check(box, session):
     check = orphan_the_check(box)
     hook.communicate()
     assert is_running(check)
-    session.fire("SessionEnd", reason="clear")
+    if ending == "clear":
+        session.fire("SessionEnd", reason="clear")
+    else:
+        box.cli("cancel")
     assert not is_running(check)
 
 

@@ -10,6 +10,7 @@ from go_loop.engine.paths import bookkeeping, relative
 from go_loop.gates.gate import Claim
 from go_loop.system import git
 from go_loop.system.hidden import hidden_files
+from go_loop.system.private_files import ignored_at_start
 
 
 class Suspects(NamedTuple):
@@ -48,6 +49,8 @@ def _not_work(claim: Claim) -> set[str]:
 
 def _may_be_the_persons(claim: Claim, before: dict[str, str], path: str) -> bool:
     if path in before or path in claim.progress.start.already_dirty:
+        return True
+    if ignored_at_start(claim.run, path):
         return True
     # Of a large folder, nobody knows which files were there.
     return path.endswith("/") or any(f"{above}/" in before for above in PurePosixPath(path).parents)
