@@ -15,11 +15,21 @@ from go_loop.engine.concerns import (
     review_problems,
 )
 from go_loop.engine.evidence import Commit
+from go_loop.engine.masking import Secrets
 from go_loop.engine.order import current
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE
-from go_loop.engine.text import counted, duration, first_line, joined, one_line, some, tagged
+from go_loop.engine.text import (
+    counted,
+    duration,
+    first_line,
+    joined,
+    one_line,
+    some,
+    tagged,
+    without_issue_links,
+)
 
 MOST_STORIES = 30  # in a summary; `go-loop report` has them all
 
@@ -180,7 +190,9 @@ def next_steps(run: Run) -> list[tuple[str, str]]:
         return steps
     if not (branch and branch.name and branch.merges_into and commit_count(run)):
         return steps
-    name, base, title = map(quote, (branch.name, branch.merges_into, one_line(run.plan.title)))
+    name = quote(branch.name)
+    base = quote(branch.merges_into)
+    title = quote(without_issue_links(Secrets().mask(one_line(run.plan.title))))
     steps.append(("To merge", f"git switch {base} && git merge {name}"))
     if branch.remote:
         create = f"gh pr create --base {base} --head {name} --title {title} --body-file -"

@@ -26,7 +26,17 @@ TEMPLATES = Path(__file__).with_name("templates")
 DIFF_LINES = 30_000  # On one page.
 _TONES = {
     "good": ("complete", "passed", "proven", "reviewed", "met"),
-    "bad": ("blocked", "stuck", "snag", "open case", "lost files", "unmet", "disputed", "broken"),
+    "bad": (
+        "blocked",
+        "stuck",
+        "snag",
+        "open case",
+        "lost files",
+        "private files",
+        "unmet",
+        "disputed",
+        "broken",
+    ),
     "warn": ("unproven", "waiver", "sent back", "unclear", "unfinished", "out_of_budget", "paused"),
     "live": ("running", "under way"),
 }

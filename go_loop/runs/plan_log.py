@@ -2,8 +2,10 @@
 
 import os
 import zlib
+from collections import defaultdict
 from pathlib import Path
 
+from go_loop.engine.masking import reads_as
 from go_loop.engine.paths import log_path
 from go_loop.engine.plan import Plan
 from go_loop.engine.progress import Progress
@@ -22,13 +24,15 @@ def with_log(reading: Reading, place: Place) -> Reading:
     if not plan.format:
         return reading
     plan.log = _log_for(plan, place)
-    # With the title, since "Step 2" is something else once the plan has been rewritten.
-    rows = progress_log.rows(Path(plan.log))
-    last = {(str(row["story_id"]), str(row.get("title"))): row for row in rows}
+    rows_by_id = defaultdict(list)
+    for row in progress_log.rows(Path(plan.log)):
+        rows_by_id[str(row["story_id"])].append(row)
     for step in plan.steps:
-        if step.has_no_mark and (row := last.get((step.id, step.title))):
+        # The title counts too, since "Step 2" is something else once the plan has been rewritten.
+        rows = [row for row in rows_by_id[step.id] if reads_as(str(row.get("title")), step.title)]
+        if step.has_no_mark and rows:
             reading.done.discard(step.id)
-            if row.get("status") in ("PASSED", "ACCEPTED"):
+            if rows[-1].get("status") in ("PASSED", "ACCEPTED"):
                 reading.done.add(step.id)
     return reading
 

@@ -97,13 +97,7 @@ class Records:
         secrets = secrets_of(run, self.folder(run.id))
         remember(secrets, self.folder(run.id))
         run.events = secrets.mask_all(run.events)
-        # A story with no box is known again only by its id and its title.
-        known_by_title = {step.id for step in run.plan.steps if step.has_no_mark}
-        masked_rows = secrets.mask_all(run.log_rows)
-        for row, masked in zip(run.log_rows, masked_rows, strict=True):
-            if "title" in row and row["story_id"] in known_by_title:
-                masked["title"] = row["title"]
-        run.log_rows = masked_rows
+        run.log_rows = secrets.mask_all(run.log_rows)
 
     def _write_state_file(self, run: Run, prompt: str) -> None:
         path, view = state_file.path_of(run), state_file.render(run, prompt)

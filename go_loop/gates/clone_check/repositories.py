@@ -20,7 +20,7 @@ def judge_repositories(claim: Claim) -> GateResult:
                 f"{path} is a git repository of its own, so a clone gets none of its files. Make "
                 "it a submodule, or commit its files as ordinary ones."
             )
-            gaps.append(Gap(text))
+            gaps.append(Gap(text, files=[path]))
         elif not git.is_pushed(tree / path):
             to_look_at.append(f"Submodule {path} is at a commit that has not been pushed.")
     return GateResult(gaps=gaps, review=to_look_at)
