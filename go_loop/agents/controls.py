@@ -11,14 +11,14 @@ from go_loop.engine.budget import stop_clock
 from go_loop.engine.concerns import losses
 from go_loop.engine.errors import Refusal
 from go_loop.engine.text import some
-from go_loop.plans.request import Request
+from go_loop.git.snapshot import snapshot
+from go_loop.git.worktree_contents import ignored_entries, out_of_sight
+from go_loop.options.request import Request
 from go_loop.runs.controls import halt
 from go_loop.runs.lookup import is_live, refuse_own_agent
 from go_loop.runs.resume import resume
 from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file
-from go_loop.system.snapshot import snapshot
-from go_loop.system.worktree_contents import ignored_entries, out_of_sight
 
 
 def pause(name: str) -> None:

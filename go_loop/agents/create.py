@@ -11,20 +11,20 @@ from go_loop.agents import roster, timer
 from go_loop.agents.roster import Agent
 from go_loop.agents.ticks import concurrency
 from go_loop.backends.profile import CUSTOM
+from go_loop.checkouts import worktrees
 from go_loop.engine.budget import stop_clock
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
 from go_loop.engine.text import counted, duration
+from go_loop.git.repository import has_branch, head
 from go_loop.headless.launch import launch, vet
-from go_loop.plans.request import Request
+from go_loop.options.request import Request
 from go_loop.runs.controls import halt
 from go_loop.runs.draft import draft
 from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file, home
 from go_loop.store.place import locate, real_path
 from go_loop.store.records import Listener, Records
-from go_loop.system import worktrees
-from go_loop.system.git import has_branch, head
 from go_loop.system.shell import Shell
 from go_loop.workspaces.places import check_name
 

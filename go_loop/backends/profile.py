@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from go_loop.engine.errors import Refusal
-from go_loop.plans.defaults import checked
+from go_loop.options.config import checked
 from go_loop.store.config import from_table, read_toml, refuse_unknown
 
 BUILT_IN = Path(__file__).with_name("profiles")

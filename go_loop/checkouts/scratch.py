@@ -23,7 +23,7 @@ from go_loop.checkouts.untracked import Untracked
 from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Check
 from go_loop.engine.settings import Settings
-from go_loop.system import git
+from go_loop.git import repository as git
 from go_loop.system.shell import Shell
 from go_loop.testing.baseline import ReportedTest
 from go_loop.testing.runners.observe import observe

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from go_loop.checkouts.python_env import is_venv, layer_over_venv
 from go_loop.checkouts.relocation import Relocation
 from go_loop.engine.errors import Interrupted
-from go_loop.system import git
-from go_loop.system.snapshot import CACHES, is_noise
+from go_loop.git import repository as git
+from go_loop.git.snapshot import CACHES, is_noise
 from go_loop.system.stopping import Stop
 
 

@@ -13,8 +13,8 @@ from go_loop.cli.watching import print_events
 from go_loop.engine.errors import Refusal
 from go_loop.engine.events import Event
 from go_loop.engine.text import duration, some
-from go_loop.plans.options import AGENT_OPTIONS, START_OPTIONS, given
-from go_loop.plans.request import from_values
+from go_loop.options.flags import AGENT_OPTIONS, START_OPTIONS, given
+from go_loop.options.request import from_values
 from go_loop.runs.lookup import is_live
 from go_loop.system.stopping import on_signals
 

@@ -10,8 +10,8 @@ import click
 from go_loop import __version__
 from go_loop.cli.output import say
 from go_loop.engine.errors import NothingToDo
+from go_loop.git.environment import forget_callers_repository
 from go_loop.store.failures import explain
-from go_loop.system.git_environment import forget_callers_repository
 
 _MODULES = {
     "running": ("run", "resume", "start"),

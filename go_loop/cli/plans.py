@@ -15,8 +15,8 @@ from go_loop.engine.order import current, remaining
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import evidence_in_words
 from go_loop.gates.registry import describe_gates
-from go_loop.plans.options import START_OPTIONS
-from go_loop.plans.request import from_values
+from go_loop.options.flags import START_OPTIONS
+from go_loop.options.request import from_values
 from go_loop.runs import audit, plan_log, preview
 
 

@@ -11,8 +11,8 @@ from go_loop.cli.live import Screen
 from go_loop.cli.output import PATH_OR_TEXT, json_option, records_here, say
 from go_loop.engine.errors import Refusal
 from go_loop.headless.launch import launch
-from go_loop.plans.options import LOOP_OPTIONS, RUNNER_OPTIONS, START_OPTIONS, TARGET_OPTIONS
-from go_loop.plans.request import Request, from_text, from_values
+from go_loop.options.flags import LOOP_OPTIONS, RUNNER_OPTIONS, START_OPTIONS, TARGET_OPTIONS
+from go_loop.options.request import Request, from_text, from_values
 from go_loop.runs import lookup
 from go_loop.runs.resume import continued_by
 from go_loop.session.agent_command import run_agent_command

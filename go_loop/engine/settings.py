@@ -1,4 +1,4 @@
-"""What the person chose for a run. `plans/options.py` has the flag for each field."""
+"""What the person chose for a run. `options/flags.py` has the flag for each field."""
 
 from dataclasses import dataclass, field
 

@@ -3,7 +3,7 @@
 from go_loop.engine.text import some
 from go_loop.engine.verdict import Gap, GateResult
 from go_loop.gates.gate import Claim, Gate
-from go_loop.system.private_files import ignored_at_start
+from go_loop.git.private_files import ignored_at_start
 
 
 class CleanTreeGate(Gate):

@@ -63,7 +63,7 @@ def _of_stories_merged_in(claim: Claim) -> list[str]:
     run = claim.run
     if not claim.progress.worktree.path or not any(other.verify for other in run.having("passed")):
         return []
-    from go_loop.system import git
+    from go_loop.git import repository as git
 
     base = claim.progress.start.base
     merged_in = set(git.read(Path(run.root), "rev-list", f"{base}..HEAD").split())

@@ -10,7 +10,7 @@ class LandedWorkGate(Gate):
     def check(self, claim: Claim) -> GateResult:
         if not claim.progress.worktree.path:
             return GateResult()
-        from go_loop.system.merges import undone_files
+        from go_loop.git.merges import undone_files
 
         base = claim.progress.start.base
         found = undone_files(claim.bench.tree, base)

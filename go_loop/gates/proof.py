@@ -34,8 +34,8 @@ class ProofGate(Gate):
 
 def _prove(claim: Claim) -> Proof:
     from go_loop.gates.project_tests import suite_in
+    from go_loop.git import repository as git
     from go_loop.proof.prove import Work, prove
-    from go_loop.system import git
 
     run, bench = claim.run, claim.bench
     suite, (base, head) = suite_in(run, bench.tree), git.span_of(bench.tree, claim.commits)

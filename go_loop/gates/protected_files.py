@@ -8,7 +8,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.text import some
 from go_loop.engine.verdict import Gap, GateResult
 from go_loop.gates.gate import Claim, Gate
-from go_loop.system.listing import protected_files
+from go_loop.git.listing import protected_files
 
 
 class ProtectedFilesGate(Gate):

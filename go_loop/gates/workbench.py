@@ -20,9 +20,9 @@ from go_loop.engine.progress import Progress
 from go_loop.engine.proof import Proof
 from go_loop.engine.review import Review
 from go_loop.engine.run import Run, Usage
-from go_loop.system.snapshot import Snapshot, snapshot
+from go_loop.git.snapshot import Snapshot, snapshot
+from go_loop.git.uncommitted import ProductWatch, leftovers
 from go_loop.system.stopping import Stop, never
-from go_loop.system.uncommitted import ProductWatch, leftovers
 
 if TYPE_CHECKING:
     from go_loop.gates.project_tests import TestRun
@@ -100,7 +100,7 @@ class Workbench:
         return self._commands[command]
 
     def probe(self, criterion: Criterion) -> Check:
-        from go_loop.system.probes import check_criterion
+        from go_loop.gates.probes import check_criterion
 
         check = check_criterion(criterion, self.folder, self.shell)
         self.announce(events.check_ended(check))

@@ -4,22 +4,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from go_loop.checkouts import worktrees
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.messages import merge_objection
 from go_loop.engine.paths import bookkeeping, moved, relative
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.text import some, tagged
+from go_loop.git import repository as git
+from go_loop.git.repository import GitFailed, ask, branch_of, head, is_ancestor
+from go_loop.git.snapshot import digest, is_uncommitted, snapshot
+from go_loop.git.submodules import follow_pointers
 from go_loop.headless.worker_trees import branch_name, queue_tree
 from go_loop.plans.registry import source_of
 from go_loop.runs.commits import commits_for
 from go_loop.store.files import write_atomic
 from go_loop.store.records import Records
-from go_loop.system import git, worktrees
-from go_loop.system.git import GitFailed, ask, branch_of, head, is_ancestor
-from go_loop.system.snapshot import digest, is_uncommitted, snapshot
 from go_loop.system.stopping import Stop
-from go_loop.system.submodules import follow_pointers
 
 _MARKER = "^>{7} [0-9a-f]{40}"
 

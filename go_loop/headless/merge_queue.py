@@ -24,12 +24,12 @@ from go_loop.gates.proof import ProofGate
 from go_loop.gates.registry import ask_gates
 from go_loop.gates.review import needs_review
 from go_loop.gates.workbench import Workbench
+from go_loop.git import repository as git
 from go_loop.headless import landing, worker_trees
 from go_loop.runs import plan_file
 from go_loop.runs.commits import commits_for, is_claimed
 from go_loop.runs.judge import Judgement, judge, read_claim, record, workbench_for
 from go_loop.store.records import Records
-from go_loop.system import git
 from go_loop.system.stopping import Stop, wait
 from go_loop.testing.baseline import Baseline, load_baseline
 from go_loop.testing.integrity.compare import is_opaque

@@ -9,6 +9,7 @@ from pathlib import Path
 from go_loop.backends.backend import Outcome
 from go_loop.backends.permissions import rules_for
 from go_loop.backends.registry import backend_for
+from go_loop.checkouts import worktrees
 from go_loop.engine import events, transitions
 from go_loop.engine.budget import charge
 from go_loop.engine.errors import Interrupted
@@ -27,7 +28,6 @@ from go_loop.runs.judge import Judgement, judge, read_claim, record, workbench_f
 from go_loop.runs.transaction import edit, edit_as_holder, end_run
 from go_loop.runs.waiting import watcher
 from go_loop.store.records import Records
-from go_loop.system import worktrees
 from go_loop.system.child import Job
 from go_loop.system.stopping import POLL_SECONDS, Stop, wait
 

@@ -7,11 +7,11 @@ from go_loop.engine.paths import bookkeeping
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
-from go_loop.system import git
+from go_loop.git import repository as git
+from go_loop.git.listing import OUTPUT
+from go_loop.git.snapshot import snapshot
+from go_loop.git.worktree_contents import changed_since, ignored_entries, out_of_sight
 from go_loop.system.globs import matches
-from go_loop.system.listing import OUTPUT
-from go_loop.system.snapshot import snapshot
-from go_loop.system.worktree_contents import changed_since, ignored_entries, out_of_sight
 
 Written = dict[str, dict[str, os.stat_result]]  # For each git-ignored entry, its changed files.
 

@@ -4,11 +4,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from go_loop.checkouts import worktrees
 from go_loop.engine import events
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
+from go_loop.git.repository import branch_of
+from go_loop.git.worktree_contents import is_locked
 from go_loop.headless.unlanded import Written, ignored_files_written, note_prepared, unlanded
 from go_loop.runs.baseline import FIRST_WORKER
 from go_loop.runs.iteration import starting_point
@@ -16,10 +19,7 @@ from go_loop.runs.judge import workbench_for
 from go_loop.runs.transaction import edit, edit_as_holder
 from go_loop.store.home import home
 from go_loop.store.records import Records
-from go_loop.system import worktrees
-from go_loop.system.git import branch_of
 from go_loop.system.stopping import Stop
-from go_loop.system.worktree_contents import is_locked
 
 _AGAIN = "-again"  # Added to a worktree's name for the one that takes its place.
 

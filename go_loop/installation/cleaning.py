@@ -6,20 +6,21 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from go_loop.agents import roster
+from go_loop.checkouts import worktrees
 from go_loop.engine.concerns import losses
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE, OPEN
 from go_loop.engine.text import some
+from go_loop.git import repository as git
+from go_loop.git.branch import checked_out
+from go_loop.git.hidden import hidden_files
+from go_loop.git.snapshot import digest, snapshot
+from go_loop.git.worktree_contents import ignored_entries
 from go_loop.runs import lookup
 from go_loop.runs.losses import is_lost, tree_of_copy
 from go_loop.store.place import locate
 from go_loop.store.records import Records
-from go_loop.system import git, worktrees
-from go_loop.system.branch import checked_out
-from go_loop.system.hidden import hidden_files
-from go_loop.system.snapshot import digest, snapshot
-from go_loop.system.worktree_contents import ignored_entries
 
 
 class Item(NamedTuple):

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from go_loop.engine.run import Holder
-from go_loop.plans.request import Request, from_values
+from go_loop.git import repository as git
+from go_loop.options.request import Request, from_values
 from go_loop.runs.lookup import holder_for
 from go_loop.store.home import plugin_root
-from go_loop.system import git
 
 
 @contextmanager

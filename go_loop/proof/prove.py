@@ -14,10 +14,10 @@ from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.proof import Proof
 from go_loop.engine.settings import Settings
 from go_loop.engine.text import first_lines, shortened
+from go_loop.git import repository as git
 from go_loop.proof.imports import exercises_new_code
 from go_loop.proof.narrow import narrow
 from go_loop.proof.split import Split, split_changes
-from go_loop.system import git
 from go_loop.system.shell import Shell
 from go_loop.system.stopping import Stop
 from go_loop.testing.baseline import ReportedTest

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from go_loop.system import git
+from go_loop.git import repository as git
 
 LARGEST_FILE_READ = 1_000_000
 MOST_BYTES_READ = 5_000_000

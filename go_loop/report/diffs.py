@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from go_loop.engine.masking import Secrets
 from go_loop.engine.text import shortened
-from go_loop.system import git
+from go_loop.git import repository as git
 
 MOST_LINES_OF_A_FILE = 500
 _LONGEST_LINE = 400

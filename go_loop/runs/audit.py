@@ -9,8 +9,8 @@ from go_loop.engine.attribution import namer
 from go_loop.engine.masking import MASK, reads_as
 from go_loop.engine.paths import bookkeeping, log_path
 from go_loop.engine.run import Run
+from go_loop.git.repository import brought_by, commits_with_work, history, touches
 from go_loop.store import progress_log
-from go_loop.system.git import brought_by, commits_with_work, history, touches
 
 
 def evidence(run: Run) -> Iterator[dict[str, Any]]:

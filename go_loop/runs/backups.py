@@ -12,10 +12,10 @@ from go_loop.engine.paths import bookkeeping
 from go_loop.engine.run import Backup, Run
 from go_loop.engine.text import counted, some
 from go_loop.engine.verdict import Gap
+from go_loop.git.snapshot import Snapshot, digest
 from go_loop.runs.transaction import edit
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records
-from go_loop.system.snapshot import Snapshot, digest
 
 MOST_FILES = 1_000
 MOST_BYTES = 20_000_000

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from go_loop.checkouts.worktrees import setup_hint
 from go_loop.engine import events
 from go_loop.engine.errors import Refusal
 from go_loop.engine.events import Event
@@ -14,7 +15,6 @@ from go_loop.runs.requirements import has_project, missing_tool
 from go_loop.runs.transaction import edit_as_holder
 from go_loop.store.records import Records
 from go_loop.system.stopping import Stop
-from go_loop.system.worktrees import setup_hint
 from go_loop.testing.baseline import Baseline, save_baseline
 from go_loop.testing.verdict import CUT_SHORT
 

@@ -12,13 +12,13 @@ from go_loop.engine.paths import bookkeeping, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
+from go_loop.git.snapshot import digest
 from go_loop.store.place import locate
-from go_loop.system.snapshot import digest
 
 
 def note_unfinished_commits(run: Run) -> None:
     """Record the commits that no pass has recorded: those of a turn cut short, or of a task."""
-    from go_loop.system.git import head
+    from go_loop.git.repository import head
 
     for step in run.having("active") if run.plan.has_stories else run.plan.steps:
         progress, tree = run.steps[step.id], Path(tree_of(run, step))
@@ -44,7 +44,7 @@ def commits_for(
     tree, progress = Path(tree_of(run, step)), run.steps[step.id]
     if head == progress.start.base and step.id not in flagged:
         return {step.id: []}, []
-    from go_loop.system.git import commits_since
+    from go_loop.git.repository import commits_since
 
     # Committing the person's own files, as with `git add -A`, does not count as work.
     swept = {
@@ -74,7 +74,7 @@ def commits_for(
 
 def _commits_in_run(run: Run, tree: Path) -> list[Commit]:
     """All commits since the run began. Git need only describe those after the recorded ones."""
-    from go_loop.system.git import commits_since, ids_since
+    from go_loop.git.repository import commits_since, ids_since
 
     recorded = {
         c.sha: c for step in run.having("passed") for c in run.steps[step.id].result.commits

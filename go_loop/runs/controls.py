@@ -10,6 +10,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.statuses import OPEN, RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.engine.transitions import end, overrule, reopen_story
+from go_loop.git.repository import branch_of, head, is_ancestor
 from go_loop.runs import lookup, plan_file
 from go_loop.runs.finish import finish
 from go_loop.runs.takeover import note_crash
@@ -17,7 +18,6 @@ from go_loop.runs.transaction import edit, set_aside
 from go_loop.store import end_notice
 from go_loop.store.place import run_id_in
 from go_loop.store.records import Records
-from go_loop.system.git import branch_of, head, is_ancestor
 from go_loop.system.processes import end_marked
 
 

@@ -11,16 +11,16 @@ from go_loop.engine.run import Holder, Run
 from go_loop.engine.settings import Settings
 from go_loop.engine.statuses import OPEN, StepStatus
 from go_loop.gates.project_tests import choose_suite
-from go_loop.plans.defaults import configured
+from go_loop.git import repository as git
+from go_loop.options.config import configured
+from go_loop.options.request import Request
 from go_loop.plans.formats import is_url, url_refusal
-from go_loop.plans.request import Request
 from go_loop.plans.source import Reading
 from go_loop.runs import lookup
 from go_loop.runs.plan_log import name_files_as_git_does, reopen_lost_stories, with_log
 from go_loop.snags.routing import read_routes
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records
-from go_loop.system import git
 from go_loop.workspaces.places import check_name
 
 

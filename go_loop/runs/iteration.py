@@ -20,13 +20,13 @@ from go_loop.engine.run import Run
 from go_loop.engine.stuck import holds_up_others
 from go_loop.engine.summaries import position
 from go_loop.gates.registry import describe_gates
+from go_loop.git.hidden import hidden_files
+from go_loop.git.listing import protected_files
+from go_loop.git.snapshot import fingerprint, snapshot
 from go_loop.runs.judge import Judgement, workbench_for
 from go_loop.runs.transaction import edit_as_holder, end_run
 from go_loop.store.home import home
 from go_loop.store.records import Records
-from go_loop.system.hidden import hidden_files
-from go_loop.system.listing import protected_files
-from go_loop.system.snapshot import fingerprint, snapshot
 from go_loop.system.stopping import Stop
 
 SESSION_BRIEFING = 5_000  # A session is sent the briefing anew at each re-feed.

@@ -18,11 +18,11 @@ from go_loop.engine.verdict import Verdict, missing, passes
 from go_loop.gates.gate import Claim
 from go_loop.gates.registry import ask_gates
 from go_loop.gates.workbench import Workbench
+from go_loop.git.private_files import exposures
+from go_loop.git.snapshot import fingerprint
 from go_loop.runs.commits import commits_for, is_claimed
 from go_loop.runs.transaction import edit, edit_as_holder
 from go_loop.store.records import Records
-from go_loop.system.private_files import exposures
-from go_loop.system.snapshot import fingerprint
 from go_loop.system.stopping import Stop
 
 if TYPE_CHECKING:

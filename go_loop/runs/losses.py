@@ -7,8 +7,8 @@ from pathlib import Path
 
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.run import Backup, Run
-from go_loop.system.git import ask
-from go_loop.system.snapshot import digest
+from go_loop.git.repository import ask
+from go_loop.git.snapshot import digest
 
 
 def note_losses(run: Run) -> None:

@@ -10,12 +10,12 @@ from go_loop.engine.paths import log_path
 from go_loop.engine.plan import Plan
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
+from go_loop.git.spelling import spelled_as_in_git
 from go_loop.plans.source import Reading
 from go_loop.runs import audit
 from go_loop.store import progress_log
 from go_loop.store.home import home
 from go_loop.store.place import Place, real_path
-from go_loop.system.spelling import spelled_as_in_git
 
 
 def with_log(reading: Reading, place: Place) -> Reading:

@@ -12,7 +12,7 @@ from go_loop.engine.run import Holder, Run
 from go_loop.gates.gate import Claim
 from go_loop.gates.registry import GATES
 from go_loop.gates.workbench import Workbench
-from go_loop.plans.request import Request
+from go_loop.options.request import Request
 from go_loop.runs.draft import draft
 from go_loop.store.home import home
 from go_loop.store.place import locate

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from go_loop.engine.run import PrivateFiles, Run
+from go_loop.git import repository as git
+from go_loop.git.private_files import changed_since, exposures, ignored_files, untracked_files
 from go_loop.runs.lookup import runs_here
 from go_loop.store.records import Records
-from go_loop.system import git
-from go_loop.system.private_files import changed_since, exposures, ignored_files, untracked_files
 
 
 def private_at_start(records: Records, run: Run) -> PrivateFiles:

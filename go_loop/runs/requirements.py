@@ -9,8 +9,8 @@ from go_loop.checkouts.sandbox.choice import NoSandbox, sandbox_for
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
+from go_loop.git import repository as git
 from go_loop.store.place import locate
-from go_loop.system import git
 from go_loop.system.versions import require_version
 from go_loop.testing.discovery import discover, package_managers
 

@@ -13,7 +13,8 @@ from go_loop.engine.run import Holder, Run
 from go_loop.engine.transitions import reopen
 from go_loop.gates.protected_files import protection_objections
 from go_loop.gates.registry import describe_gates
-from go_loop.plans.request import Request
+from go_loop.git.branch import branch_for
+from go_loop.options.request import Request
 from go_loop.runs import lookup, plan_file
 from go_loop.runs.backups import copy_before_asking
 from go_loop.runs.draft import fit
@@ -26,7 +27,6 @@ from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.runs.transaction import save
 from go_loop.store.place import locate
 from go_loop.store.records import Records
-from go_loop.system.branch import branch_for
 from go_loop.testing.baseline import load_baseline
 
 

@@ -14,7 +14,13 @@ from go_loop.engine.summaries import unlanded
 from go_loop.engine.text import counted, first_line, some
 from go_loop.gates.project_tests import discover_suite
 from go_loop.gates.registry import describe_gates
-from go_loop.plans.request import Request
+from go_loop.git import repository as git
+from go_loop.git.branch import branch_for, checked_out, switch_to
+from go_loop.git.hidden import hidden_files
+from go_loop.git.listing import protected_files
+from go_loop.git.snapshot import snapshot
+from go_loop.git.uncommitted import left_by_agent
+from go_loop.options.request import Request
 from go_loop.runs import lookup, plan_file
 from go_loop.runs.backups import keep_copies
 from go_loop.runs.draft import draft
@@ -31,12 +37,6 @@ from go_loop.runs.takeover import clear_the_way, create_run_dir
 from go_loop.runs.transaction import save
 from go_loop.store import progress_log
 from go_loop.store.records import Records
-from go_loop.system import git
-from go_loop.system.branch import branch_for, checked_out, switch_to
-from go_loop.system.hidden import hidden_files
-from go_loop.system.listing import protected_files
-from go_loop.system.snapshot import snapshot
-from go_loop.system.uncommitted import left_by_agent
 from go_loop.workspaces.places import ensure
 
 

@@ -12,15 +12,15 @@ from go_loop.engine.run import Backup, Run
 from go_loop.engine.statuses import OPEN
 from go_loop.engine.text import some, tagged
 from go_loop.gates.project_tests import choose_suite
-from go_loop.plans.request import Request
+from go_loop.git.listing import protected_files
+from go_loop.git.snapshot import Snapshot, fingerprint, snapshot
+from go_loop.git.uncommitted import left_by_agent
+from go_loop.options.request import Request
 from go_loop.runs import plan_file
 from go_loop.runs.backups import keep_copies
 from go_loop.runs.last_seen import marked_after_crash
 from go_loop.runs.losses import note_losses
 from go_loop.store.records import Records
-from go_loop.system.listing import protected_files
-from go_loop.system.snapshot import Snapshot, fingerprint, snapshot
-from go_loop.system.uncommitted import left_by_agent
 
 
 class Files(NamedTuple):

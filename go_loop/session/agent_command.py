@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
-from go_loop.plans.options import AGENT_OPTIONS, START_OPTIONS
-from go_loop.plans.request import split_options
+from go_loop.options.flags import AGENT_OPTIONS, START_OPTIONS
+from go_loop.options.request import split_options
 from go_loop.store.home import PACKAGE
 
 # A first word is the name only if a quoted task, a file or an option follows it.

@@ -9,7 +9,7 @@ from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import position
 from go_loop.engine.turn import Turn
-from go_loop.plans.request import Request
+from go_loop.options.request import Request
 from go_loop.runs.iteration import ensure_baseline, message_for, next_turn, steps_to_recheck
 from go_loop.runs.lookup import session_holder
 from go_loop.runs.resume import continued_by, resume

@@ -5,6 +5,7 @@ from pathlib import Path
 from go_loop.engine import events, messages
 from go_loop.engine.order import under_way
 from go_loop.engine.tool_event import tool_used
+from go_loop.git.snapshot import snapshot
 from go_loop.runs.commits import commits_for
 from go_loop.runs.plan_file import inspect
 from go_loop.runs.transaction import end_if_due
@@ -12,7 +13,6 @@ from go_loop.session import answers
 from go_loop.session.answers import Json
 from go_loop.session.session_run import DISPLACED, SessionRun, run_of_session, take_end_notice
 from go_loop.store.files import stamp
-from go_loop.system.snapshot import snapshot
 
 
 def after_tool(payload: Json) -> Json:

@@ -1,6 +1,6 @@
 """The text of /go-help."""
 
-from go_loop.plans.options import LOOP_OPTIONS, TARGET_OPTIONS
+from go_loop.options.flags import LOOP_OPTIONS, TARGET_OPTIONS
 
 _COMMANDS = """\
 go-loop keeps the agent working until the work is shown to be done.

@@ -4,7 +4,7 @@ import json
 import sys
 from importlib import import_module
 
-from go_loop.system.git_environment import forget_callers_repository
+from go_loop.git.environment import forget_callers_repository
 
 WAKE_STATUS = 75  # The launcher turns only this exit status into Claude Code's "wake the model".
 

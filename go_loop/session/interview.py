@@ -13,12 +13,12 @@ from go_loop.engine.messages import interview_on
 from go_loop.engine.order import remaining
 from go_loop.engine.summaries import open_cases
 from go_loop.engine.text import joined
+from go_loop.git.listing import all_files
 from go_loop.plans.registry import source_for
 from go_loop.runs import lookup
 from go_loop.runs.plan_log import with_log
 from go_loop.store.place import Place
 from go_loop.store.records import Records
-from go_loop.system.listing import all_files
 
 MOST_OF_A_KIND = 6
 MOST_FROM_PLAN_MODE = 2

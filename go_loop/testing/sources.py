@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from go_loop.system.listing import all_files
+from go_loop.git.listing import all_files
 from go_loop.testing.languages.grammars import is_code
 from go_loop.testing.runners.roles import has_test_code
 

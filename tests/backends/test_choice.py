@@ -12,9 +12,9 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Holder
 from go_loop.engine.settings import Settings
 from go_loop.headless.launch import launch
-from go_loop.plans.defaults import configured
-from go_loop.plans.options import AGENT
-from go_loop.plans.request import from_text, from_values
+from go_loop.options.config import configured
+from go_loop.options.flags import AGENT
+from go_loop.options.request import from_text, from_values
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 

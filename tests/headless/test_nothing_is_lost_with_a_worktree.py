@@ -5,8 +5,8 @@ import time
 import pytest
 
 from go_loop.engine.progress import Worktree
+from go_loop.git import repository as git
 from go_loop.headless.unlanded import ignored_files_written, note_prepared, unlanded
-from go_loop.system import git
 from tests.support import project
 from tests.support.project import PRD, agent, do, flags, independent, together, turns, wait_until
 from tests.support.runs import run_of

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from go_loop.engine.errors import Refusal
-from go_loop.plans.defaults import configured
-from go_loop.plans.request import from_text
+from go_loop.options.config import configured
+from go_loop.options.request import from_text
 from go_loop.session.agent_command import agent_arguments
 
 

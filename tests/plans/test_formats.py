@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from go_loop.engine.errors import Refusal
-from go_loop.plans.request import from_text
+from go_loop.options.request import from_text
 
 
 def parse(text):

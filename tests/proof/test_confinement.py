@@ -8,7 +8,7 @@ import pytest
 
 from go_loop.checkouts.sandbox import choice
 from go_loop.installation.doctor import examine
-from go_loop.plans.defaults import configured
+from go_loop.options.config import configured
 from go_loop.runs.requirements import sandbox_remarks
 from go_loop.store.place import locate
 from go_loop.store.records import Records

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from go_loop.git.environment import forget_callers_repository
+from go_loop.git.spelling import spelled_as_in_git
 from go_loop.store.home import home
 from go_loop.store.place import real_path
-from go_loop.system.git_environment import forget_callers_repository
-from go_loop.system.spelling import spelled_as_in_git
 from tests.support import project
 from tests.support.project import CLI, LOG, PRD, agent, claim, do, flags, independent
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from go_loop.plans.request import from_text
+from go_loop.options.request import from_text
 from go_loop.runs import preview
 from tests.support.project import CHECK, commit
 

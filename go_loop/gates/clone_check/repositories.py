@@ -4,7 +4,7 @@ import os
 
 from go_loop.engine.verdict import Gap, GateResult
 from go_loop.gates.gate import Claim
-from go_loop.system import git
+from go_loop.git import repository as git
 
 
 def judge_repositories(claim: Claim) -> GateResult:

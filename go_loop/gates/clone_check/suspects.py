@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from go_loop.engine.paths import bookkeeping, relative
 from go_loop.gates.gate import Claim
-from go_loop.system import git
-from go_loop.system.hidden import hidden_files
-from go_loop.system.private_files import ignored_at_start
+from go_loop.git import repository as git
+from go_loop.git.hidden import hidden_files
+from go_loop.git.private_files import ignored_at_start
 
 
 class Suspects(NamedTuple):

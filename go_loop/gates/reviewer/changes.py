@@ -12,8 +12,8 @@ from typing import IO
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.text import joined, some
 from go_loop.gates.gate import Claim
-from go_loop.system import git
-from go_loop.system.snapshot import fingerprint, uses_git
+from go_loop.git import repository as git
+from go_loop.git.snapshot import fingerprint, uses_git
 
 MOST_DIFF_BYTES = 100_000
 _PLAIN_DIFF = (

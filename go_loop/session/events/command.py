@@ -10,7 +10,7 @@ from go_loop.agents.cases import after_advice, all_cases, find_case
 from go_loop.engine.errors import Refusal
 from go_loop.engine.statuses import RunStatus
 from go_loop.engine.summaries import summary
-from go_loop.plans.request import from_text
+from go_loop.options.request import from_text
 from go_loop.runs import lookup
 from go_loop.runs.advisor import advise
 from go_loop.runs.controls import halt_here

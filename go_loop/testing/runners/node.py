@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from go_loop.system.listing import all_files
+from go_loop.git.listing import all_files
 from go_loop.testing.manifests import has_file, package_json, package_scripts, text_or_nothing
 from go_loop.testing.runners.base import Found, Invocation, NoTests, Sign, TestRunner
 from go_loop.testing.runners.reports import HOOKS

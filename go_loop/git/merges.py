@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from go_loop.system import git
+from go_loop.git import repository as git
 
 LARGEST_COMPARED = 2_000_000  # In bytes. A larger file is compared as a whole, not line by line.
 

@@ -5,10 +5,10 @@ from pathlib import Path
 from go_loop.engine.paths import bookkeeping, log_path, relative
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
+from go_loop.git.listing import OUTPUT
+from go_loop.git.snapshot import Snapshot, snapshot
 from go_loop.store.files import stamp
 from go_loop.system.globs import matches
-from go_loop.system.listing import OUTPUT
-from go_loop.system.snapshot import Snapshot, snapshot
 from go_loop.system.stopping import Stop
 
 

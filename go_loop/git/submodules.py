@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from go_loop.system import git
+from go_loop.git import repository as git
 from go_loop.system.stopping import Stop
 
 _LOCAL = ("-c", "protocol.file.allow=always")  # The source is the person's own checkout.

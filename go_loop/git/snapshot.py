@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from stat import S_ISCHR, S_ISDIR, S_ISLNK, S_ISREG
 
+from go_loop.git.quick import quick_git
 from go_loop.store.place import END_NOTICE_FILE, PLAIN_STORE, STATE_FILE, locate
-from go_loop.system.quick_git import quick_git
 from go_loop.system.stopping import Stop, was_signalled
 
 MOST_FILES_OUTSIDE_GIT = 20_000

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from go_loop.engine.errors import Refusal
-from go_loop.plans.options import LOOP_OPTIONS, RUNNER_OPTIONS
+from go_loop.options.flags import LOOP_OPTIONS, RUNNER_OPTIONS
 from go_loop.store.config import config_files, refuse_unknown
 from go_loop.store.home import user_config
 

@@ -7,7 +7,7 @@ import pytest
 
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.plan import Criterion
-from go_loop.system import probes
+from go_loop.gates import probes
 from go_loop.system.shell import Shell
 from tests.support.servers import free_port, http_server, mqtt_broker
 

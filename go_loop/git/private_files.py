@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 from go_loop.engine.errors import Refusal
 from go_loop.engine.paths import bookkeeping, relative
 from go_loop.engine.run import Exposure, Run
-from go_loop.system.quick_git import quick_git
-from go_loop.system.snapshot import CACHES, is_noise, uses_git, walk
+from go_loop.git.quick import quick_git
+from go_loop.git.snapshot import CACHES, is_noise, uses_git, walk
 
 MOST_IN_A_FOLDER = 500  # A larger ignored folder is noted as a whole.
 MOST_FROM_FOLDERS = 5_000  # Every hook reads the record that holds the names.

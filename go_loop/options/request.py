@@ -8,14 +8,14 @@ from typing import Any
 import click
 
 from go_loop.engine.errors import Refusal
-from go_loop.plans.arguments import split
+from go_loop.git.spelling import spelled_as_in_git
+from go_loop.options.arguments import split
+from go_loop.options.flags import RUNNER_OPTIONS, START_OPTIONS, given
 from go_loop.plans.formats import has_plan_suffix, is_url, url_refusal
-from go_loop.plans.options import RUNNER_OPTIONS, START_OPTIONS, given
 from go_loop.plans.registry import source_for
 from go_loop.plans.source import Reading
 from go_loop.store.encoding import read_text
 from go_loop.store.place import locate, real_path
-from go_loop.system.spelling import spelled_as_in_git
 
 _NEVER_A_TASK = (".json", ".jsonc", ".toml")
 

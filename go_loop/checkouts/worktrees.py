@@ -8,13 +8,13 @@ from pathlib import Path
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.text import joined
+from go_loop.git import repository as git
+from go_loop.git.submodules import copy_submodules
 from go_loop.store.encoding import read_text
 from go_loop.store.files import locked, write_atomic
 from go_loop.store.place import locate
-from go_loop.system import git
 from go_loop.system.shell import Shell
 from go_loop.system.stopping import Stop, never
-from go_loop.system.submodules import copy_submodules
 
 _SETUPS = {
     "uv.lock": "uv sync",

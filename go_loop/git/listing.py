@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from go_loop.git.snapshot import digest, is_noise, uses_git, walk
 from go_loop.system.globs import matches
-from go_loop.system.snapshot import digest, is_noise, uses_git, walk
 
 OUTPUT = (
     *(".coverage*", "coverage", "coverage.*", "htmlcov", "junit*.xml", "test-results"),
@@ -23,7 +23,7 @@ def ignored(tree: Path) -> list[str]:
 
 
 def _listed(tree: Path, *options: str) -> list[str]:
-    from go_loop.system import git
+    from go_loop.git import repository as git
 
     paths = git.paths(tree, "ls-files", "--exclude-standard", *options)
     return [path for path in paths if not is_noise(path, untracked=True)]

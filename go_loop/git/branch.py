@@ -4,8 +4,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from go_loop.engine.run import Branch
-from go_loop.system import git
-from go_loop.system.snapshot import snapshot, uses_git
+from go_loop.git import repository as git
+from go_loop.git.snapshot import snapshot, uses_git
 
 
 def _default_branches(tree: Path) -> set[str]:

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from go_loop.git import repository as git
+from go_loop.git.listing import ignored
+from go_loop.git.overlooked import overlooked_changes
+from go_loop.git.snapshot import CACHES
 from go_loop.store.place import locate
-from go_loop.system import git
 from go_loop.system.globs import matches
-from go_loop.system.listing import ignored
-from go_loop.system.overlooked import overlooked_changes
-from go_loop.system.snapshot import CACHES
 
 # Names that only tools use. `build`, `dist` and `*.log` are not among them: people use those too.
 _OF_TOOLS = (

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from go_loop.engine.errors import Interrupted
+from go_loop.git.listing import OUTPUT, ignored
+from go_loop.git.snapshot import digest, is_noise, walk
 from go_loop.system.globs import matches
-from go_loop.system.listing import OUTPUT, ignored
-from go_loop.system.snapshot import digest, is_noise, walk
 from go_loop.system.stopping import Stop, was_signalled
 
 MOST_IN_A_FOLDER = 500  # A larger ignored folder is data or dependencies, and counts as one.
@@ -18,7 +18,7 @@ _MANIFESTS = (
 
 def hidden_files(tree: Path, stop: Stop = was_signalled) -> dict[str, str]:
     """The hidden files, each with its digest. That is empty if only its existence is watched."""
-    from go_loop.system.overlooked import overlooked_changes
+    from go_loop.git.overlooked import overlooked_changes
 
     found = {}
     for entry in [*ignored(tree), *overlooked_changes(tree)]:

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
+from go_loop.git.quick import quick_git
+from go_loop.git.snapshot import uses_git
 from go_loop.store.place import locate, spelled_as_on_disk
-from go_loop.system.quick_git import quick_git
-from go_loop.system.snapshot import uses_git
 
 
 def spelled_as_in_git(path: Path) -> Path:
