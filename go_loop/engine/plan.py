@@ -1,7 +1,9 @@
 """What is to be done. Stored in a run, it is that run's contract."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
+Kind = Literal["stories", "goal", "task"]
 UNITS = ("task", "section")
 
 
@@ -103,6 +105,12 @@ class Plan:
     def target(self) -> str:
         """What the person gave: the path of a file, or the text of a task."""
         return self.path or self.steps[0].description
+
+    @property
+    def kind(self) -> Kind:
+        if not self.path:
+            return "task"
+        return "goal" if self.criteria else "stories"
 
     @property
     def has_stories(self) -> bool:

@@ -7,6 +7,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.text import tagged
 from go_loop.engine.verdict import UNTESTED, Description, Gap, GateResult
 from go_loop.gates.gate import Claim, Gate
+from go_loop.gates.workbench import Workbench
 
 
 class CommandsGate(Gate):
@@ -22,7 +23,7 @@ class CommandsGate(Gate):
         run, tests = claim.run, claim.bench.tests
         in_suite = tests.suite.commands if tests.suite.folder == run.folder else []
         commands = [*claim.step.verify, *_of_stories_merged_in(claim)]
-        result = _run_all(claim, [command for command in commands if command not in in_suite])
+        result = _run_all(claim.bench, [command for command in commands if command not in in_suite])
         saw_tests = not tests.lacks_tests or any(check.tests for check in result.checks)
         if claim.step.verify and not (saw_tests or result.gaps or run.settings.no_tests):
             remark = "no tests were seen to run, only the story's own verify"
@@ -38,18 +39,22 @@ class FinalCommandsGate(Gate):
         return Description([f"Final check: {command} (in {run.folder})" for command in commands])
 
     def check(self, claim: Claim) -> GateResult:
-        return _run_all(claim, claim.run.settings.verify_final if claim.finishes_plan else [])
+        return final_checks(claim.bench) if claim.finishes_plan else GateResult()
 
 
-def _run_all(claim: Claim, commands: list[str]) -> GateResult:
+def final_checks(bench: Workbench) -> GateResult:
+    return _run_all(bench, bench.run.settings.verify_final)
+
+
+def _run_all(bench: Workbench, commands: list[str]) -> GateResult:
     gaps, checks, review = [], [], []
     for command in dict.fromkeys(commands):
-        check, flaky = claim.bench.run_command(command)
+        check, flaky = bench.run_command(command)
         checks.append(check)
         review += flaky
         if not check.passed:
             gaps.append(Gap(check.failure))
-        elif check.tests == 0 and not claim.run.settings.no_tests:
+        elif check.tests == 0 and not bench.run.settings.no_tests:
             text = f"`{command}` found no tests. Add those that it is meant to run."
             gaps.append(Gap(text, UNTESTED))
     return GateResult(gaps=gaps, checks=checks, review=review)

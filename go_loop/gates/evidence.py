@@ -3,6 +3,8 @@
 from go_loop.engine.tags import defused
 from go_loop.engine.verdict import Gap, GateResult
 from go_loop.gates.gate import Claim, Gate
+from go_loop.gates.proof import ProofGate
+from go_loop.gates.review import needs_review
 
 
 class EvidenceGate(Gate):
@@ -21,3 +23,8 @@ class EvidenceGate(Gate):
             *(each.in_words() for review in found.reviews for each in review.having("unclear")),
         ]
         return GateResult(gaps=[Gap(defused("\n".join(lines)))])
+
+
+def gather_free_evidence(claim: Claim) -> bool:
+    """Gather what costs no money. Returns whether a source that does is still due."""
+    return needs_review(claim.run, ProofGate().check(claim))

@@ -27,9 +27,9 @@ class ProofGate(Gate):
         if not claim.commits or run.settings.no_proof:
             return GateResult()
         last = claim.commits[-1].sha
-        if last not in bench.proofs:
-            bench.proofs[last] = _prove(claim)
-        return GateResult(proofs=[bench.proofs[last]])
+        if ("proof", last) not in bench.gathered:
+            bench.gathered["proof", last] = _prove(claim)
+        return GateResult(proofs=[bench.gathered["proof", last]])
 
 
 def _prove(claim: Claim) -> Proof:

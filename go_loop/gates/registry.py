@@ -1,8 +1,9 @@
 """The one list of gates. Every driver, `verify`, `plan`, the banner and the prompt read it."""
 
+from go_loop.engine.evidence import Check
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
-from go_loop.engine.verdict import Description, GateResult, Verdict, passes
+from go_loop.engine.verdict import Description, Gap, GateResult, Verdict, passes
 from go_loop.gates.clean_tree import CleanTreeGate
 from go_loop.gates.clone import CloneGate
 from go_loop.gates.commands import CommandsGate, FinalCommandsGate
@@ -62,3 +63,12 @@ def ask_gates(claim: Claim, run_checks: bool = True) -> Verdict:
             result = gate.check(claim._replace(so_far=verdict.result))
             verdict = verdict._replace(result=verdict.result.merged(result))
     return verdict
+
+
+def objections_to(claim: Claim) -> list[Gap]:
+    """The rules that were broken, whether or not anything is claimed."""
+    return [*ContractGate().check(claim).objections, *ProtectedFilesGate().check(claim).objections]
+
+
+def run_all_checks(claim: Claim) -> list[Check]:
+    return [c for gate in GATES if gate.stage != "turn" for c in gate.check(claim).checks]

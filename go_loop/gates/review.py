@@ -34,9 +34,9 @@ class ReviewGate(Gate):
 
         earlier = claim.run.steps[claim.step.id].result.criteria_review or Review()
         last = claim.commits[-1].sha if claim.commits else claim.step.id
-        if last not in claim.bench.reviews:
-            claim.bench.reviews[last] = review_work(claim, earlier)
-        review = claim.bench.reviews[last]
+        if ("review", last) not in claim.bench.gathered:
+            claim.bench.gathered["review", last] = review_work(claim, earlier)
+        review = claim.bench.gathered["review", last]
         # The agent can dispute only a finding that it has been told of.
         told = {finding.n for finding in earlier.having("unmet")}
         gaps = [

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from go_loop.engine import events
 from go_loop.engine.events import Event
@@ -17,8 +17,6 @@ from go_loop.engine.evidence import Check
 from go_loop.engine.paths import moved
 from go_loop.engine.plan import Criterion
 from go_loop.engine.progress import Progress
-from go_loop.engine.proof import Proof
-from go_loop.engine.review import Review
 from go_loop.engine.run import Run, Usage
 from go_loop.git.snapshot import Snapshot, snapshot
 from go_loop.git.uncommitted import ProductWatch, leftovers
@@ -27,6 +25,8 @@ from go_loop.system.stopping import Stop, never
 if TYPE_CHECKING:
     from go_loop.gates.project_tests import TestRun
     from go_loop.system.shell import Shell
+
+Gathered = dict[tuple[str, str], Any]
 
 
 @dataclass(repr=False, eq=False)
@@ -42,8 +42,7 @@ class Workbench:
     env: dict[str, str] = field(default_factory=dict)
     batch: "Workbench | None" = None  # Runs the commands, if the story is checked with others.
     # By the story's last commit. A story that is judged again need not pay for them again.
-    proofs: dict[str, Proof] = field(default_factory=dict)
-    reviews: dict[str, Review] = field(default_factory=dict)
+    gathered: Gathered = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.tree = self.tree.resolve()

@@ -14,16 +14,14 @@ from go_loop.engine.errors import Interrupted
 from go_loop.engine.order import remaining
 from go_loop.engine.paths import tree_of
 from go_loop.engine.plan import Step
-from go_loop.engine.proof import Proof
-from go_loop.engine.review import Review
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 from go_loop.engine.verdict import passes
+from go_loop.gates.evidence import gather_free_evidence
 from go_loop.gates.gate import Claim
-from go_loop.gates.proof import ProofGate
 from go_loop.gates.registry import ask_gates
-from go_loop.gates.review import needs_review
-from go_loop.gates.workbench import Workbench
+from go_loop.gates.sharing import may_lose_tests
+from go_loop.gates.workbench import Gathered, Workbench
 from go_loop.git import repository as git
 from go_loop.headless import landing, worker_trees
 from go_loop.runs import plan_file
@@ -31,8 +29,6 @@ from go_loop.runs.commits import commits_for, is_claimed
 from go_loop.runs.judge import Judgement, judge, read_claim, record, workbench_for
 from go_loop.store.records import Records
 from go_loop.system.stopping import Stop, wait
-from go_loop.testing.baseline import Baseline, load_baseline
-from go_loop.testing.integrity.compare import is_opaque
 
 GATHERING = 0.25  # How long a story waits for others to join it, as a share of a check's time.
 LEAST_GATHERING_SECONDS = 0.5  # A batch also saves merges, however quick the checks are.
@@ -43,8 +39,7 @@ class Entry:
     step: Step
     turn: Turn
     stop: Stop
-    proofs: dict[str, Proof] = field(default_factory=dict)
-    reviews: dict[str, Review] = field(default_factory=dict)
+    gathered: Gathered = field(default_factory=dict)
     may_share: bool = False
     early: Judgement | None = None  # From before it joined the queue.
     outcome: tuple[Run, Judgement] | None = None
@@ -112,36 +107,20 @@ class MergeQueue:
                 with self._branch:
                     objections = landing.merge_in(run, step, entry.stop)
         bench = workbench_for(self.records, run, step, entry.stop)
-        bench.batch, bench.proofs, bench.reviews = batch, entry.proofs, entry.reviews
+        bench.batch = batch
+        bench.gathered = entry.gathered
         return read_claim(self.records, bench, step, entry.turn, objections)
 
     def _gather_evidence(self, entry: Entry) -> None:
-        """The proof and the review take long, so each worker gets its own before it queues."""
+        """Evidence takes long, so each worker gets its own before it queues."""
         claim = self._claim(entry)
         if not passes(claim.run, claim.turn, ask_gates(claim, run_checks=False)):
             return
-        entry.may_share = not self._may_lose_tests(claim)
-        if needs_review(claim.run, ProofGate().check(claim)):
-            entry.early = judge(self.records, claim)  # No review is paid for while a check fails.
+        entry.may_share = not may_lose_tests(claim)
+        needs_paid_evidence = gather_free_evidence(claim)
+        if needs_paid_evidence:  # The checks come first, so that nothing is paid for in vain.
+            entry.early = judge(self.records, claim)
             entry.may_share = entry.may_share and entry.early.passed
-
-    def _may_lose_tests(self, claim: Claim) -> bool:
-        """Whether the story must be checked alone.
-
-        In a batch, another story's new test could hide that this one removed a test.
-        """
-        path = self.records.baseline(claim.run.id)
-        baseline = load_baseline(path) if path.exists() else Baseline()
-        if any(any(run.counts.values()) and is_opaque(run) for run in baseline.runs):
-            return True
-        files = {
-            path for commit in claim.commits for path in commit.files
-        } & baseline.sources.keys()
-        if not files:
-            return False
-        span = git.span_of(claim.bench.tree, claim.commits)
-        rows = git.paths(claim.bench.tree, "diff-tree", "-r", "--numstat", *span, "--", *files)
-        return any(row.split("\t")[1] != "0" for row in rows)
 
     def _wait_for_company(self) -> None:
         at_work = len(self.records.peek(self.run.id).having("active"))

@@ -19,6 +19,7 @@ from go_loop.engine.progress import StartingPoint
 from go_loop.engine.run import Run
 from go_loop.engine.stuck import holds_up_others
 from go_loop.engine.summaries import position
+from go_loop.gates.commands import final_checks
 from go_loop.gates.registry import describe_gates
 from go_loop.git.hidden import hidden_files
 from go_loop.git.listing import protected_files
@@ -167,8 +168,7 @@ def _awaits_final_checks(run: Run) -> bool:
 
 def _run_final_checks(records: Records, run: Run, stop: Stop) -> Run:
     bench = workbench_for(records, run, None, stop)
-    checks = [bench.run_command(command)[0] for command in run.settings.verify_final]
-    failed = next((check for check in checks if not check.passed), None)
+    failed = next((check for check in final_checks(bench).checks if not check.passed), None)
     if failed:
         end_run(records, run, "blocked", f"the final check failed: {failed.failure}")
         raise Interrupted

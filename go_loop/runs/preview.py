@@ -10,7 +10,7 @@ from go_loop.engine.plan import Plan, Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Holder, Run
 from go_loop.gates.gate import Claim
-from go_loop.gates.registry import GATES
+from go_loop.gates.registry import run_all_checks
 from go_loop.gates.workbench import Workbench
 from go_loop.options.request import Request
 from go_loop.runs.draft import draft
@@ -78,7 +78,7 @@ def try_checks(run: Run, final: bool = False) -> tuple[list[Check], bool]:
     commands = [command for step in run.having("inherited") for command in step.verify]
     bench = _workbench(run)
     claim = Claim(run, Step("", "", verify=commands), Progress(), bench, finishes_plan=final)
-    checks = [c for gate in GATES if gate.stage != "turn" for c in gate.check(claim).checks]
+    checks = run_all_checks(claim)
     suite = bench.tests.result
     return checks, len(checks) > len(suite.checks) or not suite.no_tests
 

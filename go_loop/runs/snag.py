@@ -7,9 +7,8 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.order import ready_without
 from go_loop.engine.run import Run
 from go_loop.engine.text import tagged
-from go_loop.gates.contract import ContractGate
 from go_loop.gates.gate import Claim
-from go_loop.gates.protected_files import ProtectedFilesGate
+from go_loop.gates.registry import objections_to
 from go_loop.runs.advisor import consult, take_in_advice
 from go_loop.runs.plan_file import source_in
 from go_loop.runs.transaction import edit_as_holder
@@ -70,9 +69,8 @@ def _can_park(records: Records, run: Run, claim: Claim) -> bool:
         return True  # Its work stays in its own worktree.
     if not ready_without(run, step):
         return False
-    found = ContractGate().check(claim).merged(ProtectedFilesGate().check(claim))
     obstacle = ""
-    if found.objections or claim.bench.leftovers(claim.progress):
+    if objections_to(claim) or claim.bench.leftovers(claim.progress):
         obstacle = "the tree is not clean"
     elif (tests := claim.bench.tests.result).weakened or not all(c.passed for c in tests.checks):
         obstacle = "tests fail or were weakened"

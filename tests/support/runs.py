@@ -66,6 +66,7 @@ def verdict_on(run, step, turn, suite=GREEN_SUITE, own=None, final=None, leftove
     step.verify, run.settings.verify_final = ["own"] if own else [], ["final"] if final else []
     run.settings.no_proof = True
     bench = Bench(suite, {"own": own, "final": final}, list(leftovers))
+    bench.run = run
     commits = {step.id: claim.pop("commits", [Commit("a" * 40, "x", ["f"])])}
     sound = {"claimed": True, "finishes_plan": True, "commits_by_story": commits}
     return ask_gates(Claim(run, step, run.steps[step.id], bench, turn, **sound | claim))
