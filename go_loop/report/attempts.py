@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-Outcome = Literal["under way", "passed", "sent back", "not finished", "snag", "interrupted"]
-_OUTCOMES: dict[str, Outcome] = {"passed": "passed", "rejected": "sent back", "snag": "snag"}
+AttemptOutcome = Literal["under way", "passed", "sent back", "not finished", "snag", "interrupted"]
+_OUTCOMES: dict[str, AttemptOutcome] = {"passed": "passed", "rejected": "sent back", "snag": "snag"}
 # No report shows the words of a story's other attempts, so they are not kept in memory.
 _FIRST_WITH_WORDS = 10
 _LAST_WITH_WORDS = 20
@@ -18,7 +18,7 @@ class Attempt:
     step_id: str
     began: float
     ended: float
-    outcome: Outcome = "under way"
+    outcome: AttemptOutcome = "under way"
     said: str = ""
     feedback: list[str] = field(default_factory=list)  # What the agent was told afterwards.
     doing: str = "working"  # Its latest tool call or check.

@@ -24,7 +24,7 @@ STRATEGIES = ("merge", "newest", "canonical")
 _CHOOSE = "or choose one copy with --strategy newest or canonical"
 
 
-class Outcome(NamedTuple):
+class Resolution(NamedTuple):
     action: str  # keep, copy, merge or refuse
     detail: str
     text: str = ""
@@ -45,7 +45,7 @@ def _reconcile(
     winner, folders = destination(name, root), copies(name, root)
     if older := [folder for _, folder in folders if layout_version(folder) == OLDER_LAYOUT]:
         fix = f"Run `go-loop agent migrate --agent {name} --no-dry-run` first."
-        plan = {IDENTITY: Outcome("refuse", f"{older[0]} has the older layout. {fix}")}
+        plan = {IDENTITY: Resolution("refuse", f"{older[0]} has the older layout. {fix}")}
     else:
         plan = {
             file: _decide(name, winner / file, others, strategy)
@@ -71,7 +71,7 @@ def _reconcile(
     }
 
 
-def _decide(name: str, own: Path, others: list[Path], strategy: str) -> Outcome:
+def _decide(name: str, own: Path, others: list[Path], strategy: str) -> Resolution:
     # The default identity that go-loop wrote never wins over one that a person wrote.
     blank = ("", starter_identity(name).strip())
     oldest_first = sorted(
@@ -87,25 +87,27 @@ def _decide(name: str, own: Path, others: list[Path], strategy: str) -> Outcome:
         return _take(oldest_first[-1], own)
     canonical = canonical_dir() / name / own.name
     if text_of(canonical).strip() in blank:
-        return Outcome("refuse", f"There is no text in {canonical}. Use another --strategy.")
+        return Resolution("refuse", f"There is no text in {canonical}. Use another --strategy.")
     return _take(canonical, own)
 
 
-def _take(chosen: Path, own: Path) -> Outcome:
+def _take(chosen: Path, own: Path) -> Resolution:
     if text_of(chosen) == text_of(own):
-        return Outcome("keep", "It stays as it is.")
-    return Outcome("copy", f"From {chosen}.", text_of(chosen))
+        return Resolution("keep", "It stays as it is.")
+    return Resolution("copy", f"From {chosen}.", text_of(chosen))
 
 
-def _merge(file: str, texts: dict[Path, str]) -> Outcome:
+def _merge(file: str, texts: dict[Path, str]) -> Resolution:
     sources = ", ".join(map(str, texts))
     if file in (IDENTITY, IDLE):
-        return Outcome("refuse", f"It is never merged. Make these alike, {_CHOOSE}: {sources}.")
+        return Resolution("refuse", f"It is never merged. Make these alike, {_CHOOSE}: {sources}.")
     blocks = [block for text in texts.values() for block in split(text)]
     merged = join(missing(blocks, "")) if file == PENDING else merge(texts.values())
     if lost := missing(blocks, merged):
-        return Outcome("refuse", f"A merge would lose {lost[0]!r}. Merge by hand, {_CHOOSE}.")
+        return Resolution("refuse", f"A merge would lose {lost[0]!r}. Merge by hand, {_CHOOSE}.")
     if len(merged) > CAP and file != PENDING:
         size = f"{len(merged)} characters, over the cap of {CAP}"
-        return Outcome("refuse", f"A merge would have {size}. Shorten them, {_CHOOSE}: {sources}.")
-    return Outcome("merge", f"From {sources}.", merged)
+        return Resolution(
+            "refuse", f"A merge would have {size}. Shorten them, {_CHOOSE}: {sources}."
+        )
+    return Resolution("merge", f"From {sources}.", merged)

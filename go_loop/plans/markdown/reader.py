@@ -11,7 +11,7 @@ from go_loop.engine.plan import UNITS, Flag, LeftOut, Plan, Step
 from go_loop.engine.text import some
 from go_loop.plans.markdown.front_matter import front_matter
 from go_loop.plans.markdown.outline import Node, Outline
-from go_loop.plans.markdown.stories import Story, give_ids, stories_of, why_not_now
+from go_loop.plans.markdown.stories import MarkdownStory, give_ids, stories_of, why_not_now
 from go_loop.plans.markdown.tasks import find_tasks
 from go_loop.plans.prd.fields import printable_text, truncated
 from go_loop.plans.prd.layout import refuse_too_many
@@ -80,7 +80,7 @@ def reading_of(document: Document, path: Path) -> Reading:
     return Reading(plan, done, skipped)
 
 
-def _step(story: Story, texts: "_Texts", needs: list[str]) -> Step:
+def _step(story: MarkdownStory, texts: "_Texts", needs: list[str]) -> Step:
     criteria = [node for node in story.boxes if node is not story.node]
     still_open = [node for node in criteria if node.box and not node.box.ticked]
     to_do = still_open or criteria
@@ -109,7 +109,7 @@ def _is_by_hand(node: Node) -> bool:
     return any(each.words.is_by_hand for each in (node, *node.ancestors()))
 
 
-def _needs(stories: list[Story], settled: set[str]) -> dict[str, list[str]]:
+def _needs(stories: list[MarkdownStory], settled: set[str]) -> dict[str, list[str]]:
     """Each story's dependencies.
 
     Consecutive stories tagged [P] may run together, and others go in file order.
@@ -142,12 +142,12 @@ class _Texts:
         text = text.strip().removesuffix("\n---").strip()
         return f"{text[:most]}… (more in the plan)" if most and len(text) > most else text
 
-    def own(self, story: Story) -> str:
+    def own(self, story: MarkdownStory) -> str:
         """The story's own text. Empty if that is a single line, which its title already gives."""
         text = self._text(self.lines.get(story.node, []))
         return "" if text.lstrip("-*+ ") == story.title else text
 
-    def around(self, story: Story) -> list[str]:
+    def around(self, story: MarkdownStory) -> list[str]:
         """What the sections that hold the story say besides their tasks."""
         above = story.node.ancestors()[::-1]
         for node in above:

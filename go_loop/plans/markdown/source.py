@@ -9,7 +9,7 @@ from go_loop.engine.plan import Step
 from go_loop.plans.files import Edit, edit_file, errors_naming, read_plan_text
 from go_loop.plans.markdown.outline import is_tick
 from go_loop.plans.markdown.reader import Document, reading_of
-from go_loop.plans.markdown.stories import Story
+from go_loop.plans.markdown.stories import MarkdownStory
 from go_loop.plans.source import PlanSource, Reading
 
 
@@ -45,13 +45,13 @@ class MarkdownPlan(PlanSource):
         )
 
 
-def _ticks(story: Story) -> Iterator[Edit]:
+def _ticks(story: MarkdownStory) -> Iterator[Edit]:
     for box in (node.box for node in story.boxes):
         if box and not box.ticked:
             yield box.offset, box.offset + len(box.mark), "x"
 
 
-def _unticks(story: Story, step: Step) -> Iterator[Edit]:
+def _unticks(story: MarkdownStory, step: Step) -> Iterator[Edit]:
     """The edits that restore the boxes to how they were first read.
 
     If that would leave the story done, they clear every box.

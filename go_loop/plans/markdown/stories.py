@@ -11,7 +11,7 @@ from go_loop.plans.markdown.tasks import sections_of
 
 
 @dataclass(eq=False)
-class Story:
+class MarkdownStory:
     node: Node
     boxes: list[Node]  # every box that is ticked to mark it as done
     deciding: list[Node]  # It is done when these are ticked.
@@ -38,13 +38,13 @@ class Story:
         return " > ".join(node.words.name[:200] for node in reversed(self.node.ancestors()))
 
 
-def stories_of(tasks: list[Node], unit: str, root: Node) -> list[Story]:
+def stories_of(tasks: list[Node], unit: str, root: Node) -> list[MarkdownStory]:
     if unit == "task":
         return [_story(task, [task]) for task in tasks if not is_starred(task)]
     return [_story(section, members) for section, members in sections_of(tasks, root).items()]
 
 
-def _story(node: Node, tasks: list[Node]) -> Story:
+def _story(node: Node, tasks: list[Node]) -> MarkdownStory:
     own = [node] if node.box and node not in tasks else []
     boxes = [box for task in tasks for box in task.boxes()]
     # A task with a box of its own is done when that is ticked, whatever is nested in it.
@@ -55,7 +55,7 @@ def _story(node: Node, tasks: list[Node]) -> Story:
     if not reason:
         boxes = [box for box in boxes if not why_not_now(box)]
         deciding = [box for box in deciding if not why_not_now(box)]
-    return Story(node, own + boxes, deciding, reason)
+    return MarkdownStory(node, own + boxes, deciding, reason)
 
 
 def is_starred(node: Node) -> bool:
@@ -68,7 +68,7 @@ def why_not_now(node: Node) -> str:
     return next(filter(None, (each.words.not_now for each in (node, *node.ancestors()))), "")
 
 
-def give_ids(stories: list[Story], known: list[Step]) -> None:
+def give_ids(stories: list[MarkdownStory], known: list[Step]) -> None:
     """The file's own id if it is free, or else one made from the title, and never a position.
 
     A story of the contract keeps its id, even if one with the same id or title came before it.

@@ -6,7 +6,7 @@ from operator import getitem
 from typing import Any
 
 from go_loop.plans.prd.fields import IDS, TITLES, Fields, plain, text_of
-from go_loop.plans.prd.layout import Route, Story, entries_of, place_of
+from go_loop.plans.prd.layout import PrdStory, Route, entries_of, place_of
 
 
 @dataclass(eq=False)
@@ -30,7 +30,7 @@ class Group:
         return {id, id and f"{kind} {id}", title, title.partition(":")[0].strip()} - {""}
 
 
-def groups_of(document: Any, stories: list[Story]) -> list[Group]:
+def groups_of(document: Any, stories: list[PrdStory]) -> list[Group]:
     """Every group that holds stories, and the empty groups in the same lists."""
     groups: dict[Route, Group] = {}
     for story in stories:

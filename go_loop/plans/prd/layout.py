@@ -23,13 +23,13 @@ Route = tuple[str | int, ...]
 
 
 @dataclass
-class Story:
+class PrdStory:
     fields: Fields
     route: Route  # the keys and indexes that lead to it
     headings: tuple[str, ...]  # titles of the phases or stories that hold it, outermost first
     set_aside: bool
     id: str = ""
-    parts: list["Story"] = field(default_factory=list)  # its sub-stories, at any depth
+    parts: list["PrdStory"] = field(default_factory=list)  # its sub-stories, at any depth
 
     @property
     def place(self) -> str:
@@ -41,7 +41,7 @@ def place_of(route: Route) -> str:
     return "".join(parts).removeprefix(".") or "the top level"
 
 
-def find_stories(document: Any, example: str = _JSON_EXAMPLE) -> list[Story]:
+def find_stories(document: Any, example: str = _JSON_EXAMPLE) -> list[PrdStory]:
     """The stories in file order, with their ids."""
     stories = []
     if isinstance(document, dict):
@@ -51,7 +51,7 @@ def find_stories(document: Any, example: str = _JSON_EXAMPLE) -> list[Story]:
     if not stories:
         raise Refusal(f"it has no stories. Add at least one object to {example}.")
     refuse_too_many(len(stories))
-    seen: dict[str, Story] = {}
+    seen: dict[str, PrdStory] = {}
     for number, story in enumerate(stories, 1):
         key = story.route[-1]
         story.id = story.fields.text(IDS) or (isinstance(key, str) and text_of(key)) or f"#{number}"
@@ -85,11 +85,11 @@ def _is_work(item: Fields) -> bool:
     return bool(flag_name(item)) or any(item.present(CRITERIA))
 
 
-def _is_tracked(story: Story) -> bool:
+def _is_tracked(story: PrdStory) -> bool:
     return _is_work(story.fields) or bool(story.fields.text(IDS))
 
 
-def _in_document(top: Fields, route: Route) -> list[Story]:
+def _in_document(top: Fields, route: Route) -> list[PrdStory]:
     """Try the usual list names, then a wrapper such as {"prd": {...}}, then any other list."""
     stories = _in_object(top, route, ())
     if any(top.get(name) == [] for name in _LISTS):
@@ -115,7 +115,7 @@ def _in_document(top: Fields, route: Route) -> list[Story]:
     )
 
 
-def _in_object(holder: Fields, route: Route, headings: tuple[str, ...]) -> list[Story]:
+def _in_object(holder: Fields, route: Route, headings: tuple[str, ...]) -> list[PrdStory]:
     """The stories of the main list and of extra lists such as setupStories, in file order."""
     lists = {
         key: _in_list(value, (*route, key), headings)
@@ -144,7 +144,7 @@ def _is_extra(name: str) -> bool:
     return qualified or name.startswith(ASIDE_PREFIXES)
 
 
-def _only_one(lists: list[list[Story]]) -> list[Story]:
+def _only_one(lists: list[list[PrdStory]]) -> list[PrdStory]:
     first, *others = [each for each in lists if each] or [[]]
     if others:
         raise two_story_lists(first[0].route[:-1], others[0][0].route[:-1])
@@ -168,7 +168,7 @@ def _is_group(item: Fields, list_name: str) -> bool:
     return holds_stories or list_name in GROUPS or not _is_work(item)
 
 
-def _in_list(value: Any, route: Route, headings: tuple[str, ...]) -> list[Story]:
+def _in_list(value: Any, route: Route, headings: tuple[str, ...]) -> list[PrdStory]:
     name = plain(str(route[-1])) if route else ""
     entries = entries_of(value)
     refuse_too_many(len(entries))
@@ -192,14 +192,14 @@ def _in_list(value: Any, route: Route, headings: tuple[str, ...]) -> list[Story]
             stories += inner
             # Leave out an item that is only a heading for its sub-stories, or an empty phase.
             if (_is_work(item) or not inner) and (not has_headings or item.criteria_names()):
-                stories.append(Story(item, here, headings, set_aside, parts=inner))
+                stories.append(PrdStory(item, here, headings, set_aside, parts=inner))
         for story in inner:
             story.set_aside |= set_aside
         refuse_too_many(len(stories))
     return stories
 
 
-def _parts(item: Fields, route: Route, headings: tuple[str, ...]) -> list[Story]:
+def _parts(item: Fields, route: Route, headings: tuple[str, ...]) -> list[PrdStory]:
     """A story's sub-stories. Each has a flag of its own."""
     return [
         story

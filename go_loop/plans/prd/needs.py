@@ -9,7 +9,7 @@ from typing import Any
 from go_loop.engine.errors import Refusal
 from go_loop.plans.prd.fields import IDS, TITLES, Fields, as_list, plain, text_of
 from go_loop.plans.prd.groups import Group
-from go_loop.plans.prd.layout import Story
+from go_loop.plans.prd.layout import PrdStory
 from go_loop.plans.prd.order import in_order
 from go_loop.plans.waves import MAX_GROUP_LINKS
 
@@ -17,12 +17,12 @@ NEEDS = ("dependson", "dependencies", "depends", "deps", "blockedby")
 _NO_NEED = ("", "none", "na", "null", "false")
 
 
-def needs_of(stories: list[Story], groups: list[Group]) -> tuple[dict[str, list[str]], bool]:
+def needs_of(stories: list[PrdStory], groups: list[Group]) -> tuple[dict[str, list[str]], bool]:
     """The ids that each story depends on, including those that its phase depends on.
 
     Also whether the file declares any. If it does not, each story waits for the one before it.
     """
-    owners: list[Story | Group] = [*stories, *groups]
+    owners: list[PrdStory | Group] = [*stories, *groups]
     owners = [owner for owner in owners if any(owner.fields.present(NEEDS))]
     if not owners:
         return {story.id: [] for story in stories}, False
@@ -43,7 +43,7 @@ def needs_of(stories: list[Story], groups: list[Group]) -> tuple[dict[str, list[
             for id in waiting:
                 # A story that depends on its own phase depends on the other stories in it.
                 needs[id].update((n, None) for n in needed if n != id or target is owner)
-    stories_declare = any(isinstance(owner, Story) for owner in owners)
+    stories_declare = any(isinstance(owner, PrdStory) for owner in owners)
     declared = stories_declare or any(needs.values())
     if declared:
         for id, implied in _implied(stories, stories_declare):
@@ -53,7 +53,7 @@ def needs_of(stories: list[Story], groups: list[Group]) -> tuple[dict[str, list[
     return {id: list(needed) for id, needed in needs.items()}, declared
 
 
-def _implied(stories: list[Story], stories_declare: bool) -> Iterator[tuple[str, str]]:
+def _implied(stories: list[PrdStory], stories_declare: bool) -> Iterator[tuple[str, str]]:
     """A story needs its sub-stories. If only phases declare needs, it needs the previous story."""
     yield from ((story.id, part.id) for story in stories for part in story.parts)
     if not stories_declare:
@@ -62,7 +62,7 @@ def _implied(stories: list[Story], stories_declare: bool) -> Iterator[tuple[str,
                 yield story.id, before.id
 
 
-def _ids(owner: Story | Group) -> list[str]:
+def _ids(owner: PrdStory | Group) -> list[str]:
     return owner.members if isinstance(owner, Group) else [owner.id]
 
 
@@ -80,10 +80,10 @@ def refuse_cycles(needs: Mapping[str, Iterable[str]]) -> None:
 class _Names:
     """Finds the story or group that a dependency names, by id or by title."""
 
-    def __init__(self, stories: list[Story], groups: list[Group]) -> None:
+    def __init__(self, stories: list[PrdStory], groups: list[Group]) -> None:
         self._ids = {story.id: story for story in stories}
         self._routes = {story.route for story in stories}
-        self._stories: dict[str, list[Story]] = {}
+        self._stories: dict[str, list[PrdStory]] = {}
         self._groups: dict[str, list[Group]] = {}
         for story in stories:
             for name in {story.id.casefold(), story.fields.text(TITLES).casefold()}:
@@ -92,7 +92,7 @@ class _Names:
             for name in {name.casefold() for name in group.names}:
                 self._groups.setdefault(name, []).append(group)
 
-    def needed_by(self, owner: Story | Group) -> Iterator[Story | Group]:
+    def needed_by(self, owner: PrdStory | Group) -> Iterator[PrdStory | Group]:
         # "1" may be both a phase and a story: a phase then means the phase, a story the story.
         is_phase = owner.route not in self._routes
         for key in owner.fields.present(NEEDS):
@@ -111,7 +111,7 @@ class _Names:
                             " phase. Correct the dependency or remove it."
                         )
 
-    def _matches(self, name: str, groups_first: bool) -> list[Story] | list[Group]:
+    def _matches(self, name: str, groups_first: bool) -> list[PrdStory] | list[Group]:
         stories = [self._ids[name]] if name in self._ids else self._stories.get(name.casefold(), [])
         groups = self._groups.get(name.casefold(), [])
         return (groups or stories) if groups_first else (stories or groups)

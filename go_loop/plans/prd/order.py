@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 
 from go_loop.plans.prd.fields import plain
-from go_loop.plans.prd.layout import Story
+from go_loop.plans.prd.layout import PrdStory
 
 _NUMBER = re.compile(r"(?:p|priority|#)?[ _]?(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
 _WORDS = (
@@ -17,7 +17,7 @@ _WORDS = (
 _RANKS = {word: rank for rank, words in enumerate(_WORDS) for word in words}
 
 
-def in_order(stories: list[Story]) -> list[Story]:
+def in_order(stories: list[PrdStory]) -> list[PrdStory]:
     """Phases in file order, each sorted by priority. Sub-stories go before their parent."""
     if not stories:
         return []
@@ -27,7 +27,7 @@ def in_order(stories: list[Story]) -> list[Story]:
     return [each for story in ranked for each in (*in_order(story.parts), story)]
 
 
-def _by_priority(stories: list[Story]) -> list[Story]:
+def _by_priority(stories: list[PrdStory]) -> list[PrdStory]:
     """Sort by priority.
 
     Numbers and words ("high") do not compare, so numbers change places only with numbers, and words
@@ -44,7 +44,7 @@ def _by_priority(stories: list[Story]) -> list[Story]:
     return [*(next(queues[kind]) for kind, _, _ in rated if kind), *queues[""]]
 
 
-def _priority(story: Story) -> tuple[str, float]:
+def _priority(story: PrdStory) -> tuple[str, float]:
     text = story.fields.text(["priority"]).casefold()
     if number := _NUMBER.match(text):
         return "number", float(number[1])

@@ -12,7 +12,7 @@ from go_loop.plans.files import errors_naming, read_plan_text
 from go_loop.plans.limits import refuse_oversized_values
 from go_loop.plans.prd.fields import DESCRIPTIONS, IDS, TITLES, Fields, plain
 from go_loop.plans.prd.groups import groups_of
-from go_loop.plans.prd.layout import Story, find_stories
+from go_loop.plans.prd.layout import PrdStory, find_stories
 from go_loop.plans.prd.needs import NEEDS, needs_of
 from go_loop.plans.prd.order import in_order
 from go_loop.plans.prd.status import FLAG_KEYS, SKIP_KEYS, flags_of, is_done
@@ -33,7 +33,7 @@ def read_prd(path: Path) -> Reading:
         return reading_of(path, document, find_stories(document))
 
 
-def reading_of(path: Path, document: Any, stories: list[Story]) -> Reading:
+def reading_of(path: Path, document: Any, stories: list[PrdStory]) -> Reading:
     refuse_oversized_values(document)
     refuse_unread_story_lists(document, stories)
     plan = _plan(Path(os.path.abspath(path)), document, stories)
@@ -41,7 +41,7 @@ def reading_of(path: Path, document: Any, stories: list[Story]) -> Reading:
     return Reading(plan, done, {story.id for story in stories if story.set_aside} - done)
 
 
-def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
+def _plan(path: Path, document: Any, stories: list[PrdStory]) -> Plan:
     top = _top_level(document, stories)
     project = top.get("project")
     title = top.text(_PLAN_TITLES) or (
@@ -71,7 +71,7 @@ def _plan(path: Path, document: Any, stories: list[Story]) -> Plan:
     )
 
 
-def _top_level(document: Any, stories: list[Story]) -> Fields:
+def _top_level(document: Any, stories: list[PrdStory]) -> Fields:
     """The fields outside the stories: the document's, and those of a wrapper such as "prd"."""
     found: dict[str, Any] = {}
     first = stories[0]
@@ -83,7 +83,7 @@ def _top_level(document: Any, stories: list[Story]) -> Fields:
     return Fields(found)
 
 
-def _step(story: Story, needs: list[str], flag: Flag) -> Step:
+def _step(story: PrdStory, needs: list[str], flag: Flag) -> Step:
     fields = story.fields
     description, criteria = fields.text(DESCRIPTIONS), fields.criteria()
     title = (fields.text(TITLES) or description or "".join(criteria[:1])).split("\n")[0].strip()

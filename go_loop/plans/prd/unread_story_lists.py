@@ -9,8 +9,8 @@ from go_loop.plans.prd.layout import (
     ASIDE_PREFIXES,
     GROUPS,
     NESTED_LISTS,
+    PrdStory,
     Route,
-    Story,
     objects_of,
     two_story_lists,
 )
@@ -24,7 +24,7 @@ _NOTES = re.compile(
 )
 
 
-def refuse_unread_story_lists(document: Any, stories: list[Story]) -> None:
+def refuse_unread_story_lists(document: Any, stories: list[PrdStory]) -> None:
     read = {story.route for story in stories}
     ancestors = {route[:end] for route in read for end in range(len(route))}
 

@@ -13,7 +13,7 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Flag, Step
 from go_loop.plans.files import Edit, edit_file, errors_naming, read_plan_text, spliced
 from go_loop.plans.prd.fields import plain
-from go_loop.plans.prd.layout import Story, find_stories
+from go_loop.plans.prd.layout import PrdStory, find_stories
 from go_loop.plans.prd.needs import refuse_cycles
 from go_loop.plans.prd.reader import reading_of
 from go_loop.plans.prd.status import FLAG_KEYS, flag_name, is_done, says_done
@@ -56,11 +56,11 @@ class YamlPrd(PlanSource):
         )
 
 
-def _stories(document: Any) -> list[Story]:
+def _stories(document: Any) -> list[PrdStory]:
     return find_stories(document, 'a list named "tasks", such as "- title: Add a test"')
 
 
-def _add_parallel_groups(reading: Reading, stories: list[Story]) -> None:
+def _add_parallel_groups(reading: Reading, stories: list[PrdStory]) -> None:
     """Lower groups go first. A story with none runs alone, after the groups above it."""
     if not any(story.fields.text(["parallelgroup"]) for story in stories):
         return
@@ -82,16 +82,16 @@ def _add_parallel_groups(reading: Reading, stories: list[Story]) -> None:
     refuse_cycles({step.id: step.needs for step in plan.steps})
 
 
-def _mapping(story: Story) -> Mapping:
+def _mapping(story: PrdStory) -> Mapping:
     assert isinstance(story.fields.raw, Mapping)
     return story.fields.raw
 
 
-def _entry(story: Story, name: str) -> Entry | None:
+def _entry(story: PrdStory, name: str) -> Entry | None:
     return next((each for each in _mapping(story).entries if plain(each.key) == name), None)
 
 
-def _as_written(flag: Flag, story: Story, text: str) -> Flag:
+def _as_written(flag: Flag, story: PrdStory, text: str) -> Flag:
     """The flag's values as YAML, with the present one exactly as the file has it."""
     entry = _entry(story, plain(flag.key))
     written = text[entry.value_start : entry.end] if entry else _ABSENT
@@ -123,7 +123,7 @@ def _gives(text: str, edits: list[Edit], wanted: list[bool]) -> bool:
     return [is_done(story.fields) for story in stories] == wanted
 
 
-def _story_edits(text: str, story: Story, flag: Flag, done: bool) -> Iterator[Edit]:
+def _story_edits(text: str, story: PrdStory, flag: Flag, done: bool) -> Iterator[Edit]:
     own, value = plain(flag.key), flag.done if done else flag.open
     for name in FLAG_KEYS[: FLAG_KEYS.index(own)]:
         # The agent added a key that outranks the file's own flag. Null stops it from counting.
