@@ -5,15 +5,12 @@ repository. It is in the temporary folder because runners search the folders abo
 """
 
 import os
-import re
-import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from go_loop.checkouts.clone import adopt_settings
 from go_loop.checkouts.python_env import active_venv, layer_over_venv
 from go_loop.checkouts.relocation import Relocation
 from go_loop.checkouts.sandbox.choice import MOST_STARTS, Sandbox, sandbox_for
@@ -23,7 +20,8 @@ from go_loop.checkouts.untracked import Untracked
 from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Check
 from go_loop.engine.settings import Settings
-from go_loop.git import repository as git
+from go_loop.git.clone import Clone
+from go_loop.git.worktrees import working_trees
 from go_loop.system.shell import Shell
 from go_loop.testing.baseline import ReportedTest
 from go_loop.testing.runners.observe import observe
@@ -85,9 +83,9 @@ class Checkout:
         self._venv = venv
         self._junit = settings.junit
         self._shell = shell
+        self._clone = Clone(self.root, self._run_git)
         # An install may name any of the repository's working trees.
-        listing = git.read(tree, "worktree", "list", "--porcelain")
-        self._trees = {tree, *map(Path, re.findall(r"(?m)^worktree (.+)", listing))}
+        self._trees = {tree, *working_trees(tree)}
         counterparts = dict.fromkeys(self._trees, self.root)
         if venv:
             counterparts[venv] = self._place_for(venv)
@@ -96,23 +94,18 @@ class Checkout:
         self._env = self._environment()
 
     def fill(self, head: str) -> None:
-        self.root.mkdir(parents=True)
-        self._git(["clone", "-q", "--shared", "--no-checkout", "--template=", str(self._tree), "."])
-        adopt_settings(self._tree, self.root)
+        self._clone.create_from(self._tree)
         self.check_out(head)
         if self._venv:
             layer_over_venv(self._venv, self._place_for(self._venv), self._relocation)
         self.untracked.bring_all()
 
     def check_out(self, commit: str) -> None:
-        self._git(["checkout", "-qf", "--detach", commit])
+        self._clone.check_out(commit)
 
     def undo(self, base: str, kept: Collection[str], texts: Mapping[str, str]) -> None:
         """Go back to `base`, except for the `kept` files and those that get one of the `texts`."""
-        commands = [["read-tree", "--reset", "-u", base]]
-        if kept:
-            commands.append(["restore", "-SW", "--source=HEAD", *self._from_file(kept)])
-        self._git(*commands)
+        self._clone.go_back(base, kept)
         self.rewrite(texts)
 
     def rewrite(self, texts: Mapping[str, str]) -> None:
@@ -121,10 +114,7 @@ class Checkout:
             self.untracked.remove(path)
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             (self.root / path).write_text(text, "utf-8", "surrogateescape")
-        commands = [["add", "--force", *self._from_file(texts)]] if texts else []
-        author = ["-c", "user.name=go-loop", "-c", "user.email=go-loop@localhost"]
-        commit = [*author, "commit", "--amend", "--no-edit", "--allow-empty", "--no-gpg-sign"]
-        self._git(*commands, commit)
+        self._clone.amend(texts)
 
     def run_tests(self, command: Command, most_seconds: float = float("inf")) -> TestResults:
         text = self._relocation.in_text(command.text)
@@ -163,18 +153,11 @@ class Checkout:
         env["GO_LOOP_TREES"] = "\n".join([str(self.root), *innermost_first])
         return env
 
-    def _from_file(self, paths: Collection[str]) -> list[str]:
-        listing = self.root / ".git/paths"
-        listing.unlink(missing_ok=True)
-        listing.write_bytes(os.fsencode("\0".join(paths)))
-        return [f"--pathspec-from-file={listing}", "--pathspec-file-nul"]
-
-    def _git(self, *commands: list[str]) -> None:
+    def _run_git(self, line: str) -> None:
         """Git is confined too, since it runs the repository's filters."""
-        lines = [shlex.join(["git", "--literal-pathspecs", *words]) for words in commands]
 
         def run(shell: Shell) -> tuple[Check, None]:
-            return shell.run(" && ".join(lines), self.root), None
+            return shell.run(line, self.root), None
 
         check, _ = self._confined(run, self._env, float("inf"))
         if not check.passed:

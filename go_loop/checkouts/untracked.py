@@ -13,7 +13,7 @@ from typing import NamedTuple
 from go_loop.checkouts.python_env import is_venv, layer_over_venv
 from go_loop.checkouts.relocation import Relocation
 from go_loop.engine.errors import Interrupted
-from go_loop.git import repository as git
+from go_loop.git.listing import submodule_folders, untracked_entries
 from go_loop.git.snapshot import CACHES, is_noise
 from go_loop.system.stopping import Stop
 
@@ -84,11 +84,9 @@ class Untracked:
 
     def _names(self) -> list[str]:
         """Each untracked file or folder, and the contents of each submodule."""
-        names = git.paths(self._tree, "ls-files", "--others", "--directory")
-        for row in git.paths(self._tree, "ls-files", "--stage"):
-            if row.startswith("160000 "):
-                submodule = self._tree / row.partition("\t")[2]
-                names += [str(path.relative_to(self._tree)) for path in submodule.glob("*")]
+        names = untracked_entries(self._tree)
+        for submodule in submodule_folders(self._tree):
+            names += [str(path.relative_to(self._tree)) for path in submodule.glob("*")]
         return [
             name
             for name in names

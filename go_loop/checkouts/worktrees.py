@@ -1,15 +1,15 @@
 """The git worktrees in which background agents and parallel workers do their work."""
 
 import os
-import re
 import shlex
 import shutil
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
-from go_loop.engine.text import joined
-from go_loop.git import repository as git
+from go_loop.git.excludes import ignored_files_matching
 from go_loop.git.submodules import copy_submodules
+from go_loop.git.worktrees import add_worktree, delete_branch_if_merged, remove_worktree
 from go_loop.store.encoding import read_text
 from go_loop.store.files import locked, write_atomic
 from go_loop.store.place import locate
@@ -36,9 +36,8 @@ _SETUPS = {
 def add(root: Path, tree: Path, branch: str, stop: Stop = never) -> None:
     """Check out the branch, which is made from HEAD if there is none yet."""
     tree.parent.mkdir(parents=True, exist_ok=True)
-    with locked(locate(root).store / "worktrees.lock"):  # git's own bookkeeping can race
-        target = [str(tree), branch] if git.has_branch(root, branch) else ["-b", branch, str(tree)]
-        git.run(root, "worktree", "add", "-q", "--force", *target, stop=stop)
+    with _lock(root):
+        add_worktree(root, tree, branch, stop)
     copy_submodules(root, tree, stop)
     _copy_included(root, tree)
 
@@ -47,25 +46,24 @@ def _copy_included(root: Path, tree: Path) -> None:
     """As Claude Code does, copy the git-ignored files that `.worktreeinclude` names."""
     if not (root / ".worktreeinclude").is_file():
         return
-    ignored = set(
-        git.paths(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
-    )
-    folders = tuple(entry for entry in ignored if entry.endswith("/"))
-    patterns = [line.rstrip() for line in read_text(root / ".worktreeinclude").splitlines()]
-    excludes = (f"--exclude={line}" for line in patterns if line and not line.startswith("#"))
-    for path in git.paths(root, "ls-files", "--others", "--ignored", "--exclude=/.git", *excludes):
-        is_ignored = path in ignored or path.startswith(folders)
-        if is_ignored and not path.endswith("/") and not os.path.lexists(tree / path):
-            (tree / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(root / path, tree / path, follow_symlinks=False)
+    patterns = read_text(root / ".worktreeinclude").splitlines()
+    for path in ignored_files_matching(root, patterns):
+        copy = tree / path
+        if not os.path.lexists(copy):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(root / path, copy, follow_symlinks=False)
 
 
 def remove(root: Path, tree: Path, branch: str) -> None:
     """Only for a worktree that holds no work. Its branch stays unless it is merged."""
-    with locked(locate(root).store / "worktrees.lock"):
-        git.ask(root, "worktree", "remove", "--force", "--force", str(tree))  # runs no hook
-        if git.is_ancestor(root, f"refs/heads/{branch}", "HEAD"):
-            git.run(root, "branch", "-D", branch)
+    with _lock(root):
+        remove_worktree(root, tree)
+        delete_branch_if_merged(root, branch)
+
+
+def _lock(root: Path) -> AbstractContextManager[object]:
+    """Git's own bookkeeping of worktrees can race."""
+    return locked(locate(root).store / "worktrees.lock")
 
 
 def copy_in(root: Path, tree: Path, path: Path) -> Path:
@@ -78,32 +76,17 @@ def copy_in(root: Path, tree: Path, path: Path) -> Path:
     return copy
 
 
-def hiding(tree: Path, paths: list[str], listing: Path) -> dict[str, str]:
-    """The environment in which git takes these files, where they are untracked, for ignored."""
-    inside = [path for path in paths if not path.startswith("../")]
-    untracked = [path for path in inside if not git.read(tree, "ls-files", "--", path)]
-    if not untracked:
-        return {}
-    default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore")
-    theirs = tree / (git.ask(tree, "config", "--path", "core.excludesFile") or default)
-    ours = "".join("\n/" + re.sub(r"([][*?\\ ])", r"\\\1", path) for path in untracked)
-    write_atomic(listing, (theirs.read_bytes() if theirs.is_file() else b"") + os.fsencode(ours))
-    setting = "'core.excludesfile=" + str(listing).replace("'", "'\\''") + "'"
-    return {
-        "GIT_CONFIG_PARAMETERS": joined(" ", os.environ.get("GIT_CONFIG_PARAMETERS", ""), setting)
-    }
-
-
 def setup_hint(folder: Path, root: Path) -> str:
     """The --setup flag that the project's lock file suggests."""
-    found = (
-        cmd for name, cmd in _SETUPS.items() for each in (folder, root) if (each / name).exists()
-    )
-    return f"--setup {shlex.quote(next(found, 'CMD'))}"
+    for name, command in _SETUPS.items():
+        if (folder / name).exists() or (root / name).exists():
+            return f"--setup {shlex.quote(command)}"
+    return "--setup CMD"
 
 
 def set_up(folder: Path, commands: list[str], shell: Shell) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for command in commands:
-        if not (check := shell.run(command, folder)).passed:
+        check = shell.run(command, folder)
+        if not check.passed:
             raise Refusal(f"--setup did not work: {check.failure}")

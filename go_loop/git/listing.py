@@ -10,6 +10,7 @@ OUTPUT = (
     *("*.log", "*.out", "*.lcov", "*.tsbuildinfo", "*.egg-info", ".*cache", ".hypothesis"),
     *("target", "build", "dist", ".next", ".tox"),
 )
+_SUBMODULE_MODE = "160000 "
 
 
 def all_files(tree: Path) -> list[str]:
@@ -22,8 +23,27 @@ def ignored(tree: Path) -> list[str]:
     return _listed(tree, "--others", "--ignored", "--directory") if uses_git(tree) else []
 
 
+def untracked_entries(tree: Path) -> list[str]:
+    """What git does not track, ignored or not, with a whole folder as one entry."""
+    from go_loop.git import calls as git
+
+    return git.paths(tree, "ls-files", "--others", "--directory")
+
+
+def submodule_folders(tree: Path) -> list[Path]:
+    """Also those that `.gitmodules` does not name."""
+    from go_loop.git import calls as git
+
+    folders = []
+    for row in git.paths(tree, "ls-files", "--stage"):
+        fields, _, path = row.partition("\t")
+        if fields.startswith(_SUBMODULE_MODE):
+            folders.append(tree / path)
+    return folders
+
+
 def _listed(tree: Path, *options: str) -> list[str]:
-    from go_loop.git import repository as git
+    from go_loop.git import calls as git
 
     paths = git.paths(tree, "ls-files", "--exclude-standard", *options)
     return [path for path in paths if not is_noise(path, untracked=True)]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from go_loop.git import repository as git
+from go_loop.git import calls as git
 
 _BATCH = 200  # Their names must fit in one command line.
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from go_loop.engine.errors import Interrupted, Refusal
+from go_loop.git.command_line import command_line
 from go_loop.system.stopping import POLL_SECONDS, Stop, was_signalled
 
 STATUS_SECONDS = 300
@@ -21,15 +22,16 @@ PATIENCE_SECONDS = 2
 
 def quick_git(tree: Path, *words: str, stop: Stop = was_signalled) -> list[str]:
     """The rows of the output. `git status` may run the person's filters, so it can be stopped."""
-    (out, their_out), (err, their_err) = os.pipe(), os.pipe()
+    out, their_out = os.pipe()
+    err, their_err = os.pipe()
     streams = [
         (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
         (os.POSIX_SPAWN_DUP2, their_out, 1),
         (os.POSIX_SPAWN_DUP2, their_err, 2),
     ]
-    argv = ["git", "-C", str(tree), "--no-optional-locks", *words]
+    argv = command_line("-C", str(tree), "--no-optional-locks", *words)
     # It gets a process group and not a session, since conda's Python cannot spawn with setsid.
-    pid = os.posix_spawnp("git", argv, os.environ, file_actions=streams, setpgroup=0)
+    pid = os.posix_spawnp(argv[0], argv, os.environ, file_actions=streams, setpgroup=0)
     os.close(their_out)
     os.close(their_err)
     try:
@@ -48,7 +50,8 @@ def quick_git(tree: Path, *words: str, stop: Stop = was_signalled) -> list[str]:
 
 
 def _read_to_the_end(pipes: list[int], stop: Stop) -> list[str]:
-    received, began = {pipe: bytearray() for pipe in pipes}, time.monotonic()
+    received = {pipe: bytearray() for pipe in pipes}
+    began = time.monotonic()
     while pipes:
         for pipe in select.select(pipes, [], [], POLL_SECONDS)[0]:
             if chunk := os.read(pipe, 1 << 20):

@@ -1,83 +1,23 @@
-"""Git. `read` goes through GitPython. `run` is for what can start the person's hooks or filters."""
+"""Questions about a repository's branches and history."""
 
-import os
-import shlex
-import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from git import CommandError, Git
-
-from go_loop.engine.errors import Interrupted, Refusal
+from go_loop.engine.errors import Interrupted
 from go_loop.engine.evidence import Commit
-from go_loop.system.processes import GRACE_SECONDS
-from go_loop.system.shell import Shell
-from go_loop.system.stopping import Stop, never
+from go_loop.git.calls import GitFailed as GitFailed
+from go_loop.git.calls import ask as ask
+from go_loop.git.calls import paths as paths
+from go_loop.git.calls import read as read
+from go_loop.git.calls import run as run
+from go_loop.git.revisions import base_or_empty_tree as base_or_empty_tree
+from go_loop.git.revisions import head as head
+from go_loop.git.revisions import is_ancestor as is_ancestor
+from go_loop.git.revisions import last_merged as last_merged
+from go_loop.system.stopping import Stop
 
-HOOK_SECONDS = 1800  # A pre-commit hook may run a whole suite.
 OLDEST_GIT = (2, 33)  # Git 2.30 does not list the ignored files inside an untracked folder.
-# Settings of the person's that would change what git prints, or what a merge does.
-_FIXED = (
-    *("color.ui=never", "color.diff=never", "color.grep=never", "core.quotePath=false"),
-    *("diff.relative=false", "diff.ignoreSubmodules=none", "diff.orderFile=/dev/null"),
-    *("grep.fullName=true", "i18n.logOutputEncoding=UTF-8", "log.follow=false"),
-    *("log.showRoot=true", "log.showSignature=false", "merge.verifySignatures=false"),
-    *("rerere.enabled=false", "submodule.recurse=false", "status.branch=false"),
-)
-_NO_UPKEEP = "maintenance.auto=false"  # The agent's and the person's own commits see to that.
-_GIT = ["git", *(word for each in (*_FIXED, _NO_UPKEEP) for word in ("-c", each))]
 SUBJECT_HINT = "If a hook rejects go-loop's own commit message, set one with --commit-subject."
-
-
-class GitFailed(Refusal):
-    pass
-
-
-def read(tree: Path, *words: str) -> str:
-    argv = [*_GIT, "--literal-pathspecs", *words]
-    try:
-        status, output, errors = Git(tree).execute(
-            argv, with_extended_output=True, with_exceptions=False
-        )
-    except CommandError as error:
-        raise GitFailed(str(error)) from error
-    if status:
-        raise GitFailed(f"git {words[0]} failed: {output!s}\n{errors}".strip()[-2000:])
-    return str(output)
-
-
-def ask(tree: Path, *words: str) -> str | None:
-    """The output of a git command for which failing means "no"."""
-    try:
-        return read(tree, *words)
-    except GitFailed:
-        return None
-
-
-def paths(tree: Path, command: str, *words: str) -> list[str]:
-    return read(tree, command, "-z", *words).split("\0")[:-1]
-
-
-def run(tree: Path, *words: str, stop: Stop = never) -> str:
-    """Run git as a supervised child. Never call this under the lock: a hook may hang."""
-    # Not --literal-pathspecs, which the person's hooks would inherit.
-    start = words.index("--") + 1 if "--" in words else len(words)
-    command = shlex.join([*_GIT, *words[:start], *(f":(literal){path}" for path in words[start:])])
-    with tempfile.TemporaryDirectory() as logs:
-        # A checkout that is cut off leaves half a tree, so git gets a moment to finish.
-        shell = Shell(Path(logs), HOOK_SECONDS, stop, patience=GRACE_SECONDS)
-        result = shell.run(command, tree, {"CI": os.environ.get("CI", "")})
-    if not result.passed:
-        raise GitFailed(f"git {_verb(words)} {result.outcome}: {result.output}")
-    return result.output
-
-
-def _verb(words: Sequence[str]) -> str:
-    return next(word for word in words if word[0] != "-" and "=" not in word)
-
-
-def head(tree: Path) -> str:
-    return ask(tree, "rev-parse", "--verify", "-q", "HEAD") or ""
 
 
 def branch_of(tree: Path) -> str:
@@ -88,29 +28,17 @@ def has_branch(tree: Path, branch: str) -> bool:
     return ask(tree, "show-ref", "--verify", f"refs/heads/{branch}") is not None
 
 
-def is_ancestor(tree: Path, commit: str, of: str) -> bool:
-    return ask(tree, "merge-base", "--is-ancestor", "--end-of-options", commit, of) is not None
-
-
 def is_pushed(tree: Path) -> bool:
     return bool(ask(tree, "for-each-ref", "--contains=HEAD", "refs/remotes"))
 
 
-def base_or_empty_tree(tree: Path, base: str) -> str:
-    return base or read(tree, "hash-object", "-t", "tree", "/dev/null")
-
-
-def last_merged(tree: Path, base: str) -> str:
-    """The last commit that was merged into this branch since `base`, or nothing."""
-    merge = read(tree, "rev-list", "-n1", "--first-parent", "--merges", f"{base}..HEAD")
-    return merge and read(tree, "rev-parse", f"{merge}^2")
-
-
 def span_of(tree: Path, commits: Sequence[Commit]) -> tuple[str, str]:
     """Two commits between which these commits' files were changed by nobody else."""
-    first, last = commits[0].sha, commits[-1].sha
+    first = commits[0].sha
+    last = commits[-1].sha
     # A conflict may have been settled either way, so after a merge only its result counts.
-    if (merged := last_merged(tree, first)) and not is_ancestor(tree, first, merged):
+    merged = last_merged(tree, first)
+    if merged and not is_ancestor(tree, first, merged):
         return merged, head(tree)
     own = {commit.sha for commit in commits}
     files = {path for commit in commits for path in commit.files}
@@ -122,19 +50,8 @@ def span_of(tree: Path, commits: Sequence[Commit]) -> tuple[str, str]:
 
 
 def changed_files(tree: Path, old: str, new: str) -> set[str]:
-    return set(
-        paths(
-            tree,
-            "diff-tree",
-            "-r",
-            "--name-only",
-            "--no-renames",
-            "--ignore-submodules=none",
-            old,
-            new,
-            "--",
-        )
-    )
+    options = ("-r", "--name-only", "--no-renames", "--ignore-submodules=none")
+    return set(paths(tree, "diff-tree", *options, old, new, "--"))
 
 
 def commits_since(
@@ -151,16 +68,15 @@ def commits_since(
     """
     if not head(tree):
         return []
+    options = ["--reverse", "--no-merges", "--name-only", "--no-renames", "-z"]
+    options += ["--format=%x01%H%n%B%x02", "--ignore-submodules=none", "--ignore-missing"]
+    before = base_or_empty_tree(tree, base)
+    if own_line:
+        options.append("--first-parent")
+        before = last_merged(tree, base) or before
     span = ["--cherry-pick", "--right-only", f"{base}...HEAD"] if base else ["HEAD"]
-    before = (own_line and last_merged(tree, base)) or base_or_empty_tree(tree, base)
     changed = changed_files(tree, before, "HEAD") - set(leave_out)
-    log = read(
-        tree,
-        *("log", "--reverse", "--no-merges", "--name-only", "--no-renames", "-z"),
-        *(["--first-parent"] if own_line else []),
-        *("--format=%x01%H%n%B%x02", "--ignore-submodules=none", "--ignore-missing", *span),
-        *("--not", *older, "--"),
-    )
+    log = read(tree, "log", *options, *span, "--not", *older, "--")
     commits = []
     for entry in log.split("\x01")[1:]:
         text, _, files = entry.partition("\x02")
@@ -187,14 +103,22 @@ def submodules(tree: Path) -> dict[str, str]:
     if not (tree / ".gitmodules").exists():
         return {}
     rows = ask(tree, "config", "-z", "-f", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    pairs = (row.split("\n", 1) for row in (rows or "").split("\0") if "\n" in row)
-    return {key.removeprefix("submodule.").removesuffix(".path"): path for key, path in pairs}
+    found = {}
+    for row in (rows or "").split("\0"):
+        key, has_value, path = row.partition("\n")
+        if has_value:
+            name = key.removeprefix("submodule.").removesuffix(".path")
+            found[name] = path
+    return found
 
 
 def history(tree: Path) -> list[Commit]:
     log = ask(tree, "log", "-z", "--format=%H%n%B") or ""
-    entries = (entry.partition("\n") for entry in log.split("\0") if entry)
-    return [Commit(sha, message) for sha, _, message in entries]
+    commits = []
+    for entry in filter(None, log.split("\0")):
+        sha, _, message = entry.partition("\n")
+        commits.append(Commit(sha, message))
+    return commits
 
 
 def commits_with_work(tree: Path, leave_out: Collection[str]) -> set[str]:

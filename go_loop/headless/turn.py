@@ -9,7 +9,6 @@ from pathlib import Path
 from go_loop.backends.backend import Outcome
 from go_loop.backends.permissions import rules_for
 from go_loop.backends.registry import backend_for
-from go_loop.checkouts import worktrees
 from go_loop.engine import events, transitions
 from go_loop.engine.budget import charge
 from go_loop.engine.errors import Interrupted
@@ -19,6 +18,7 @@ from go_loop.engine.run import Run, Usage
 from go_loop.engine.text import joined
 from go_loop.engine.tool_event import tool_used
 from go_loop.engine.turn import ApiError, Turn
+from go_loop.git.excludes import hiding
 from go_loop.headless import worker_trees
 from go_loop.headless.launch import check_commands, profile_of
 from go_loop.headless.merge_queue import Entry, MergeQueue
@@ -86,7 +86,7 @@ class Worker:
         # Hide the copy of an uncommitted plan from git, so that the agent does not commit it.
         if tree != run.home and run.plan.path:
             copies = [relative(run, path) for path in (run.plan.path, run.plan.spec) if path]
-            env |= worktrees.hiding(Path(tree), copies, self.records.folder(run.id) / "excludes")
+            env |= hiding(Path(tree), copies, self.records.folder(run.id) / "excludes")
         job = Job(
             prompt=message_for(run, step, joined("\n\n", profile.guidance, backend.guidance(run))),
             folder=Path(moved(run, run.folder, tree)),

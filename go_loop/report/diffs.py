@@ -1,28 +1,20 @@
-"""What commits changed, from one git process for each thousand of them."""
+"""What commits changed, cut to what a report shows."""
 
-import re
-import tempfile
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from unidiff.patch import Hunk
+
 from go_loop.engine.masking import Secrets
 from go_loop.engine.text import shortened
-from go_loop.git import repository as git
+from go_loop.git.patches import CommitTitle, FilePatch, read_patches
 
 MOST_LINES_OF_A_FILE = 500
 _LONGEST_LINE = 400
-_LONGEST_MASKED = 10_000  # Far enough to hold all of a secret that starts in what is shown.
-_BATCH = 1000  # Their ids must fit in one command line.
-_LOG = (
-    # Git takes a larger file for binary, and so never computes its diff.
-    *("-c", "core.bigFileThreshold=1m", "-c", "diff.suppressBlankEmpty=false"),
-    *("log", "--no-walk", "--ignore-missing", "--format=commit %H %s", "--patch", "--unified=3"),
-    *("--find-renames", "--no-prefix", "--no-ext-diff", "--no-textconv", "--submodule=short"),
-)
 LineKind = Literal["added", "removed", "same", "hunk"]
 _KINDS: dict[str, LineKind] = {"+": "added", "-": "removed", " ": "same"}
 
@@ -56,51 +48,52 @@ def read_diffs(
 ) -> dict[str, CommitDiff]:
     """Those of the commits that git still has, each with up to `most_lines` of its diff."""
     found: dict[str, CommitDiff] = {}
-    for start in range(0, len(shas), _BATCH):
-        with tempfile.NamedTemporaryFile() as log, suppress(git.GitFailed):
-            batch = shas[start : start + _BATCH]
-            git.run(tree, *_LOG, f"--output={log.name}", "--end-of-options", *batch, "--")
-            found |= _parse((row.decode(errors="replace") for row in log), most_lines, secrets)
+    for part in read_patches(tree, shas):
+        if isinstance(part, CommitTitle):
+            commit = CommitDiff(part.sha, part.subject)
+            found[part.sha] = commit
+            room = most_lines
+        else:
+            file = _file_diff(part, min(room, MOST_LINES_OF_A_FILE), secrets)
+            commit.files.append(file)
+            room -= len(file.lines)
     return found
 
 
-def _parse(rows: Iterable[str], most_lines: int, secrets: Secrets) -> dict[str, CommitDiff]:
-    commits: dict[str, CommitDiff] = {}
-    commit, file, room, number, in_hunk = CommitDiff("", ""), FileDiff(""), 0, 0, False
-    for row in (each.rstrip("\r\n") for each in rows):
-        line = None
-        if in_hunk and (kind := _KINDS.get(row[:1])):
-            line = Line(kind, 0 if kind == "removed" else number, row)
-            number += kind != "removed"
-            file.added += kind == "added"
-            file.removed += kind == "removed"
-        elif hunk := re.match(r"@@ \S+ \+(\d+)", row):
-            line, number, in_hunk = Line("hunk", 0, row), int(hunk[1]), True
-        elif row.startswith("commit "):
-            sha, _, subject = row.removeprefix("commit ").partition(" ")
-            commit = commits[sha] = CommitDiff(sha, subject)
-            room, in_hunk = most_lines, False
-        elif row.startswith("diff --git "):
-            twice = row.removeprefix("diff --git ")
-            file, in_hunk = FileDiff(twice[: len(twice) // 2]), False
-            commit.files.append(file)
-        else:
-            _read_header(file, row)
-        if line and room and len(file.lines) < MOST_LINES_OF_A_FILE:
-            text = line.text[0] + secrets.mask(line.text[1:_LONGEST_MASKED])
-            file.lines.append(line._replace(text=shortened(text, _LONGEST_LINE)))
-            room -= 1
-        elif line:
-            file.lines_left_out += 1
-    return commits
+def _file_diff(patch: FilePatch, most_lines: int, secrets: Secrets) -> FileDiff:
+    file = FileDiff(patch.path, note=_note(patch))
+    line_count = 0
+    for hunk in patch.hunks:
+        file.added += hunk.added
+        file.removed += hunk.removed
+        line_count += 1 + hunk.target_length + hunk.removed  # The 1 is its header.
+    for line in islice(_lines(patch.hunks), most_lines):
+        text = line.text[0] + secrets.mask(line.text[1:])
+        file.lines.append(line._replace(text=shortened(text, _LONGEST_LINE)))
+    file.lines_left_out = line_count - len(file.lines)
+    return file
 
 
-def _read_header(file: FileDiff, row: str) -> None:
-    if row.startswith("rename from "):
-        file.note = f"was {row.removeprefix('rename from ')}"
-    elif row.startswith("rename to "):
-        file.path = row.removeprefix("rename to ")
-    elif row.startswith(("new file ", "deleted file ")):
-        file.note = row.split()[0]
-    elif row.startswith("Binary files "):
-        file.note = "binary, or over 1 MB"
+def _lines(hunks: list[Hunk]) -> Iterator[Line]:
+    for hunk in hunks:
+        lines = [line for line in hunk if line.line_type in _KINDS]
+        if not lines:  # The patch was so long that it was only counted.
+            return
+        old = f"-{hunk.source_start},{hunk.source_length}"
+        new = f"+{hunk.target_start},{hunk.target_length}"
+        yield Line("hunk", 0, f"@@ {old} {new} @@ {hunk.section_header}".rstrip())
+        for line in lines:
+            text = line.line_type + line.value.rstrip("\r\n")
+            yield Line(_KINDS[line.line_type], line.target_line_no or 0, text)
+
+
+def _note(patch: FilePatch) -> str:
+    if patch.is_binary:
+        return "binary, or over 1 MB"
+    if patch.renamed_from:
+        return f"was {patch.renamed_from}"
+    if patch.is_new:
+        return "new"
+    if patch.is_deleted:
+        return "deleted"
+    return ""

@@ -52,3 +52,28 @@ def test_a_diff_is_counted_whole_but_kept_short_whatever_git_is_set_to(box):
         ("é b", 0, 0, "was old name", 0),
     ]
     assert commit.files[2].lines[1:] == [("removed", 0, "--- a"), ("added", 1, "+++ b")]
+
+
+def files_of_head(box):
+    [commit] = read_diffs(box.project, (box.sh("git rev-parse HEAD"),), 900, Secrets()).values()
+    return commit.files
+
+
+def test_odd_names_in_a_diff(box):
+    shown = {name: name for name in ["a b/c b/d", 'say "é" 日本', "back\\new", "b/x ", "--- x"]}
+    shown["two\nlines"] = '"two\\nlines"'
+    for name in shown:
+        box.write(name, f"{len(name)}\r\f{name[0]}")
+    box.commit()
+    added = {file.path: file.added for file in files_of_head(box)}
+    assert added == dict.fromkeys(shown.values(), 1)
+
+
+def test_a_very_long_patch_is_only_counted(box):
+    box.sh("seq 60000 >long; echo x >short")
+    box.commit()
+    long, short = files_of_head(box)
+    assert long.added == 60_000
+    assert long.lines == []
+    assert long.lines_left_out == 60_001
+    assert short.lines[-1].text == "+x"
