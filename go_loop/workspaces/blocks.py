@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 from typing import NamedTuple
 
+from go_loop.workspaces.layout import layout_of
+
 _HEADING = re.compile(r"(#{1,6})[ \t]")
 _ITEM = re.compile(r"([-*+]|\d+[.)])[ \t]")
 _FENCE = re.compile(r"[ \t]*(`{3,}(?=[^`\n]*$)|~{3,})", re.MULTILINE)
@@ -21,17 +23,19 @@ class _Node(NamedTuple):
 
 
 def split(text: str) -> list[str]:
+    lines = text.rstrip().split("\n")
+    layout = layout_of(lines)
+    if layout.missing_fence:  # An open code fence would swallow whatever is put after it.
+        lines.append(layout.missing_fence)
     blocks: list[str] = []
-    lines, gap = iter(text.rstrip().split("\n")), ""
-    for line in lines:
-        if not line.strip():
+    gap = ""
+    for number, line in enumerate(lines):
+        if number in layout.fenced:
+            blocks[-1] += f"\n{line}"
+        elif not line.strip():
             gap += "\n"
             continue
-        continues = bool(blocks) and _continues(blocks[-1], line, after_gap=bool(gap))
-        # A fence inside a list item needs no tracking: its indent keeps it in the item.
-        if (fence := _FENCE.match(line)) and not (continues and _ITEM.match(blocks[-1])):
-            line = "\n".join([line, *_rest_of_fence(lines, fence[1])])
-        if continues:
+        elif blocks and _continues(blocks[-1], line, number in layout.starts):
             blocks[-1] += f"\n{gap}{line}"
         else:
             blocks.append(line)
@@ -51,9 +55,14 @@ def under_own_heading(text: str) -> str:
 
     A note must not read as a part of "Never run:" or another last section.
     """
-    last = next((block for block in reversed(split(text)) if _rank(block) <= _PARAGRAPH), "# ")
-    is_neutral = last.strip() == _LEARNED or not (_announces(last) or 1 < _rank(last) < _PARAGRAPH)
-    return text if is_neutral else append(text, _LEARNED)
+    contexts = [block for block in split(text) if _rank(block) <= _PARAGRAPH]
+    if not contexts:
+        return text
+    last = contexts[-1]
+    is_section = 1 < _rank(last) < _PARAGRAPH and last.strip() != _LEARNED
+    if is_section or _announces(last):
+        return append(text, _LEARNED)
+    return text
 
 
 def append(text: str, block: str) -> str:
@@ -61,11 +70,13 @@ def append(text: str, block: str) -> str:
         return f"{block}\n"
     last_unindented = re.findall(r"^\S.*", text, re.MULTILINE)[-1:]
     same_list = _ITEM.match(block) and any(map(_ITEM.match, last_unindented))
-    return text.rstrip("\n") + ("\n" if same_list else "\n\n") + f"{block}\n"
+    gap = "\n" if same_list else "\n\n"
+    return text.rstrip("\n") + f"{gap}{block}\n"
 
 
 def join(blocks: Iterable[str]) -> str:
-    parts, in_list = [], False
+    parts = []
+    in_list = False
     for block in blocks:
         is_item = bool(_ITEM.match(block))
         parts.append(f"{block}\n" if in_list and is_item else f"\n{block}\n")
@@ -76,38 +87,33 @@ def join(blocks: Iterable[str]) -> str:
 def missing(blocks: Iterable[str], text: str) -> list[str]:
     """The blocks that the text does not hold, each once."""
     held = "".join(map(_plain, split(text)))
-    return list({key: block for block in blocks if (key := _plain(block)) not in held}.values())
+    by_plain_form = {_plain(block): block for block in blocks}
+    return [block for plain, block in by_plain_form.items() if plain not in held]
 
 
 def merge(texts: Iterable[str]) -> str:
     """Every block once in each context: under the same headings, lead-in and parent item."""
     root = _Node("", {})
-    for blocks in _with_title([_with_announced(split(text)) for text in texts]):
+    copies = [_with_announced(split(text)) for text in texts]
+    for blocks in _with_title(copies):
         above = [root]
         for block in blocks:
             while above[-1] is not root and _rank(above[-1].block) >= _rank(block):
                 above.pop()
-            above.append(above[-1].below.setdefault(_plain(block), _Node(block, {})))
+            node = above[-1].below.setdefault(_plain(block), _Node(block, {}))
+            above.append(node)
     return join(_flatten(root))
 
 
-def _continues(block: str, line: str, after_gap: bool) -> bool:
+def _continues(block: str, line: str, starts_in_markdown: bool) -> bool:
+    """What people mean differs from Markdown for an indented line, and for a lead-in."""
     if _HEADING.match(block):
         return False
     if line[0] in " \t":
         return True
     if _rank(block) != _PARAGRAPH and (_ANNOUNCES.search(line) or line.startswith("**")):
         return False  # the lead-in of the next list, typed with no empty line before it
-    starts_block = _HEADING.match(line) or _ITEM.match(line) or _FENCE.match(line)
-    return not (after_gap or starts_block or _FENCE.match(block))
-
-
-def _rest_of_fence(lines: Iterator[str], mark: str) -> Iterator[str]:
-    for line in lines:
-        yield line
-        if line.strip().startswith(mark) and not line.strip().strip(mark[0]):
-            return
-    yield mark  # Close an open code fence, or it would swallow whatever is put after it.
+    return not starts_in_markdown
 
 
 def _rank(block: str) -> int:
@@ -137,13 +143,23 @@ def _with_announced(blocks: list[str]) -> list[str]:
 
 def _with_title(copies: list[list[str]]) -> list[list[str]]:
     """Titles that share a word, as "Notes" and "Team notes" do, stand above all the copies."""
-    bodies = [list(dropwhile(lambda block: _rank(block) == 1, blocks)) for blocks in copies]
-    titles = list(dict.fromkeys(b.strip() for blocks in copies for b in blocks if _rank(b) == 1))
-    if not titles or any(_rank(block) == 1 for body in bodies for block in body):
-        return copies
-    if not set.intersection(*(set(re.findall(r"\w+", title.lower())) for title in titles)):
+    all_titles = []
+    bodies = []
+    for blocks in copies:
+        body = list(dropwhile(_is_title, blocks))
+        if any(map(_is_title, body)):
+            return copies
+        bodies.append(body)
+        all_titles += [block.strip() for block in blocks if _is_title(block)]
+    titles = list(dict.fromkeys(all_titles))
+    words = [set(re.findall(r"\w+", title.lower())) for title in titles]
+    if not titles or not set.intersection(*words):
         return copies
     return [[*titles, *body] for body in bodies]
+
+
+def _is_title(block: str) -> bool:
+    return _rank(block) == 1
 
 
 def _flatten(parent: _Node) -> Iterator[str]:
@@ -158,7 +174,10 @@ def _flatten(parent: _Node) -> Iterator[str]:
 
 def _fullest(siblings: dict[str, _Node]) -> list[_Node]:
     """Leave out a block that a sibling repeats with more lines, or with plain prose before it."""
-    repeats = {key[: end.end()] for key in siblings for end in re.finditer(r"\n(?!\Z)", key)}
+    repeats = set()
+    for key in siblings:
+        for line_end in re.finditer(r"\n(?!\Z)", key):
+            repeats.add(key[: line_end.end()])
     for block, below in siblings.values():
         if _rank(block) == _PARAGRAPH and block.rstrip().endswith("."):
             repeats.update(below)
