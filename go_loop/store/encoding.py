@@ -1,14 +1,15 @@
 """Reading the files that people write, in whichever encoding their editor chose."""
 
-import math
+import codecs
 from pathlib import Path
 
-from charset_normalizer import CharsetMatch, from_bytes
+from charset_normalizer import from_bytes
 
 from go_loop.engine.errors import Refusal
 
 MAX_BYTES = 10 * 1024 * 1024
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]  # The last two need a byte order mark.
+_START = 64  # A zero among this many characters shows a binary file, or UTF-16 without that mark.
 
 
 def read_text(path: Path) -> str:
@@ -27,25 +28,14 @@ def read_text(path: Path) -> str:
 
 def decode(data: bytes) -> tuple[str, str]:
     """The text, and the codec that gives the same bytes again, less any byte order mark."""
-    readings = from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    best = min(readings, key=_rank, default=None)
-    if best is None or (best.encoding.startswith("utf_16_") and not _ascii_count(best)):
+    # With no sample to judge, the library takes the first encoding in which the bytes are valid.
+    # Judging by language, it takes UTF-8 with many symbols for Windows-1252.
+    match = from_bytes(
+        data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, steps=1, chunk_size=0
+    ).best()
+    if match is None or "\0" in str(match)[:_START]:
         raise UnicodeError
-    if best.encoding in ("utf_16", "utf_32"):
-        return str(best), best.encoding + ("_le" if data[0] == 0xFF else "_be")
-    return str(best), best.encoding
-
-
-def _rank(reading: CharsetMatch) -> tuple[bool, bool, int, int]:
-    """Our own order of preference.
-
-    The library ranks by language, and takes a short "café" for Chinese in UTF-16.
-    """
-    position = _ENCODINGS.index(reading.encoding)
-    return not reading.bom, "\0" in str(reading)[:2], -_ascii_count(reading), position
-
-
-def _ascii_count(reading: CharsetMatch) -> int:
-    return len(str(reading).encode("ascii", "ignore"))
+    codec = match.encoding
+    if codec in ("utf_16", "utf_32"):
+        codec += "_le" if data.startswith(codecs.BOM_LE) else "_be"
+    return str(match), codec

@@ -61,22 +61,18 @@ def in_commands(commands: Iterable[str]) -> set[str]:
 def in_env_files(tree: Path) -> set[str]:
     found = set()
     for path in _env_files(tree):
-        with suppress(OSError, UnicodeError), open(path, "rb") as file:
-            text = re.sub(r"\r\n?", "\n", _as_text(file.read(MOST_BYTES)))
+        with suppress(OSError), open(path, "rb") as file:
+            data = file.read(MOST_BYTES)
+            # One odd byte must not hide the file's secrets. A program that prints that byte has
+            # it replaced in the same way.
+            text = data.decode(json.detect_encoding(data), errors="replace")
+            text = re.sub(r"\r\n?", "\n", text)
             for name, value in _variables(_IN_A_FILE, text):
                 # Programs differ on comments and escapes, so each reading counts.
                 readings = {value, re.split(r"\s#", value)[0], value.replace("\\n", "\n")}
                 readings.add(re.sub(r"\\(.)", r"\1", value))
                 found |= _secrets_among((name, reading) for reading in readings)
     return found
-
-
-def _as_text(data: bytes) -> str:
-    if data.isascii() and b"\0" not in data:  # A hook comes here, and the library is slow to load.
-        return data.decode()
-    from go_loop.store.encoding import decode
-
-    return decode(data)[0]
 
 
 def _env_files(tree: Path) -> Iterator[str]:

@@ -13,7 +13,8 @@ FIRST = [Step("#1", "")]
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_only_the_flag_changes(box, encoding):
-    text = (
+    byte_order_mark = "\ufeff" if encoding == "utf-16-be" else ""
+    text = byte_order_mark + (
         '// "passes": false é\r\n{"stories": [{"id": 1, "title": "\\"passes\\": false",\r\n'
         '\t"steps": [{"text": "a", "passes": false}], "Passes" : /* ? */ FLAG, },\r\n'
         '{"id": 2, "title": "b", "passes": false}]}'

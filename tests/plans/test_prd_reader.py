@@ -325,7 +325,7 @@ def test_the_spec_is_found_from_the_root_too(box, read):
     assert (missing.spec, missing.notes) == ("", ["source_spec: gone.md"])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_a_file_as_people_save_it(box, encoding):
     text = '// "top\r\n{"Stories": [ /* ] */\r\n{"ID": 1, "Title": "é, ] // /* #", # x\r\n},\r\n],}'
     path = box.project / "prd.json"

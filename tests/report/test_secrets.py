@@ -56,6 +56,8 @@ def test_a_fingerprint_is_enough_to_mask():
         (".env", f"# note: 'tis mine\nTOKEN={VALUE}\nA='b'".encode()),
         ("apps/web/.env.production", f"dbPassword = '{VALUE}' # mine\n".encode()),
         ("deploy/prod.env", f"PGPASSWORD={VALUE} # mine\r\n".encode("utf-16")),
+        (".env", f"# タスク、\nTOKEN={VALUE}\n".encode("shift-jis")),
+        (".env", f"# café\nTOKEN={VALUE}\n".encode("cp1252")),
         (".env", f"DATABASE_URL=postgres://me:{VALUE}@db/t\n".encode()),
         (".env", f'PRIVATE_KEY="first\n{VALUE}\nlast"\n'.encode()),
     ],
