@@ -19,7 +19,7 @@ from go_loop.runs.transaction import edit
 from go_loop.store.failures import explain
 from go_loop.store.files import locked
 from go_loop.store.home import home
-from go_loop.system.processes import end_marked
+from go_loop.system.processes import end_tagged
 from go_loop.system.stopping import Stop, on_signals, wait
 
 DEFAULT_CONCURRENCY = 3
@@ -123,7 +123,7 @@ def _iterate(agent: Agent, stop: Stop) -> None:
             restart_clock(before, time.time())
             before.budget.limit.iterations = min(before.budget.limit.iterations, agent.max_ticks)
     if crashed:
-        end_marked(before.process_mark)
+        end_tagged(before.process_mark)
         roster.record(
             agent.name, "tick", tick=before.budget.spent.iterations, outcome="killed", usd=0
         )

@@ -25,7 +25,7 @@ from go_loop.runs.waiting import watcher
 from go_loop.store.failures import explain
 from go_loop.store.records import Records
 from go_loop.system.awake import staying_awake
-from go_loop.system.processes import end_marked, marked
+from go_loop.system.processes import end_tagged, tagged
 from go_loop.system.stopping import Stop, wait
 from go_loop.system.supervision import let_daemons_go
 
@@ -138,10 +138,10 @@ class Runner:
             return run
         worker_trees.remove_queue_tree(run)
         if run.status == "complete":
-            if pids := [str(process.pid) for process in marked(run.process_mark)]:
+            if pids := [str(process.pid) for process in tagged(run.process_mark)]:
                 self.records.remark(run.id, f"Left running: pid {some(pids)}")
         elif not run.running or self.told_to_stop():
-            end_marked(run.process_mark)
+            end_tagged(run.process_mark)
         if run.ending.tidied:  # Someone else stopped it, and a landing may have finished since.
             tidy(self.records, run.id)
         return finish(self.records, run.id)

@@ -18,7 +18,7 @@ from go_loop.runs.transaction import edit, set_aside
 from go_loop.store import end_notice
 from go_loop.store.place import run_id_in
 from go_loop.store.records import Records
-from go_loop.system.processes import end_marked
+from go_loop.system.processes import end_tagged
 
 
 def halt(records: Records, target: Run, status: RunStatus, turn_is_over: bool = False) -> Run:
@@ -34,7 +34,7 @@ def halt(records: Records, target: Run, status: RunStatus, turn_is_over: bool = 
             run.move_to(status)
             run.events.append(events.ended(status, ""))
     # Stop the agent and the checks first, so that nothing can set a mark afterwards.
-    end_marked(run.process_mark)
+    end_tagged(run.process_mark)
     return finish(records, run.id)
 
 

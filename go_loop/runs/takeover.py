@@ -11,7 +11,7 @@ from go_loop.runs.transaction import edit, set_aside
 from go_loop.store import end_notice
 from go_loop.store.place import Place, locate
 from go_loop.store.records import Records
-from go_loop.system.processes import end_marked
+from go_loop.system.processes import end_tagged
 
 
 def note_crash(run: Run) -> None:
@@ -32,7 +32,7 @@ def retire(records: Records, run: Run) -> None:
                 end_notice.leave(stored)
             lookup.abandon(stored)
     if not stored.running:
-        end_marked(run.process_mark)
+        end_tagged(run.process_mark)
         if run.plan.has_stories and Path(run.root).is_dir():
             remove_stale_folders(Path(run.root))
 

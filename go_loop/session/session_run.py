@@ -119,11 +119,11 @@ class SessionRun:
 
     def _finish(self) -> Run:
         from go_loop.runs.finish import finish
-        from go_loop.system.processes import end_marked
+        from go_loop.system.processes import end_tagged
 
         run = self.records.load(self.run.id)
         if not run.running and run.holder == self.run.holder:
-            end_marked(run.process_mark)  # A hook that was killed may have left its check running.
+            end_tagged(run.process_mark)  # A hook that was killed may have left its check running.
         return finish(self.records, run.id)
 
     def stopper(self) -> Stop:

@@ -35,8 +35,8 @@ class Keeper:
         )
         self.seen: set[Process] = set()
         self.report, self.has_exited = report, False
-        self.mark = f"GO_LOOP_CHILD_{os.urandom(8).hex()}"
-        env = os.environ | {self.mark: "1"}
+        self.tag = f"GO_LOOP_CHILD_{os.urandom(8).hex()}"
+        env = os.environ | {self.tag: "1"}
         self.command = subprocess.Popen(argv, env=env, start_new_session=True)
         self.session = None if self.gets_orphans else self.command.pid
 
@@ -62,7 +62,7 @@ class Keeper:
         from go_loop.system.processes import family_of, is_in_session
 
         # The search through all processes is slow, and only orphans need it.
-        found = family_of(self.seen, self.session, self.mark if self.has_exited else "")
+        found = family_of(self.seen, self.session, self.tag if self.has_exited else "")
         self.seen = set(found)
         if self.has_exited and not any(is_in_session(each, self.session) for each in found):
             self.session = None  # Once a session is empty, a stranger's can get its id.

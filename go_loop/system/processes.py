@@ -27,17 +27,17 @@ def start_time(pid: int) -> float | None:
     return None
 
 
-def _carries(process: psutil.Process, mark: str) -> bool:
+def _carries(process: psutil.Process, tag: str) -> bool:
     # On macOS this can raise SystemError, and is empty for Apple's own programs.
     with suppress(psutil.Error, OSError, SystemError):
-        return mark in process.environ()
+        return tag in process.environ()
     return False
 
 
-def _is_keeper_for(process: psutil.Process, mark: str) -> bool:
+def _is_keeper_for(process: psutil.Process, tag: str) -> bool:
     with suppress(psutil.Error, OSError, SystemError):
         words = process.cmdline()[:9]
-        return mark in words and any(word.endswith("/keeper.py") for word in words)
+        return tag in words and any(word.endswith("/keeper.py") for word in words)
     return False
 
 
@@ -63,32 +63,32 @@ def _with_descendants(processes: Iterable[psutil.Process]) -> list[psutil.Proces
 
 
 def family_of(
-    seen: Iterable[psutil.Process], session: int | None, mark: str
+    seen: Iterable[psutil.Process], session: int | None, tag: str
 ) -> list[psutil.Process]:
-    """A keeper's descendants. With a `mark`, also orphans that have it or are in the session."""
-    everyone = psutil.process_iter() if mark else ()
-    orphans = [each for each in everyone if is_in_session(each, session) or _carries(each, mark)]
+    """A keeper's descendants. With a `tag`, also orphans that have it or are in the session."""
+    everyone = psutil.process_iter() if tag else ()
+    orphans = [each for each in everyone if is_in_session(each, session) or _carries(each, tag)]
     return _with_descendants([psutil.Process(), *seen, *orphans])
 
 
-def keepers_for(mark: str) -> list[psutil.Process]:
-    return [each for each in psutil.process_iter() if _is_keeper_for(each, mark)]
+def keepers_for(tag: str) -> list[psutil.Process]:
+    return [each for each in psutil.process_iter() if _is_keeper_for(each, tag)]
 
 
-def marked(mark: str) -> list[psutil.Process]:
+def tagged(tag: str) -> list[psutil.Process]:
     """What a run's agents and checks have left running."""
-    keepers = keepers_for(mark)
-    carriers = [each for each in psutil.process_iter() if _carries(each, mark)]
+    keepers = keepers_for(tag)
+    carriers = [each for each in psutil.process_iter() if _carries(each, tag)]
     return [each for each in _with_descendants(keepers + carriers) if each not in keepers]
 
 
-def end_marked(mark: str) -> None:
+def end_tagged(tag: str) -> None:
     """End what a run's agents and checks left running.
 
     The keepers go first, since they know of processes that nothing else can find.
     """
-    end_processes(lambda: keepers_for(mark), AGENT_GRACE_SECONDS + 2 * GRACE_SECONDS)
-    end_processes(lambda: marked(mark), GRACE_SECONDS)
+    end_processes(lambda: keepers_for(tag), AGENT_GRACE_SECONDS + 2 * GRACE_SECONDS)
+    end_processes(lambda: tagged(tag), GRACE_SECONDS)
 
 
 def end_processes(find: Callable[[], list[psutil.Process]], grace: float) -> None:

@@ -67,7 +67,7 @@ def supervised(
     patience: float = 0,
     grace: float = processes.GRACE_SECONDS,
     keep_daemons: bool = False,
-    run_mark: str = "",
+    run_tag: str = "",
 ) -> Iterator[Child]:
     """Start a child, and end it with all its descendants on the way out.
 
@@ -80,10 +80,10 @@ def supervised(
     with open(given, "rb") as stdin, open(out, "ab") as stdout, open(err, "ab") as stderr:
         files = [stdin.fileno(), stdout.fileno(), stderr.fileno()]
         order = str(folder.absolute()), dict(env), list(argv), patience, grace, keep_daemons
-        keeper = _hand_over(marshal.dumps(order), [their_control, their_report, *files], run_mark)
+        keeper = _hand_over(marshal.dumps(order), [their_control, their_report, *files], run_tag)
     os.close(their_control)
     os.close(their_report)
-    is_reusable = not (run_mark or keep_daemons)
+    is_reusable = not (run_tag or keep_daemons)
     if not is_reusable:
         keeper.channel.close()
     try:
@@ -103,19 +103,19 @@ def supervised(
             _cap(log)
 
 
-def _hand_over(order: bytes, descriptors: list[int], run_mark: str) -> KeeperProcess:
+def _hand_over(order: bytes, descriptors: list[int], run_tag: str) -> KeeperProcess:
     """Give a command with its pipes and streams to an idle keeper, or else to a new one.
 
     Starting a keeper takes longer than most git commands do. An agent's keeper is always new,
-    since a cancel finds it by the `run_mark` on its command line.
+    since a cancel finds it by the `run_tag` on its command line.
     """
     with suppress(Empty):
-        if not run_mark and (keeper := _idle_keepers.get_nowait()).takes(order, descriptors):
+        if not run_tag and (keeper := _idle_keepers.get_nowait()).takes(order, descriptors):
             return keeper
     ours, theirs = socket.socketpair()
     with theirs:
         process = subprocess.Popen(
-            [sys.executable, "-IS", processes.KEEPER, str(theirs.fileno()), run_mark],
+            [sys.executable, "-IS", processes.KEEPER, str(theirs.fileno()), run_tag],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=descriptors[-1],

@@ -38,7 +38,7 @@ def migrate(root: Path, only: str | None, dry_run: bool) -> list[dict[str, Any]]
 
 
 def _move(name: str, folder: Path, moves: dict[str, str]) -> None:
-    # The identity marks the new layout, so it comes last: a migration cut short can be repeated.
+    # The identity shows the new layout, so it comes last: a migration cut short can be repeated.
     for target in (USER, IDENTITY):
         text = text_of(folder / target)
         for file in (file for file in moves if moves[file] == target):

@@ -98,9 +98,9 @@ def test_a_cancel_finds_an_agent_without_its_environment(box, system, monkeypatc
     monkeypatch.setattr(psutil.Process, "environ", lambda _: {})
     streams = (box.write("in", ""), box.home / "out", box.home / "out")
     argv = ["sh", "-c", f"trap 'touch ~/asked; exit' TERM; {DAEMON} & wait"]
-    with supervision.supervised(argv, box.project, box.env, streams, run_mark=f"M{os.getpid()}"):
+    with supervision.supervised(argv, box.project, box.env, streams, run_tag=f"M{os.getpid()}"):
         pid = box.pid_in("pid")
-        processes.end_marked(f"M{os.getpid()}")
+        processes.end_tagged(f"M{os.getpid()}")
         assert (is_running(pid), (box.home / "asked").exists()) == (False, True)
 
 
