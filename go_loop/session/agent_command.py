@@ -8,11 +8,14 @@ from pathlib import Path
 from go_loop.engine.errors import Refusal
 from go_loop.options.flags import AGENT_OPTIONS, START_OPTIONS
 from go_loop.options.request import split_options
+from go_loop.plans.formats import FORMATS
 from go_loop.store.home import PACKAGE
 
 # A first word is the name only if a quoted task, a file or an option follows it.
 _QUOTES = "\"'“‘"
-_NAME = re.compile(rf"(\w[\w-]*)\s+(?=[{_QUOTES}@]|--|\S+\.(?:json|toml)(?:\s+--|\s*$))")
+_SUFFIXES = "|".join(re.escape(suffix) for suffix in (*FORMATS, ".toml"))
+_FILE = rf"\S+(?i:{_SUFFIXES})(?:\s+--|\s*$)"
+_NAME = re.compile(rf"(\w[\w-]*)\s+(?=[{_QUOTES}@]|--|{_FILE})")
 
 
 def agent_arguments(text: str) -> list[str]:

@@ -222,6 +222,8 @@ def test_its_workspace_is_the_same_from_any_shell(box):
     [
         ('night "fix it" --every 5m', "night", "fix it"),
         ("night plans/x/prd.json", "night", "plans/x/prd.json"),
+        ("night TODO.md --no-timer", "night", "TODO.md"),
+        ("night plans/Tasks.YML", "night", "plans/Tasks.YML"),
         ('rename "foo" to "bar" everywhere', "default", 'rename "foo" to "bar" everywhere'),
         ("tidy package.json and the docs", "default", "tidy package.json and the docs"),
     ],
