@@ -14,9 +14,9 @@ from go_loop.engine.text import some
 from go_loop.git.snapshot import snapshot
 from go_loop.git.worktree_contents import ignored_entries, out_of_sight
 from go_loop.options.request import Request
-from go_loop.runs.controls import halt
+from go_loop.runs.lifecycle.controls import halt
+from go_loop.runs.lifecycle.resume import resume
 from go_loop.runs.lookup import is_live, refuse_own_agent
-from go_loop.runs.resume import resume
 from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file
 

@@ -19,8 +19,8 @@ from go_loop.engine.text import counted, duration
 from go_loop.git.repository import has_branch, head
 from go_loop.headless.launch import launch, vet
 from go_loop.options.request import Request
-from go_loop.runs.controls import halt
-from go_loop.runs.draft import draft
+from go_loop.runs.lifecycle.controls import halt
+from go_loop.runs.lifecycle.draft import draft
 from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file, home
 from go_loop.store.place import locate, real_path

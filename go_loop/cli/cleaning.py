@@ -5,10 +5,10 @@ import time
 
 import click
 
+from go_loop import cleaning
+from go_loop.cleaning import Item
 from go_loop.cli.output import json_option, records_here, say, show
 from go_loop.engine.text import counted, one_line, shortened
-from go_loop.installation import cleaning
-from go_loop.installation.cleaning import Item
 
 
 @click.command()

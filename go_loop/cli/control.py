@@ -8,7 +8,8 @@ from go_loop.cli.output import json_option, records_here, show
 from go_loop.engine.report import overview
 from go_loop.engine.summaries import way_on
 from go_loop.engine.text import tagged
-from go_loop.runs import controls, lookup
+from go_loop.runs import lookup
+from go_loop.runs.lifecycle import controls
 
 
 def _report(text: str, as_json: bool) -> None:

@@ -8,8 +8,8 @@ import click
 from go_loop.cli.live import Screen
 from go_loop.cli.output import records_here, say
 from go_loop.cli.reporting import html_option, write_page
+from go_loop.demo import example_project
 from go_loop.headless.launch import launch
-from go_loop.installation.demo import example_project
 
 
 @click.command()

@@ -18,7 +18,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.summaries import position, summary
 from go_loop.engine.text import duration, printable
 from go_loop.headless.runner import Runner
-from go_loop.runs.finish import once_review
+from go_loop.runs.lifecycle.finish import once_review
 from go_loop.store.records import Records
 from go_loop.system.notify import bell
 from go_loop.system.stopping import on_signals

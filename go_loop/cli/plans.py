@@ -17,7 +17,8 @@ from go_loop.engine.summaries import evidence_in_words
 from go_loop.gates.registry import describe_gates
 from go_loop.options.flags import START_OPTIONS
 from go_loop.options.request import from_values
-from go_loop.runs import audit, plan_log, preview
+from go_loop.runs.lifecycle import preview
+from go_loop.runs.plan import audit, plan_log
 
 
 def _options(*names: str) -> list[click.Parameter]:

@@ -14,7 +14,7 @@ from go_loop.headless.launch import launch
 from go_loop.options.flags import LOOP_OPTIONS, RUNNER_OPTIONS, START_OPTIONS, TARGET_OPTIONS
 from go_loop.options.request import Request, from_text, from_values
 from go_loop.runs import lookup
-from go_loop.runs.resume import continued_by
+from go_loop.runs.lifecycle.resume import continued_by
 from go_loop.session.agent_command import run_agent_command
 from go_loop.session.begin import begin
 

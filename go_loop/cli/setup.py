@@ -20,10 +20,10 @@ def doctor(as_json: bool) -> None:
     Example:
       go-loop doctor
     """
-    findings = examination.examine(records_here())
-    healthy = all(finding.ok for finding in findings)
-    lines = (f"{'ok     ' if f.ok else 'PROBLEM'} {f.name}: {f.detail}" for f in findings)
-    show({"ok": healthy, "checks": [vars(f) for f in findings]}, "\n".join(lines), as_json)
+    diagnoses = examination.examine(records_here())
+    healthy = all(diagnosis.ok for diagnosis in diagnoses)
+    lines = (f"{'ok     ' if f.ok else 'PROBLEM'} {f.name}: {f.detail}" for f in diagnoses)
+    show({"ok": healthy, "checks": [vars(f) for f in diagnoses]}, "\n".join(lines), as_json)
     sys.exit(0 if healthy else 1)
 
 

@@ -12,7 +12,8 @@ from go_loop.cli.terminal import console, table
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
 from go_loop.engine.text import first_line, shortened, tagged
-from go_loop.runs import advisor, lookup
+from go_loop.runs import lookup
+from go_loop.runs.loop import advisor
 from go_loop.snags.cases import MAX_ADVICE, Case, advice_on, status_of
 from go_loop.store.records import Records
 

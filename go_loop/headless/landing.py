@@ -17,7 +17,7 @@ from go_loop.git.snapshot import digest, is_uncommitted, snapshot
 from go_loop.git.submodules import follow_pointers
 from go_loop.headless.worker_trees import branch_name, queue_tree
 from go_loop.plans.registry import source_of
-from go_loop.runs.commits import commits_for
+from go_loop.runs.plan.commits import commits_for
 from go_loop.store.files import write_atomic
 from go_loop.store.records import Records
 from go_loop.system.stopping import Stop

@@ -13,8 +13,8 @@ from go_loop.engine.settings import Settings
 from go_loop.gates.registry import describe_gates
 from go_loop.options.config import configured
 from go_loop.options.request import Request
-from go_loop.runs.resume import resume
-from go_loop.runs.start import start
+from go_loop.runs.lifecycle.resume import resume
+from go_loop.runs.lifecycle.start import start
 from go_loop.store.files import write_atomic
 from go_loop.store.records import Records
 

@@ -24,9 +24,9 @@ from go_loop.gates.sharing import may_lose_tests
 from go_loop.gates.workbench import Gathered, Workbench
 from go_loop.git import repository as git
 from go_loop.headless import landing, worker_trees
-from go_loop.runs import plan_file
-from go_loop.runs.commits import commits_for, is_claimed
-from go_loop.runs.judge import Judgement, judge, read_claim, record, workbench_for
+from go_loop.runs.loop.judge import Judgement, judge, read_claim, record, workbench_for
+from go_loop.runs.plan import plan_file
+from go_loop.runs.plan.commits import commits_for, is_claimed
 from go_loop.store.records import Records
 from go_loop.system.stopping import Stop, wait
 

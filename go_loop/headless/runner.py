@@ -17,11 +17,11 @@ from go_loop.engine.turn import Turn
 from go_loop.headless import landing, worker_trees
 from go_loop.headless.merge_queue import MergeQueue
 from go_loop.headless.turn import Worker
-from go_loop.runs.baseline import take_baseline
-from go_loop.runs.finish import finish, tidy
-from go_loop.runs.iteration import ensure_baseline, next_turn, steps_to_recheck
+from go_loop.runs.lifecycle.finish import finish, tidy
+from go_loop.runs.loop.baseline import take_baseline
+from go_loop.runs.loop.iteration import ensure_baseline, next_turn, steps_to_recheck
+from go_loop.runs.loop.waiting import watcher
 from go_loop.runs.transaction import end_if_due, end_run
-from go_loop.runs.waiting import watcher
 from go_loop.store.failures import explain
 from go_loop.store.records import Records
 from go_loop.system.awake import staying_awake

@@ -23,10 +23,10 @@ from go_loop.headless import worker_trees
 from go_loop.headless.launch import check_commands, profile_of
 from go_loop.headless.merge_queue import Entry, MergeQueue
 from go_loop.headless.unlanded import ignored_files_written
-from go_loop.runs.iteration import follow_up, message_for
-from go_loop.runs.judge import Judgement, judge, read_claim, record, workbench_for
+from go_loop.runs.loop.iteration import follow_up, message_for
+from go_loop.runs.loop.judge import Judgement, judge, read_claim, record, workbench_for
+from go_loop.runs.loop.waiting import watcher
 from go_loop.runs.transaction import edit, edit_as_holder, end_run
-from go_loop.runs.waiting import watcher
 from go_loop.store.records import Records
 from go_loop.system.child import Job
 from go_loop.system.stopping import POLL_SECONDS, Stop, wait

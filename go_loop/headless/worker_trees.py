@@ -13,9 +13,9 @@ from go_loop.engine.text import some
 from go_loop.git.repository import branch_of
 from go_loop.git.worktree_contents import is_locked
 from go_loop.headless.unlanded import Written, ignored_files_written, note_prepared, unlanded
-from go_loop.runs.baseline import FIRST_WORKER
-from go_loop.runs.iteration import starting_point
-from go_loop.runs.judge import workbench_for
+from go_loop.runs.loop.baseline import FIRST_WORKER
+from go_loop.runs.loop.iteration import starting_point
+from go_loop.runs.loop.judge import workbench_for
 from go_loop.runs.transaction import edit, edit_as_holder
 from go_loop.store.home import home
 from go_loop.store.records import Records

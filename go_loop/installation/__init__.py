@@ -1,1 +1,1 @@
-"""Installing go-loop, examining the installation, cleaning up, and the demo."""
+"""Installing the plugin, and examining the installation."""

@@ -31,13 +31,13 @@ from go_loop.testing.discovery import discover
 
 
 @dataclass
-class Finding:
+class Diagnosis:
     name: str
     ok: bool
     detail: str
 
 
-def examine(records: Records) -> list[Finding]:
+def examine(records: Records) -> list[Diagnosis]:
     root = records.place.root
     probes: dict[str, Callable[[], str]] = {
         "python": lambda: f"{sys.version.split()[0]} at {sys.executable}",
@@ -53,13 +53,13 @@ def examine(records: Records) -> list[Finding]:
         "loop": lambda: _loop(records),
         "agents": _agents,
     }
-    findings = []
+    diagnoses = []
     for name, probe in probes.items():
         try:
-            findings.append(Finding(name, True, probe()))
+            diagnoses.append(Diagnosis(name, True, probe()))
         except Exception as error:
-            findings.append(Finding(name, False, explain(error)))
-    return findings
+            diagnoses.append(Diagnosis(name, False, explain(error)))
+    return diagnoses
 
 
 def _tests(root: Path) -> str:

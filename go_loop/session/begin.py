@@ -10,10 +10,10 @@ from go_loop.engine.run import Run
 from go_loop.engine.summaries import position
 from go_loop.engine.turn import Turn
 from go_loop.options.request import Request
-from go_loop.runs.iteration import ensure_baseline, message_for, next_turn, steps_to_recheck
+from go_loop.runs.lifecycle.resume import continued_by, resume
+from go_loop.runs.lifecycle.start import start
 from go_loop.runs.lookup import session_holder
-from go_loop.runs.resume import continued_by, resume
-from go_loop.runs.start import start
+from go_loop.runs.loop.iteration import ensure_baseline, message_for, next_turn, steps_to_recheck
 from go_loop.session.answers import Json
 from go_loop.session.session_run import SessionRun, collector, take_end_notice
 from go_loop.store.place import locate

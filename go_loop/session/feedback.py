@@ -6,8 +6,8 @@ from go_loop.engine import events, messages
 from go_loop.engine.order import under_way
 from go_loop.engine.tool_event import tool_used
 from go_loop.git.snapshot import snapshot
-from go_loop.runs.commits import commits_for
-from go_loop.runs.plan_file import inspect
+from go_loop.runs.plan.commits import commits_for
+from go_loop.runs.plan.plan_file import inspect
 from go_loop.runs.transaction import end_if_due
 from go_loop.session import answers
 from go_loop.session.answers import Json

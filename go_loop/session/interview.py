@@ -16,7 +16,7 @@ from go_loop.engine.text import joined
 from go_loop.git.listing import all_files
 from go_loop.plans.registry import source_for
 from go_loop.runs import lookup
-from go_loop.runs.plan_log import with_log
+from go_loop.runs.plan.plan_log import with_log
 from go_loop.store.place import Place
 from go_loop.store.records import Records
 

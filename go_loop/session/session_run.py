@@ -12,10 +12,10 @@ from go_loop.engine.run import Run
 from go_loop.engine.statuses import RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.engine.turn import Turn
-from go_loop.runs.iteration import follow_up
-from go_loop.runs.judge import judge, read_claim, record, workbench_for
+from go_loop.runs.loop.iteration import follow_up
+from go_loop.runs.loop.judge import judge, read_claim, record, workbench_for
+from go_loop.runs.loop.waiting import watcher
 from go_loop.runs.transaction import edit, end_if_due, end_run
-from go_loop.runs.waiting import watcher
 from go_loop.session import transcript
 from go_loop.session.answers import Json
 from go_loop.session.memory import Memory, places_of
@@ -98,7 +98,7 @@ class SessionRun:
     def obey_the_person(self) -> bool:
         """End the run if they typed so or pressed Esc, and say whether it has ended."""
         if status := self._typed_ending():
-            from go_loop.runs.controls import halt
+            from go_loop.runs.lifecycle.controls import halt
 
             self.run = halt(self.records, self.run, status)
         elif self._was_broken_off():
@@ -118,7 +118,7 @@ class SessionRun:
         self.run = self._finish()
 
     def _finish(self) -> Run:
-        from go_loop.runs.finish import finish
+        from go_loop.runs.lifecycle.finish import finish
         from go_loop.system.processes import end_tagged
 
         run = self.records.load(self.run.id)
@@ -154,7 +154,7 @@ class SessionRun:
 
     def ending_summary(self, agent_went_on: bool = False) -> str:
         """How the run ended. Call when the turn ends with it."""
-        from go_loop.runs.finish import tidy
+        from go_loop.runs.lifecycle.finish import tidy
 
         place, run = self.records.place, self.records.load(self.run.id)
         if not run.running and not self.payload.get("agent_id"):

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from go_loop.cleaning import clean, plan_cleaning
 from go_loop.engine.run import Backup, Holder
-from go_loop.installation.cleaning import clean, plan_cleaning
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 from tests.support.project import commit

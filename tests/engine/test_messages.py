@@ -1,5 +1,5 @@
 from go_loop.engine.plan import Criterion
-from go_loop.runs.iteration import message_for
+from go_loop.runs.loop.iteration import message_for
 from tests.support.runs import begun, run_of
 
 WAY_OUT = (

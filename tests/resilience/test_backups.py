@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from go_loop.runs import backups
+from go_loop.runs.safekeeping import backups
 from tests.support import project
 from tests.support.project import PRD, agent, do
 from tests.support.sandbox import is_running, wait_for

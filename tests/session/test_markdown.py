@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from go_loop.options.request import from_text
-from go_loop.runs import preview
+from go_loop.runs.lifecycle import preview
 from tests.support.project import CHECK, commit
 
 FRONT = f"---\nverify: {CHECK}\n---\n"

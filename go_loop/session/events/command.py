@@ -12,8 +12,8 @@ from go_loop.engine.statuses import RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.options.request import from_text
 from go_loop.runs import lookup
-from go_loop.runs.advisor import advise
-from go_loop.runs.controls import halt_here
+from go_loop.runs.lifecycle.controls import halt_here
+from go_loop.runs.loop.advisor import advise
 from go_loop.session import answers
 from go_loop.session.agent_command import run_agent_command
 from go_loop.session.answers import Json

@@ -5,8 +5,8 @@ import time
 from go_loop.engine.order import under_way
 from go_loop.engine.summaries import position
 from go_loop.engine.transitions import restart_clock
-from go_loop.runs.iteration import message_for
 from go_loop.runs.lookup import is_alive, session_holder
+from go_loop.runs.loop.iteration import message_for
 from go_loop.runs.transaction import edit
 from go_loop.session import answers
 from go_loop.session.answers import Json

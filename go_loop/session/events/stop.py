@@ -5,7 +5,7 @@ from go_loop.engine.order import under_way
 from go_loop.engine.plan import Step
 from go_loop.engine.summaries import position
 from go_loop.engine.turn import Turn
-from go_loop.runs.iteration import message_for, next_turn
+from go_loop.runs.loop.iteration import message_for, next_turn
 from go_loop.session import answers
 from go_loop.session.answers import Json
 from go_loop.session.memory import background_tasks
@@ -68,7 +68,7 @@ def _go_round(session: SessionRun, judged: Step | None, stop: Stop) -> Step | No
 
 
 def _ending(session: SessionRun, judged: Step | None, lines: list[str]) -> Json:
-    from go_loop.runs.finish import once_review
+    from go_loop.runs.lifecycle.finish import once_review
     from go_loop.system.notify import bell
 
     ending = session.ending_summary(agent_went_on=True)

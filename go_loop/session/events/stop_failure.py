@@ -7,9 +7,9 @@ from go_loop.engine.messages import WAKE_UP
 from go_loop.engine.order import current
 from go_loop.engine.transitions import handle_api_error
 from go_loop.engine.turn import ApiError
-from go_loop.runs.finish import finish
+from go_loop.runs.lifecycle.finish import finish
+from go_loop.runs.loop.waiting import watcher
 from go_loop.runs.transaction import edit_as_holder, end_if_due
-from go_loop.runs.waiting import watcher
 from go_loop.session.answers import Json
 from go_loop.session.hook import wake_model
 from go_loop.session.memory import Memory

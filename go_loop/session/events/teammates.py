@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.messages import TEAMMATES_ARE_IDLE
-from go_loop.runs.waiting import watcher
+from go_loop.runs.loop.waiting import watcher
 from go_loop.session.answers import Json
 from go_loop.session.hook import wake_model
 from go_loop.session.memory import Memory, background_tasks

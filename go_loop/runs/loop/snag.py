@@ -9,8 +9,8 @@ from go_loop.engine.run import Run
 from go_loop.engine.text import tagged
 from go_loop.gates.gate import Claim
 from go_loop.gates.registry import objections_to
-from go_loop.runs.advisor import consult, take_in_advice
-from go_loop.runs.plan_file import source_in
+from go_loop.runs.loop.advisor import consult, take_in_advice
+from go_loop.runs.plan.plan_file import source_in
 from go_loop.runs.transaction import edit_as_holder
 from go_loop.snags import cases
 from go_loop.snags.routing import send_webhooks

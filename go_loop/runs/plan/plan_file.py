@@ -13,7 +13,7 @@ from go_loop.engine.statuses import DONE
 from go_loop.engine.text import some
 from go_loop.plans.registry import source_of
 from go_loop.plans.source import PlanSource, Reading
-from go_loop.runs.last_seen import look_at_plan
+from go_loop.runs.plan.last_seen import look_at_plan
 from go_loop.store.files import write_atomic
 from go_loop.store.records import Records
 
@@ -58,7 +58,7 @@ def inspect(records: Records, run: Run, tree: str) -> tuple[set[str], list[str]]
 
 def _objection(records: Records, run: Run, tree: str, problems: list[str]) -> str:
     """The edit may be the person's. A hook tells of it in the middle of a turn, so copy it now."""
-    from go_loop.runs.backups import copy_before_asking
+    from go_loop.runs.safekeeping.backups import copy_before_asking
 
     path = Path(os.path.realpath(path_in(run, tree)))
     folder = Path(tree) if path.is_relative_to(tree) else path.parent

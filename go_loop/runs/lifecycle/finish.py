@@ -15,10 +15,10 @@ from go_loop.git.listing import protected_files
 from go_loop.git.private_files import exposures
 from go_loop.git.repository import SUBJECT_HINT, GitFailed, commit_alone, commits_since, diffstat
 from go_loop.git.snapshot import fingerprint, snapshot, uses_git
-from go_loop.runs import plan_file
-from go_loop.runs.commits import note_unfinished_commits
-from go_loop.runs.last_seen import marked_after_crash
-from go_loop.runs.losses import note_losses
+from go_loop.runs.plan import plan_file
+from go_loop.runs.plan.commits import note_unfinished_commits
+from go_loop.runs.plan.last_seen import marked_after_crash
+from go_loop.runs.safekeeping.losses import note_losses
 from go_loop.store import state_file
 from go_loop.store.records import Records
 from go_loop.system.notify import notify

@@ -13,7 +13,7 @@ from go_loop.gates.gate import Claim
 from go_loop.gates.registry import run_all_checks
 from go_loop.gates.workbench import Workbench
 from go_loop.options.request import Request
-from go_loop.runs.draft import draft
+from go_loop.runs.lifecycle.draft import draft
 from go_loop.store.home import home
 from go_loop.store.place import locate
 from go_loop.store.records import Records

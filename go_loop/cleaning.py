@@ -18,7 +18,7 @@ from go_loop.git.hidden import hidden_files
 from go_loop.git.snapshot import digest, snapshot
 from go_loop.git.worktree_contents import ignored_entries
 from go_loop.runs import lookup
-from go_loop.runs.losses import is_lost, tree_of_copy
+from go_loop.runs.safekeeping.losses import is_lost, tree_of_copy
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 

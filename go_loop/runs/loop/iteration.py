@@ -24,7 +24,7 @@ from go_loop.gates.registry import describe_gates
 from go_loop.git.hidden import hidden_files
 from go_loop.git.listing import protected_files
 from go_loop.git.snapshot import fingerprint, snapshot
-from go_loop.runs.judge import Judgement, workbench_for
+from go_loop.runs.loop.judge import Judgement, workbench_for
 from go_loop.runs.transaction import edit_as_holder, end_run
 from go_loop.store.home import home
 from go_loop.store.records import Records
@@ -67,7 +67,7 @@ def _is_between_steps(records: Records, run: Run) -> bool:
 
 def _choose_step(records: Records, run: Run, busy: Collection[str], begin: bool) -> Step | None:
     if any(progress.snag.cases for progress in run.steps.values()):
-        from go_loop.runs.advisor import take_in_advice
+        from go_loop.runs.loop.advisor import take_in_advice
 
         take_in_advice(records, run)
     if not busy and not _awaits_final_checks(run):
@@ -105,7 +105,7 @@ def _unused_worktree(run: Run, step: Step) -> str:
 def ensure_baseline(records: Records, run: Run, stop: Stop) -> Run:
     if not records.lacks_baseline(run):
         return run
-    from go_loop.runs.baseline import take_baseline
+    from go_loop.runs.loop.baseline import take_baseline
 
     return take_baseline(records, run, Path(run.tree), stop)
 
@@ -138,7 +138,7 @@ def follow_up(records: Records, run: Run, judgement: Judgement, stop: Stop) -> R
     has_snag = bool(run.steps[step.id].snag.kind)
     if not has_snag and not holds_up_others(run, step):
         return run
-    from go_loop.runs.snag import handle_snag, make_way
+    from go_loop.runs.loop.snag import handle_snag, make_way
 
     if has_snag:
         return handle_snag(records, run, judgement.claim, stop)
@@ -149,7 +149,7 @@ def steps_to_recheck(records: Records, run: Run) -> list[Step]:
     """Steps that may be done before any turn: a goal, or a story claimed just before a crash."""
     if not run.plan.has_stories:
         return ready(run) if run.plan.criteria else []
-    from go_loop.runs.plan_file import inspect
+    from go_loop.runs.plan.plan_file import inspect
 
     unjudged = [step for step in run.having("active") if run.steps[step.id].turns.unjudged]
     unjudged = [step for step in unjudged if not run.steps[step.id].lacks_worktree]

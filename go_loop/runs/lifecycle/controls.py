@@ -11,9 +11,10 @@ from go_loop.engine.statuses import OPEN, RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.engine.transitions import end, overrule, reopen_story
 from go_loop.git.repository import branch_of, head, is_ancestor
-from go_loop.runs import lookup, plan_file
-from go_loop.runs.finish import finish
-from go_loop.runs.takeover import note_crash
+from go_loop.runs import lookup
+from go_loop.runs.lifecycle.finish import finish
+from go_loop.runs.lifecycle.takeover import note_crash
+from go_loop.runs.plan import plan_file
 from go_loop.runs.transaction import edit, set_aside
 from go_loop.store import end_notice
 from go_loop.store.place import run_id_in

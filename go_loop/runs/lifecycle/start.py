@@ -21,19 +21,20 @@ from go_loop.git.listing import protected_files
 from go_loop.git.snapshot import snapshot
 from go_loop.git.uncommitted import left_by_agent
 from go_loop.options.request import Request
-from go_loop.runs import lookup, plan_file
-from go_loop.runs.backups import keep_copies
-from go_loop.runs.draft import draft
-from go_loop.runs.last_seen import watch_plan
+from go_loop.runs import lookup
+from go_loop.runs.lifecycle.draft import draft
+from go_loop.runs.lifecycle.takeover import clear_the_way, create_run_dir
 from go_loop.runs.lookup import runs_here
-from go_loop.runs.privacy import private_at_start
+from go_loop.runs.plan import plan_file
+from go_loop.runs.plan.last_seen import watch_plan
 from go_loop.runs.requirements import (
     check_git,
     check_no_operation,
     check_test_tools,
     sandbox_remarks,
 )
-from go_loop.runs.takeover import clear_the_way, create_run_dir
+from go_loop.runs.safekeeping.backups import keep_copies
+from go_loop.runs.safekeeping.privacy import private_at_start
 from go_loop.runs.transaction import save
 from go_loop.store import progress_log
 from go_loop.store.records import Records

@@ -15,15 +15,16 @@ from go_loop.gates.protected_files import protection_objections
 from go_loop.gates.registry import describe_gates
 from go_loop.git.branch import branch_for
 from go_loop.options.request import Request
-from go_loop.runs import lookup, plan_file
-from go_loop.runs.backups import copy_before_asking
-from go_loop.runs.draft import fit
-from go_loop.runs.finish import finish
-from go_loop.runs.last_seen import watch_plan
-from go_loop.runs.privacy import private_at_resume
+from go_loop.runs import lookup
+from go_loop.runs.lifecycle.draft import fit
+from go_loop.runs.lifecycle.finish import finish
+from go_loop.runs.lifecycle.sync_on_resume import look_at_files, sync_on_resume
+from go_loop.runs.lifecycle.takeover import clear_the_way, create_run_dir
+from go_loop.runs.plan import plan_file
+from go_loop.runs.plan.last_seen import watch_plan
 from go_loop.runs.requirements import check_no_operation, sandbox_remarks
-from go_loop.runs.sync_on_resume import look_at_files, sync_on_resume
-from go_loop.runs.takeover import clear_the_way, create_run_dir
+from go_loop.runs.safekeeping.backups import copy_before_asking
+from go_loop.runs.safekeeping.privacy import private_at_resume
 from go_loop.runs.transaction import save
 from go_loop.store.place import locate
 from go_loop.store.records import Records

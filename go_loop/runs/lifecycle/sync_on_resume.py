@@ -16,10 +16,10 @@ from go_loop.git.listing import protected_files
 from go_loop.git.snapshot import Snapshot, fingerprint, snapshot
 from go_loop.git.uncommitted import left_by_agent
 from go_loop.options.request import Request
-from go_loop.runs import plan_file
-from go_loop.runs.backups import keep_copies
-from go_loop.runs.last_seen import marked_after_crash
-from go_loop.runs.losses import note_losses
+from go_loop.runs.plan import plan_file
+from go_loop.runs.plan.last_seen import marked_after_crash
+from go_loop.runs.safekeeping.backups import keep_copies
+from go_loop.runs.safekeeping.losses import note_losses
 from go_loop.store.records import Records
 
 

@@ -17,7 +17,7 @@ from go_loop.options.request import Request
 from go_loop.plans.formats import is_url, url_refusal
 from go_loop.plans.source import Reading
 from go_loop.runs import lookup
-from go_loop.runs.plan_log import name_files_as_git_does, reopen_lost_stories, with_log
+from go_loop.runs.plan.plan_log import name_files_as_git_does, reopen_lost_stories, with_log
 from go_loop.snags.routing import read_routes
 from go_loop.store.files import dated_name
 from go_loop.store.records import Records

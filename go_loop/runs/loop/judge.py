@@ -20,7 +20,7 @@ from go_loop.gates.registry import ask_gates
 from go_loop.gates.workbench import Workbench
 from go_loop.git.private_files import exposures
 from go_loop.git.snapshot import fingerprint
-from go_loop.runs.commits import commits_for, is_claimed
+from go_loop.runs.plan.commits import commits_for, is_claimed
 from go_loop.runs.transaction import edit, edit_as_holder
 from go_loop.store.records import Records
 from go_loop.system.stopping import Stop
@@ -61,7 +61,7 @@ def read_claim(
     if not run.plan.has_stories:
         promised = turn.promised(run.settings.completion_promise) and not turn.said("blocked")
         return claim._replace(claimed=bool(run.plan.criteria) or promised)
-    from go_loop.runs.plan_file import inspect
+    from go_loop.runs.plan.plan_file import inspect
 
     marked, breaches = inspect(records, run, str(bench.tree))
     commits, undone = commits_for(run, step, marked, bench.before.head)
@@ -110,7 +110,7 @@ def _with_copies(records: Records, claim: Claim, verdict: Verdict) -> Verdict:
     """Telling the agent to commit, delete or undo a file is the same as doing it."""
     if not any(gap.files for gap in missing(claim.run, claim.turn, verdict.result)):
         return verdict
-    from go_loop.runs.backups import copy_before_asking
+    from go_loop.runs.safekeeping.backups import copy_before_asking
 
     run = claim.run
     tree = claim.bench.tree

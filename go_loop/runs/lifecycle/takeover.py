@@ -6,7 +6,7 @@ from go_loop.checkouts.temp_folder import remove_stale_folders
 from go_loop.engine.concerns import exposed_files, losses
 from go_loop.engine.run import Run
 from go_loop.runs import lookup
-from go_loop.runs.finish import tidy
+from go_loop.runs.lifecycle.finish import tidy
 from go_loop.runs.transaction import edit, set_aside
 from go_loop.store import end_notice
 from go_loop.store.place import Place, locate

@@ -12,7 +12,7 @@ from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.git.spelling import spelled_as_in_git
 from go_loop.plans.source import Reading
-from go_loop.runs import audit
+from go_loop.runs.plan import audit
 from go_loop.store import progress_log
 from go_loop.store.home import home
 from go_loop.store.place import Place, real_path

@@ -1,0 +1,1 @@
+"""Keeping the work of the person: copies of it, what was lost, and what must stay private."""
