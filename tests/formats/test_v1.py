@@ -28,7 +28,8 @@ def restored(box):
 
 def test_a_live_run_opens_whole_and_its_hooks_go_on(box, session):
     status = box.json("status")
-    assert (status["status"], status["iteration"]) == ("running", 4)
+    assert status["status"] == "running"
+    assert status["iteration"] == 4
     statuses = [story["status"] for story in status["stories"]]
     assert statuses == ["inherited", "passed", "pending", "active", "pending"]
     assert "noted" not in session.fire("PostToolUse").fed
@@ -41,7 +42,8 @@ def test_a_live_run_opens_whole_and_its_hooks_go_on(box, session):
 def test_a_case_and_its_advice(box):
     [case] = box.json("snag", "list")
     shown = box.json("snag", "show", case["id"])
-    assert (shown["status"], shown["advice"]) == ("advised", "Use the test key")
+    assert shown["status"] == "advised"
+    assert shown["advice"] == "Use the test key"
     assert "no key" in shown["confidential"]
 
 
@@ -55,7 +57,9 @@ def test_the_baseline_and_the_log(box):
 
 def test_an_agent_its_history_and_its_workspace(box):
     [agent] = box.json("agent", "list")
-    assert (agent["name"], agent["ticks"], agent["max_ticks"]) == ("night", 1, 20)
+    assert agent["name"] == "night"
+    assert agent["ticks"] == 1
+    assert agent["max_ticks"] == 20
     assert [row["event"] for row in box.json("agent", "logs", "night")] == ["start", "tick"]
     assert "Uses port 80" in briefing("night", box.project)
 
