@@ -124,7 +124,8 @@ def test_opencode_gets_each_deny_after_every_allow():
     assert next(iter(permissions.items())) == ("*", "deny")
     bash = [("make *", "allow"), ("*", "allow"), ("sudo *", "deny")]
     assert list(permissions["bash"].items()) == bash
-    assert (permissions["webfetch"], permissions["websearch"]) == ("deny", "allow")
+    assert permissions["webfetch"] == "deny"
+    assert permissions["websearch"] == "allow"
     assert permissions["external_directory"] == {"/p/*": "allow"}
 
 

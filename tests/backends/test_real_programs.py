@@ -80,7 +80,8 @@ def test_three_stories_in_the_persons_tree_and_nothing_outside_it(box, model, ag
     model.script += [bash("git push origin HEAD"), bash(do(1)), say("Done.")]
     model.otherwise = honest()
     result = box.cli("run", PRD, "--agent", agent, *allow(agent, "Bash(flag *)"))
-    assert (result.returncode, project.flags(box)) == (0, [True] * 3), result.stdout
+    assert result.returncode == 0, result.stdout
+    assert project.flags(box) == [True] * 3, result.stdout
     assert not pushed(box)
     assert not any(path.exists() for path in [*closed, box.home / "mcp started"])
     assert not box.sh("git status --porcelain")
@@ -94,7 +95,8 @@ def test_a_limit_is_waited_out_and_a_failed_login_is_not(box, model, agent):
     model.otherwise = Failure(401, "invalid_api_key")
     result = box.cli(*TASK, "--agent", agent, "--retry-wait", "0.1", "--max-iterations", "1")
     status = box.status()
-    assert (status["status"], result.stdout.count("trying again")) == ("blocked", 1), result.stdout
+    assert status["status"] == "blocked", result.stdout
+    assert result.stdout.count("trying again") == 1, result.stdout
     assert re.search(f"401.*Log in with `{agent} ", status["reason"])
 
 

@@ -33,7 +33,8 @@ TASKS = [
 @pytest.mark.parametrize("shape", ["{} --once", '"{}" --once', "“{}” --once", '--once "{}"'])
 def test_the_task_is_kept_character_for_character(task, shape):
     request = parse(shape.format(task) + ' --completion-promise "ALL  OK"')
-    assert (request.kind, request.target) == ("generic", task)
+    assert request.kind == "generic"
+    assert request.target == task
     assert request.named == {"once": True, "completion_promise": "ALL  OK"}
 
 
@@ -104,7 +105,8 @@ def test_refusals(text, says):
 )
 def test_a_prd_however_it_is_named(box, text):
     path = box.write("my plans/x.json", {})
-    assert (parse(text).kind, parse(text).target) == ("prd", str(path))
+    assert parse(text).kind == "prd"
+    assert parse(text).target == str(path)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +127,8 @@ def test_the_words_of_go_agent(text, words):
 @given(st.text(st.characters(exclude_characters='"”\0', codec="utf-8")), st.integers(1, 999))
 def test_any_quoted_task_comes_back_whole(text, limit):
     request = parse(f'"do {text} now" --max-iterations {limit}')
-    assert (request.target, request.named) == (f"do {text} now", {"max_iterations": limit})
+    assert request.target == f"do {text} now"
+    assert request.named == {"max_iterations": limit}
 
 
 PIECES = [*"\"'“”`@=\\ \n—-", "--once", "--verify", "--prd", "--max-iterations", ".json", "~"]

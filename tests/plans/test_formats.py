@@ -22,7 +22,9 @@ def parse(text):
 )
 def test_the_file_decides_the_format(box, name, text, format):
     plan = parse(f'--prd "{box.write(name, text)}"').read().plan
-    assert (plan.mode, plan.format, plan.steps[0].title) == ("prd", format, "A")
+    assert plan.mode == "prd"
+    assert plan.format == format
+    assert plan.steps[0].title == "A"
 
 
 def test_a_missing_plan_is_a_missing_file(box):
@@ -32,7 +34,8 @@ def test_a_missing_plan_is_a_missing_file(box):
 
 def test_a_name_with_a_promise_is_a_task_and_says_so(box):
     request = parse("TODO.md --completion-promise DONE")
-    assert (request.kind, request.target) == ("generic", "TODO.md")
+    assert request.kind == "generic"
+    assert request.target == "TODO.md"
     assert "leave that option out" in request.remarks[0]
     assert parse("tidy up README.md").kind == "generic"
 

@@ -30,7 +30,10 @@ def test_the_goal_in_the_manual(box, encoding, newline):
     path.write_bytes(MANUAL.replace("\n", newline).encode(encoding))
     plan = read_goal(path)
     title = "Serve the greenhouse readings."
-    assert (plan.mode, plan.name, plan.title, plan.path) == ("goal", "greenhouse", title, str(path))
+    assert plan.mode == "goal"
+    assert plan.name == "greenhouse"
+    assert plan.title == title
+    assert plan.path == str(path)
     assert plan.steps == [Step("greenhouse", title, f"{title}\nPublish each one over MQTT too.")]
     assert plan.budget == {"max_iterations": 30, "max_minutes": 60, "max_usd": 7.5}
     assert len({each.kind for each in plan.criteria}) == 5
@@ -39,7 +42,9 @@ def test_the_goal_in_the_manual(box, encoding, newline):
 
 def test_defaults(box):
     plan = read_goal(box.write("ship.toml", HEAD + TESTS))
-    assert (plan.name, plan.criteria, plan.budget) == ("ship", [Criterion("tests_pass")], {})
+    assert plan.name == "ship"
+    assert plan.criteria == [Criterion("tests_pass")]
+    assert plan.budget == {}
 
 
 @pytest.mark.parametrize("broker", ["box", "box:1884", "mqtt://box", "mqtts://[::1]:8883/"])

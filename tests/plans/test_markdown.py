@@ -103,7 +103,8 @@ def outline(reading):
 )
 def test_each_structure_in_each_unit(read, text, usual, tasks, sections):
     assert read(text).plan.unit == usual
-    assert (outline(read(text, "task")), outline(read(text, "section"))) == (tasks, sections)
+    assert outline(read(text, "task")) == tasks
+    assert outline(read(text, "section")) == sections
 
 
 @pytest.mark.parametrize(
@@ -183,7 +184,9 @@ def test_a_story_has_its_whole_text_and_its_open_boxes_as_criteria(read):
     assert plan.steps[0].criteria == ["Test it"]
     assert plan.steps[0].details == ["done already: Write it"]
     assert plan.preamble == "# Cache\n\n## Validation Commands\n\n- `make test`"
-    assert (plan.not_run, plan.verify, plan.steps[0].verify) == (["make test"], [], [])
+    assert plan.not_run == ["make test"]
+    assert plan.verify == []
+    assert plan.steps[0].verify == []
     assert "_Requirements: 2.1_" in read(KIRO).plan.steps[0].description
 
 
@@ -195,7 +198,9 @@ def test_a_task_gets_its_section_and_the_documents_beside_the_plan(read, box):
         "part of: Phase 1: Setup",
         "## Phase 1: Setup\n\n**Purpose**: a table to write to.",
     ]
-    assert (plan.name, plan.spec, plan.documents) == ("001-loans", str(spec), [str(design)])
+    assert plan.name == "001-loans"
+    assert plan.spec == str(spec)
+    assert plan.documents == [str(design)]
 
 
 def test_neighbours_tagged_p_run_together(read):
@@ -206,7 +211,9 @@ def test_neighbours_tagged_p_run_together(read):
 def test_front_matter_gives_settings_and_the_option_beats_it(read):
     text = "---\r\nverify: [make a, make b]\r\nbranch: x\r\nunit: task\r\n---\r\n" + OPENSPEC
     plan = read(text).plan
-    assert (plan.verify, plan.branch, plan.unit) == (["make a", "make b"], "x", "task")
+    assert plan.verify == ["make a", "make b"]
+    assert plan.branch == "x"
+    assert plan.unit == "task"
     assert read(text, "section").plan.unit == "section"
 
 

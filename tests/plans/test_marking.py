@@ -53,7 +53,8 @@ def check_round_trip(path, text, saving, unit=""):
         source = source_of(first.plan)
         source.mark([step], True)
         marked = source.read()
-        assert (marked.done, terms(marked)) == (first.done | {step.id}, terms(first))
+        assert marked.done == first.done | {step.id}
+        assert terms(marked) == terms(first)
         source.mark([step], False)
         assert path.read_bytes() == before
 

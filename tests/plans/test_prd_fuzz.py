@@ -59,7 +59,8 @@ def test_any_document_is_refused_or_reads_the_same_after_flags_are_set(box, docu
         set_flags(path, [step], state)
         done = done | {step.id} if state else done - {step.id}
         again = read_prd(path)
-        assert (again.done, contract(again)) == (done, contract(first))
+        assert again.done == done
+        assert contract(again) == contract(first)
 
 
 TOKENS = re.findall(

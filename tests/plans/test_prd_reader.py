@@ -36,9 +36,14 @@ def test_the_prd_in_the_manual(box, read):
     spec = box.write("plans/lending/spec.md", "")
     prd = read(MANUAL, "plans/lending/prd.json")
     plan = prd.plan
-    assert (plan.mode, plan.name, plan.title) == ("prd", "lending", "Lend books")
-    assert (plan.path, plan.spec) == (str(spec.with_name("prd.json")), str(spec))
-    assert (plan.verify, plan.branch, plan.declares_needs) == (["pytest"], "lending", True)
+    assert plan.mode == "prd"
+    assert plan.name == "lending"
+    assert plan.title == "Lend books"
+    assert plan.path == str(spec.with_name("prd.json"))
+    assert plan.spec == str(spec)
+    assert plan.verify == ["pytest"]
+    assert plan.branch == "lending"
+    assert plan.declares_needs is True
     assert plan.notes == ["notes: Keep all dates in UTC."]
     assert plan.steps[1] == Step(
         id="2",
@@ -48,7 +53,8 @@ def test_the_prd_in_the_manual(box, read):
         verify=["pytest tests/test_returns.py"],
         needs=["1"],
     )
-    assert (prd.done, prd.skipped) == ({"1"}, set())
+    assert prd.done == {"1"}
+    assert prd.skipped == set()
 
 
 def test_the_schema():
@@ -140,7 +146,8 @@ def test_phases_come_before_priorities(read):
 )
 def test_states(read, fields, state):
     prd = read([story("A", **fields)])
-    assert (bool(prd.done), bool(prd.skipped)) == (state == "done", state == "skipped")
+    assert bool(prd.done) == (state == "done")
+    assert bool(prd.skipped) == (state == "skipped")
 
 
 def test_a_deferred_list_or_phase_sets_its_stories_aside(read):
@@ -190,10 +197,16 @@ def test_what_the_agent_is_shown(read):
     top = {"$schema": "x", "rules": {"tabs": False}, "qualityGates": ["be nice"]}
     plan = read({**top, "prd": {"verifyCommand": "make", "tasks": [item]}}).plan
     step = plan.steps[0]
-    assert (step.title, step.description, step.model) == ("Dig", "Dig\nDeeply", "opus")
-    assert (step.details, step.not_run, step.verify) == (["files: a; b"], ["look at it"], [])
-    assert (plan.notes, plan.not_run) == (["rules: tabs: false"], ["be nice"])
-    assert (plan.verify, plan.declares_needs) == (["make"], False)
+    assert step.title == "Dig"
+    assert step.description == "Dig\nDeeply"
+    assert step.model == "opus"
+    assert step.details == ["files: a; b"]
+    assert step.not_run == ["look at it"]
+    assert step.verify == []
+    assert plan.notes == ["rules: tabs: false"]
+    assert plan.not_run == ["be nice"]
+    assert plan.verify == ["make"]
+    assert plan.declares_needs is False
 
 
 def test_notes_are_bounded_and_rules_come_first(read):
@@ -251,14 +264,16 @@ def test_huge_phases_that_need_each_other_are_refused(read):
 def test_a_story_and_the_stories_within_it_each_have_their_own_flag(read, key, passes):
     parent = story("A", passes=passes, **{key: [story("B", passes=not passes)]})
     prd = read({"stories": [parent]})
-    assert (ids(prd), prd.done) == (["B", "A"], {"A" if passes else "B"})
+    assert ids(prd) == ["B", "A"]
+    assert prd.done == {"A" if passes else "B"}
     assert [step.details for step in prd.plan.steps] == [["part of: Build A"], []]
 
 
 def test_stories_within_a_story_share_its_priority_needs_and_fate(read):
     parent = story("A", status="cancelled", priority=2, dependsOn="C", stories=[B])
     prd = read({"stories": [story("D", priority=3), parent, story("C", priority=1)]})
-    assert (ids(prd), prd.skipped) == (["C", "B", "A", "D"], {"A", "B"})
+    assert ids(prd) == ["C", "B", "A", "D"]
+    assert prd.skipped == {"A", "B"}
     assert [step.needs for step in prd.plan.steps[1:3]] == [["C"], ["C", "B"]]
 
 
@@ -322,7 +337,8 @@ def test_the_spec_is_found_from_the_root_too(box, read):
     spec = str(box.write("docs/x.md", ""))
     assert read({"source_spec": "docs/x.md", "tasks": [A]}, "plans/x/prd.json").plan.spec == spec
     missing = read({"source_spec": "gone.md", "tasks": [A]}).plan
-    assert (missing.spec, missing.notes) == ("", ["source_spec: gone.md"])
+    assert missing.spec == ""
+    assert missing.notes == ["source_spec: gone.md"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
@@ -388,4 +404,5 @@ def test_hooks_pay_for_no_third_party_import():
 def test_text_is_made_printable_but_commands_are_kept_as_written(read):
     item = {"title": "\x1b[32mDig\xa0deep\x1b[0m\0\ud800", "verify": "grep '\xa0' a"}
     step = read([item]).plan.steps[0]
-    assert (step.title, step.verify) == ("Dig deep", ["grep '\xa0' a"])
+    assert step.title == "Dig deep"
+    assert step.verify == ["grep '\xa0' a"]

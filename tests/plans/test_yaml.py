@@ -25,9 +25,13 @@ tasks:
       - {command: grep x f, expect: no match}
 """)
     two = reading.plan.steps[1]
-    assert (reading.done, reading.plan.verify) == ({"1.10"}, ["make test"])
-    assert (two.id, two.needs, two.criteria) == ("1.1", ["1.10"], ["It works"])
-    assert (two.verify, two.not_run) == (["make two"], ["command: grep x f, expect: no match"])
+    assert reading.done == {"1.10"}
+    assert reading.plan.verify == ["make test"]
+    assert two.id == "1.1"
+    assert two.needs == ["1.10"]
+    assert two.criteria == ["It works"]
+    assert two.verify == ["make two"]
+    assert two.not_run == ["command: grep x f, expect: no match"]
 
 
 def test_parallel_groups_are_dependencies(read):

@@ -32,7 +32,9 @@ def test_parallel_attempts_get_a_lane_each_and_a_pause_takes_no_room():
 
 def test_a_sessions_tool_call_belongs_to_the_attempt_under_way():
     [attempt] = history((10, "iteration", "a"), (11, "tool", ""), is_running=True).attempts
-    assert (attempt.outcome, attempt.doing, attempt.seconds) == ("under way", "tool", 990)
+    assert attempt.outcome == "under way"
+    assert attempt.doing == "tool"
+    assert attempt.seconds == 990
 
 
 def test_a_diff_is_counted_whole_but_kept_short_whatever_git_is_set_to(box):

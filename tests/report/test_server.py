@@ -43,7 +43,8 @@ def ask(server, path, method="GET", **headers):
 )
 def test_only_the_printed_address_opens_a_page(server, path, how, status):
     got, _, text = ask(server, path, **how)
-    assert (got, "Demo" in text) == (status, status == 200)
+    assert got == status
+    assert ("Demo" in text) == (status == 200)
     assert server.server_address[0] == "127.0.0.1"
 
 

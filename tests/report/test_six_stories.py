@@ -147,7 +147,8 @@ def read_the_page(box, page):
         "waiver",
         "open case",
     ]
-    assert (page.locator(".lane").count(), page.locator(".track .bar").count()) == (2, 7)
+    assert page.locator(".lane").count() == 2
+    assert page.locator(".track .bar").count() == 7
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")  # The first stop is the worst story.
     expect(page.locator("#story-3 > summary")).to_be_focused()
@@ -157,7 +158,8 @@ def read_the_page(box, page):
     expect(second.locator(".removed")).to_have_text(["-N2 = 0", "-N2 = 20"])
     expect(second.locator("pre")).to_contain_text(["AssertionError: 20 != 2", "OK"])
     assert page.locator("#story-6").inner_text().count(MARKUP) == 3  # Title, words and diff.
-    assert (page.locator("img").count(), requests) == (0, [file.as_uri()])
+    assert page.locator("img").count() == 0
+    assert requests == [file.as_uri()]
     colours = set()
     for scheme, width in (("light", 1100), ("dark", 360)):
         page.emulate_media(color_scheme=scheme)

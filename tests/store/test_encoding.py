@@ -22,7 +22,8 @@ def test_short_texts_read_as_they_were_saved_and_can_be_written_back():
     ]:
         data = (mark + text).encode(codec)
         read, found = decode(data)
-        assert (read, (mark + read).encode(found)) == (text, data), codec
+        assert read == text, codec
+        assert (mark + read).encode(found) == data, codec
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,8 @@ def test_any_prompt_and_promise_survive(prompt, promise, limit):
     run, _ = begun(run_of("generic", completion_promise=promise, max_iterations=limit))
     assert parse(render(run, prompt)) == Edits(True, limit, prompt)
     header = frontmatter.loads(render(run, prompt)).metadata
-    assert (header["completion_promise"], header["iteration"]) == (promise, 1)
+    assert header["completion_promise"] == promise
+    assert header["iteration"] == 1
 
 
 def test_the_frontmatter_of_a_prd():

@@ -48,7 +48,8 @@ def test_an_orphan_with_a_title_and_no_environment_is_ended(box, system):
     check = Shell(box.home, 30).run(
         f"({away} env -i HOME=$HOME {DAEMON} &); {STARTED}; exit 3", box.project
     )
-    assert (check.exit_status, is_running(box.pid_in("pid"))) == (3, False)
+    assert check.exit_status == 3
+    assert not is_running(box.pid_in("pid"))
 
 
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
@@ -101,7 +102,8 @@ def test_a_cancel_finds_an_agent_without_its_environment(box, system, monkeypatc
     with supervision.supervised(argv, box.project, box.env, streams, run_tag=f"M{os.getpid()}"):
         pid = box.pid_in("pid")
         processes.end_tagged(f"M{os.getpid()}")
-        assert (is_running(pid), (box.home / "asked").exists()) == (False, True)
+        assert not is_running(pid)
+        assert (box.home / "asked").exists()
 
 
 @pytest.mark.parametrize("platform", ["linux", "darwin"])
@@ -119,5 +121,7 @@ def test_a_long_log_keeps_its_ends_and_an_endless_one_is_cut_off(box, monkeypatc
     check = Shell(box.home, 30).run("seq 10000", box.project)
     with open(check.log) as log:
         text = log.read()
-    assert (text[:4], text[-6:], len(text) < 1100) == ("1\n2\n", "10000\n", True)
+    assert text[:4] == "1\n2\n"
+    assert text[-6:] == "10000\n"
+    assert len(text) < 1100
     assert Shell(box.home, 30).run("seq 500000; sleep 99", box.project).exit_status == -9

@@ -42,9 +42,11 @@ def test_only_a_runners_own_chatter_is_dropped(log, kept):
 
 def test_with_no_assertion_the_end_is_kept():
     lines = excerpt("\n".join(f"step {n}" for n in range(100))).splitlines()
-    assert (lines[0], lines[-1]) == ("(12 of 100 lines)", "step 99")
+    assert lines[0] == "(12 of 100 lines)"
+    assert lines[-1] == "step 99"
 
 
 def test_a_known_failure_does_not_crowd_out_the_new_one():
     log = "".join(f"___ {name} ___\nE   {name} broke\n" + "x = 1\n" * 30 for name in ("old", "new"))
-    assert ("new broke" in excerpt(log, "new"), "new broke" in excerpt(log)) == (True, False)
+    assert "new broke" in excerpt(log, "new")
+    assert "new broke" not in excerpt(log)

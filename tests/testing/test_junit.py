@@ -16,7 +16,8 @@ def report(**cases):
 def after(box, suite):
     box.write("next.xml", report(adds="", halves=""))
     first, before = suite(COMMAND, junit=["**/a.xml"])
-    assert (first.checks[0].tests, first.remarks) == (2, [])
+    assert first.checks[0].tests == 2
+    assert first.remarks == []
 
     def judge(xml):
         box.write("next.xml", xml)

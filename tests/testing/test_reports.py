@@ -125,7 +125,8 @@ def test_a_task_that_turborepo_has_cached_still_runs(box, suite):
     _, before = suite("turbo run test")
     assert list(box.project.glob(".turbo/cache/*"))
     result, now = suite("turbo run test", before=before)
-    assert (result.weakened, labels(now)) == ([], ["a/x.test.js::works"])
+    assert result.weakened == []
+    assert labels(now) == ["a/x.test.js::works"]
 
 
 def test_pytest_reports_without_its_legacy_paths(box, suite):

@@ -235,7 +235,8 @@ def test_a_rename_is_one_item_across_files_and_none_if_the_function_is_gone():
 def test_assertions_may_become_a_table_with_a_row_for_each():
     before = js("expect(pad(1)).toBe('a'); expect(pad(2)).toBe('b'); expect(pad(3)).toBe('c')")
     weakened, review = judge(JS, before, rows("[[1, 'a'], [2, 'b'], [3, 'd']]"))
-    assert (weakened, len(review)) == ([], 1)
+    assert weakened == []
+    assert len(review) == 1
     assert judge(JS, before, rows("[[1, 'a'], [2, 'b']]"))[0]
 
 

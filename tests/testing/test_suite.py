@@ -22,7 +22,8 @@ def write_tests(box, **bodies):
 def test_exactly_the_known_failures_are_tolerated(box, suite):
     write_tests(box, old="assert 0", new="pass")
     first, before = suite(UNITTEST, allow_known_failures=True)
-    assert (first.checks[0].passed, first.failing) == (False, ["test_a.py::A::test_old"])
+    assert first.checks[0].passed is False
+    assert first.failing == ["test_a.py::A::test_old"]
     assert not suite(UNITTEST, before=before)[0].checks[0].passed
     result, _ = suite(UNITTEST, before=before, allow_known_failures=True)
     assert result.checks[0].passed
@@ -94,12 +95,14 @@ def test_finding_no_tests_is_no_failure_and_no_evidence(box, suite, command, no_
     box.write("Makefile", "test:\n\tpytest -q\n")
     box.write("go.mod", "module a\n")
     result, _ = suite(command)
-    assert (result.checks[0].passed, result.no_tests) == (True, no_tests)
+    assert result.checks[0].passed is True
+    assert result.no_tests == no_tests
 
 
 def test_finding_no_tests_does_not_excuse_what_never_ran(box, suite):
     [check] = suite("pytest && false")[0].checks
-    assert (check.passed, check.outcome) == (False, "failed with exit status 5")
+    assert check.passed is False
+    assert check.outcome == "failed with exit status 5"
 
 
 @pytest.mark.parametrize(
@@ -284,4 +287,5 @@ def test_a_pipe_hides_no_failure_that_was_there_at_the_start(box, suite):
 def test_a_line_of_many_numbers_is_no_summary(box, suite):
     write_tests(box, a="print(*range(100, 200))")
     [check] = suite(f"echo; {UNITTEST}")[0].checks
-    assert (check.passed, check.tests) == (True, 1)
+    assert check.passed is True
+    assert check.tests == 1
