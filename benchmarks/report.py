@@ -5,6 +5,7 @@ import os
 from benchmarks.measure import scratch
 from go_loop.engine import events
 from go_loop.engine.evidence import Commit
+from go_loop.runs.handle import RunHandle
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 from tests.support.browser import chromium
@@ -27,7 +28,7 @@ def store_a_run(box: Sandbox, stories: int, work: str) -> None:
         run.steps[step.id].result.commits = [Commit(sha, "")]
         said = events.turn_ended(step.id, "Done. " * 100, [])
         run.events += [events.turn_began(step.id, "", ""), said, events.passed(step.id, "", [])]
-    Records(locate(box.project)).save(run)
+    RunHandle(Records(locate(box.project)), run).take_over()
 
 
 def seconds_for(box: Sandbox, *words: object) -> float:

@@ -1,6 +1,5 @@
 """Which old runs and worktrees can go, and removing them."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -14,10 +13,12 @@ from go_loop.engine.statuses import DONE, OPEN
 from go_loop.engine.text import some
 from go_loop.git import repository as git
 from go_loop.git.branch import checked_out
+from go_loop.git.file_history import was_ever_committed
 from go_loop.git.hidden import hidden_files
 from go_loop.git.snapshot import digest, snapshot
 from go_loop.git.worktree_contents import ignored_entries
 from go_loop.runs import lookup
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.safekeeping.losses import is_lost, tree_of_copy
 from go_loop.store.place import locate
 from go_loop.store.records import Records
@@ -32,21 +33,20 @@ class Item(NamedTuple):
 
 def plan_cleaning(records: Records, ended_before: float) -> list[Item]:
     """List the runs that ended before the given time, each preceded by its worktrees."""
-    runs, items = list(lookup.all_runs(records)), []
+    runs = list(lookup.all_runs(records))
     agents = {agent.run_id: agent.name for agent in roster.everyone()}
     newest = {run.root: run.id for run in reversed(runs) if run.root == run.home}
-    for run in (run for run in runs if not run.running and run.updated_at < ended_before):
+    items = []
+    for run in runs:
+        if run.running or run.updated_at >= ended_before:
+            continue
+        handle = RunHandle(records, run)
         needed = f"agent {agents[run.id]} has it" if run.id in agents else _resume_needs(run, runs)
-        trees = [
-            Item(
-                "worktree",
-                str(tree),
-                run.plan.title,
-                needed or _other_run_needs(tree, run, runs) or _unlanded(records, run, tree),
-            )
-            for tree in _worktrees_of(run)
-        ]
-        needed = needed or _backup_needs(records, run)
+        trees = []
+        for tree in _worktrees_of(run):
+            kept_because = needed or _other_run_needs(tree, run, runs) or _unlanded(handle, tree)
+            trees.append(Item("worktree", str(tree), run.plan.title, kept_because))
+        needed = needed or _backup_needs(handle)
         if not needed and any(tree.kept_because for tree in trees):
             needed = "its worktree is kept"
         if not needed and run.id in newest.values():
@@ -65,15 +65,13 @@ def clean(records: Records, agreed: list[Item], ended_before: float) -> list[Ite
     ]
     for item in removed:
         if item.kind == "worktree":
-            tree, branch = Path(item.name), checked_out(Path(item.name))
+            tree = Path(item.name)
+            branch = checked_out(Path(item.name))
             worktrees.remove(records.place.root, tree, branch if _is_ours(branch) else "")
             if tree.exists():
                 raise Refusal(f"git could not remove {tree}. Try `git worktree remove` on it.")
         else:
-            with records.lock():
-                if lookup.is_live(records.load(item.name)):
-                    raise Refusal(f"Run {item.name} was resumed just now. Run clean again.")
-                shutil.rmtree(records.folder(item.name))
+            RunHandle.load(records, item.name).delete()
     return removed
 
 
@@ -108,8 +106,9 @@ def _other_run_needs(tree: Path, run: Run, runs: list[Run]) -> str:
     return next((f"run {other.id} works in it" for other in is_needed), "")
 
 
-def _backup_needs(records: Records, run: Run) -> str:
+def _backup_needs(handle: RunHandle) -> str:
     """A copy is needed unless the same bytes are in the working tree, or in a commit."""
+    run = handle.run
     for backup in run.uncommitted.backups:
         tree = tree_of_copy(run, backup)
         for copy in Path(backup.folder).rglob("*"):
@@ -121,7 +120,7 @@ def _backup_needs(records: Records, run: Run) -> str:
             if not is_draft:
                 return f"it has the only copy of {path} as it was, in {backup.folder}"
     # The first release kept a changed plan so, and did not list it in the record.
-    for copy in records.folder(run.id).glob("backups/prd-*"):
+    for copy in handle.folder.glob("backups/prd-*"):
         if not _is_elsewhere(Path(run.root), Path(run.plan.path), copy):
             return f"it has the only copy of the plan as it was, in {copy}"
     return "it has copies of files that were lost" if losses(run) else ""
@@ -130,14 +129,13 @@ def _backup_needs(records: Records, run: Run) -> str:
 def _is_elsewhere(root: Path, path: Path, copy: Path) -> bool:
     if digest(copy) == digest(root / path):
         return True
-    blob = git.ask(root, "hash-object", "--no-filters", "--", str(copy)) if root.is_dir() else ""
-    return bool(
-        blob and git.ask(root, "log", "--all", "-1", f"--find-object={blob}", "--", str(path))
-    )
+    return root.is_dir() and was_ever_committed(root, path, copy)
 
 
-def _unlanded(records: Records, run: Run, tree: Path) -> str:
-    here, place = records.place, locate(tree)
+def _unlanded(handle: RunHandle, tree: Path) -> str:
+    run = handle.run
+    here = handle.records.place
+    place = locate(tree)
     if place.root != tree.resolve() or not place.git_dir or place.common_dir != here.common_dir:
         return "it is no longer a worktree of this repository"
     if place.root == here.root or (place.git_dir / "locked").exists():
@@ -148,12 +146,10 @@ def _unlanded(records: Records, run: Run, tree: Path) -> str:
         return "Claude Code has worktrees of its own inside it"
     if not git.is_ancestor(here.root, git.head(tree), "HEAD"):
         return f"its commits are not in {git.branch_of(here.root)}"
-    files = [
-        path
-        for path in dict.fromkeys(
-            [*snapshot(tree).dirty, *ignored_entries(tree), *hidden_files(tree)]
-        )
-        if run.uncommitted.produced.get(path) not in ("", digest(tree / path))
-        and digest(tree / path) != digest(here.root / path)
-    ]
+    files = []
+    for path in dict.fromkeys([*snapshot(tree).dirty, *ignored_entries(tree), *hidden_files(tree)]):
+        content = digest(tree / path)
+        is_by_checks = run.uncommitted.produced.get(path) in ("", content)
+        if not is_by_checks and content != digest(here.root / path):
+            files.append(path)
     return f"these are only there: {some(files, 5)}" if files else ""

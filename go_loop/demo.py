@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from go_loop.engine.run import Holder
-from go_loop.git import repository as git
+from go_loop.git.operations import create_repository
 from go_loop.options.request import Request, from_values
 from go_loop.runs.lookup import holder_for
 from go_loop.store.home import plugin_root
@@ -29,11 +29,7 @@ def example_project() -> Iterator[tuple[Request, Holder]]:
             GO_LOOP_NO_NOTIFY="1",
         )
         os.chdir(project)
-        git.run(project, "init", "-q")
-        git.run(project, "config", "user.name", "go-loop demo")
-        git.run(project, "config", "user.email", "demo@example.com")
-        git.run(project, "add", "-A")
-        git.run(project, "commit", "-q", "-m", "Start the example")
+        create_repository(project, "go-loop demo", "demo@example.com", "Start the example")
         options = {"agent_cmd": "python3 ../scripted_agent.py", "require_evidence": True}
         request = from_values("plans/slugs/prd.json", options, project)
         yield request, holder_for("headless", "", os.getpid())

@@ -17,7 +17,6 @@ from go_loop.options.request import Request
 from go_loop.runs.lifecycle.controls import halt
 from go_loop.runs.lifecycle.resume import resume
 from go_loop.runs.lookup import is_live, refuse_own_agent
-from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file
 
 
@@ -30,17 +29,18 @@ def pause(name: str) -> None:
 
 def revive(agent: Agent) -> None:
     """Resume the agent's run, unless it has used all its ticks."""
-    run, records = agent.run(), agent.records
+    handle = agent.handle()
+    run = handle.run
     if run.status != "complete" and run.budget.spent.iterations >= agent.max_ticks:
         raise Refusal(
             f"Agent {agent.name} has used its {agent.max_ticks} ticks. "
             f"To allow more: go-loop agent resume {agent.name} --max-ticks N"
         )
     if not is_live(run) or run.holder != agent.holder:
-        resume(records, run, Request(Path(run.folder), Path(run.home)), agent.holder)
-        with edit(records, run.id) as run:
+        resume(handle, Request(Path(run.folder), Path(run.home)), agent.holder)
+        with handle.edit() as run:
             stop_clock(run, time.time())
-    with edit(records, run.id) as run:
+    with handle.edit() as run:
         run.budget.limit.iterations = agent.max_ticks
 
 
@@ -50,7 +50,9 @@ def go_on(name: str, max_ticks: int | None) -> Agent:
     agent.max_ticks = ceiling = max_ticks or agent.max_ticks
     revive(agent)
     with roster.edit(name) as agent:
-        agent.paused, agent.due_at, agent.max_ticks = False, time.time(), ceiling
+        agent.paused = False
+        agent.due_at = time.time()
+        agent.max_ticks = ceiling
     roster.record(name, "resume")
     return agent
 
@@ -66,8 +68,9 @@ def stop(name: str) -> str:
         where = f"Its damaged file is kept as {kept}."
     else:
         with suppress(Refusal):
-            if (run := agent.run()).holder == agent.holder:
-                halt(agent.records, run, "cancelled")
+            handle = agent.handle()
+            if handle.holder == agent.holder:
+                halt(handle, "cancelled")
         with roster.lock():
             agent_file(name).unlink(missing_ok=True)
         where = _where_the_work_is(agent)

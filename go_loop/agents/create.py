@@ -21,14 +21,14 @@ from go_loop.headless.launch import launch, vet
 from go_loop.options.request import Request
 from go_loop.runs.lifecycle.controls import halt
 from go_loop.runs.lifecycle.draft import draft
-from go_loop.runs.transaction import edit
 from go_loop.store.home import agent_file, home
 from go_loop.store.place import locate, real_path
 from go_loop.store.records import Listener, Records
 from go_loop.system.shell import Shell
 from go_loop.workspaces.places import check_name
 
-DEFAULT_TICKS, DEFAULT_EVERY = 20, 600
+DEFAULT_TICKS = 20
+DEFAULT_EVERY = 600
 _CARRIED = (
     "PATH",
     "LANG",
@@ -53,13 +53,14 @@ _NOT_CARRIED_FOR_OTHERS = (
 def create_agent(name: str, request: Request, choices: dict[str, Any], listener: Listener) -> Agent:
     if request.resume or request.reload or {"jobs", "once"} & set(request.named):
         raise Refusal("--resume, --reload, --once and --jobs are for `go-loop run`, not an agent.")
-    every, wants_timer = choices.get("every", DEFAULT_EVERY), "no_timer" not in choices
+    every = choices.get("every", DEFAULT_EVERY)
+    wants_timer = "no_timer" not in choices
     agent = Agent(check_name(name), str(request.home), every, 0, wants_timer)
     agent.environment = {key: os.environ[key] for key in _CARRIED if key in os.environ}
     request.named = {"workspace": name, **request.named}
-    vet(agent.records, request)
+    vet(request)
     concurrency()
-    preview, _ = draft(agent.records, request, agent.holder)
+    preview, _ = draft(agent.records.place, request, agent.holder)
     ceiling = choices.get("max_ticks") or min(DEFAULT_TICKS, preview.settings.max_iterations)
     agent.max_ticks = min(ceiling, request.named.get("max_iterations", ceiling))
     request.named["max_iterations"] = agent.max_ticks
@@ -71,17 +72,20 @@ def create_agent(name: str, request: Request, choices: dict[str, Any], listener:
         if agent.records.place.git_dir and "in_place" not in choices:
             _move_to_worktree(agent, request, preview)
         records = Records(locate(request.folder), listener)
-        with edit(records, launch(records, request, agent.holder).id) as run:
+        handle = launch(records, request, agent.holder)
+        with handle.edit() as run:
             stop_clock(run, time.time())
     except BaseException:
         agent_file(name).unlink(missing_ok=True)
         if agent.branch:
             worktrees.remove(request.home, Path(agent.tree), agent.branch)
         raise
-    agent.run_id, agent.tree, agent.due_at = run.id, run.root, time.time()
+    agent.run_id = run.id
+    agent.tree = run.root
+    agent.due_at = time.time()
     with roster.lock():
         if not agent_file(name).exists():
-            halt(records, run, "cancelled")
+            halt(handle, "cancelled")
             raise Refusal(f"Agent {name} was stopped while it was starting.")
         roster.save(agent)
     roster.record(name, "start", run_id=run.id, task=run.plan.title, home=agent.home, tree=run.root)
@@ -93,19 +97,21 @@ def _move_to_worktree(agent: Agent, request: Request, preview: Run) -> None:
     if not head(root):
         raise Refusal("A worktree needs a commit to start from. Make one, or give --in-place.")
     for label in (agent.name if n == 1 else f"{agent.name}-{n}" for n in count(1)):
-        tree, branch = home() / "worktrees" / root.name / label, f"go-loop/{label}"
+        tree = home() / "worktrees" / root.name / label
+        branch = f"go-loop/{label}"
         if not tree.exists() and not has_branch(root, branch):
             break
     worktrees.add(root, tree, branch)
     tree = real_path(tree)
-    agent.tree, agent.branch = str(tree), branch
+    agent.tree = str(tree)
+    agent.branch = branch
     if preview.plan.path:
         request.target = str(worktrees.copy_in(root, tree, Path(preview.plan.path)))
     for path in (preview.plan.spec, preview.plan.log, *preview.plan.documents):
         if os.path.isfile(path):
             worktrees.copy_in(root, tree, Path(path))
     if preview.settings.profile.startswith(CUSTOM):
-        request.named["profile"] = f"{CUSTOM}{vet(agent.records, request)}"
+        request.named["profile"] = f"{CUSTOM}{vet(request)}"
     request.folder = tree / request.folder.relative_to(root)
     request.named["no_branch"] = True
     shell = Shell(home() / "agents" / "setup-logs", preview.settings.verify_timeout)
@@ -141,7 +147,8 @@ def _out_of_launchds_reach(agent: Agent) -> str:
 
 
 def introduction(agent: Agent) -> list[str]:
-    run, name = agent.run(), agent.name
+    run = agent.run()
+    name = agent.name
     each_turn = max(agent.every, run.settings.iteration_timeout + run.settings.verify_timeout)
     longest = agent.max_ticks * each_turn
     return [

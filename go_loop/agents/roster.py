@@ -11,6 +11,7 @@ from typing import Any
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Holder, Run
 from go_loop.engine.summaries import open_cases
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.lookup import is_abandoned, is_alive
 from go_loop.store import codec
 from go_loop.store.files import (
@@ -72,6 +73,9 @@ class Agent:
                 f"It has no run in {self.home}. Remove it: go-loop agent stop {self.name}"
             )
         return self.records.load(self.run_id)
+
+    def handle(self) -> RunHandle:
+        return RunHandle(self.records, self.run())
 
 
 @contextmanager

@@ -11,11 +11,11 @@ from go_loop.agents.controls import revive
 from go_loop.agents.roster import Agent
 from go_loop.engine.budget import stop_clock
 from go_loop.engine.errors import Interrupted, Refusal
+from go_loop.engine.events import Event
 from go_loop.engine.text import printable
 from go_loop.engine.transitions import goes_on_after_advice, restart_clock
 from go_loop.headless.runner import Runner
 from go_loop.runs.lookup import holder_for, is_alive
-from go_loop.runs.transaction import edit
 from go_loop.store.failures import explain
 from go_loop.store.files import locked
 from go_loop.store.home import home
@@ -72,7 +72,8 @@ def _spawn_due(workers: dict[str, BaseProcess]) -> None:
 
 
 def _tick(name: str) -> None:
-    signalled, parent = on_signals(), multiprocessing.parent_process()
+    signalled = on_signals()
+    parent = multiprocessing.parent_process()
 
     def stop() -> bool:
         return signalled() or not (parent and parent.is_alive())
@@ -96,7 +97,8 @@ def _own_cap() -> dict[str, str]:
 def _await_turn(name: str, stop: Stop) -> Agent:
     """Wait for a free slot. Waiting ticks go in the order they came, and dead ones are skipped."""
     with roster.edit(name) as agent:
-        agent.ticker, agent.waiting_since = holder_for("headless", name, os.getpid()), time.time()
+        agent.ticker = holder_for("headless", name, os.getpid())
+        agent.waiting_since = time.time()
     while True:
         with roster.lock():
             agent = roster.load(name)
@@ -104,20 +106,25 @@ def _await_turn(name: str, stop: Stop) -> Agent:
                 raise Interrupted
             others = [a for a in roster.everyone() if a.name != name and is_alive(a.ticker)]
             if sum(other.waiting_since < agent.waiting_since for other in others) < concurrency():
-                agent.waiting_since, agent.due_at = 0, time.time() + agent.every
+                agent.waiting_since = 0
+                agent.due_at = time.time() + agent.every
                 roster.save(agent)
                 return agent
         wait(0.2, stop)
 
 
 def _iterate(agent: Agent, stop: Stop) -> None:
-    records, outcomes = agent.records, ["worked"]
-    records.listener = lambda e: (
-        outcomes.append(str(e["text"])) if e["kind"] in _WORTH_KEEPING else None
-    )
+    outcomes = ["worked"]
+
+    def note(event: Event) -> None:
+        if event["kind"] in _WORTH_KEEPING:
+            outcomes.append(str(event["text"]))
+
     if not agent.run().running:
         revive(agent)
-    with edit(records, agent.run_id) as before:
+    handle = agent.handle()
+    handle.records.listener = note
+    with handle.edit() as before:
         crashed = bool(before.budget.clock)
         if before.running:
             restart_clock(before, time.time())
@@ -127,8 +134,8 @@ def _iterate(agent: Agent, stop: Stop) -> None:
         roster.record(
             agent.name, "tick", tick=before.budget.spent.iterations, outcome="killed", usd=0
         )
-    pause = Runner(records, before, stop).one_iteration()
-    with edit(records, agent.run_id) as after:
+    pause = Runner(handle, stop).one_iteration()
+    with handle.edit() as after:
         if after.holder == agent.holder:
             stop_clock(after, time.time())
     was_cut_short = stop() or after.status == "cancelled"
@@ -145,7 +152,8 @@ def _iterate(agent: Agent, stop: Stop) -> None:
 def _finish(name: str, outcome: str, usd: float, pause: float, tick: int | None = None) -> None:
     roster.record(name, "tick", tick=tick, outcome=outcome, usd=round(usd, 6))
     with suppress(Refusal), roster.edit(name) as agent:
-        agent.last, agent.due_at = outcome, max(agent.due_at, time.time() + pause)
+        agent.last = outcome
+        agent.due_at = max(agent.due_at, time.time() + pause)
         agent.ticker.gone = True
     with suppress(OSError):
         print(f"{name}: {printable(outcome)}", flush=True)

@@ -62,7 +62,8 @@ def start(words: tuple[str, ...], as_json: bool, **values: Any) -> None:
 def _workspace(row: dict[str, Any]) -> str:
     if not (space := row.get("workspace")):
         return ""
-    files, pending = ", ".join(space["files"]), space["pending_notes"]
+    files = ", ".join(space["files"])
+    pending = space["pending_notes"]
     return f"{space['path']} (layout {space['layout_version']}; {files}; {pending} notes pending)"
 
 
@@ -117,7 +118,7 @@ def logs(name: str, follow: bool, as_json: bool) -> None:
     """
     if follow:
         found = roster.load(name)
-        return print_events(found.records, found.run_id, lambda: is_live(found.run()), as_json)
+        return print_events(found.handle(), lambda: is_live(found.run()), as_json)
     rows = roster.history(name)
     lines = (
         " ".join(

@@ -31,7 +31,8 @@ def clean(days: int, yes: bool, as_json: bool) -> None:
     Example:
       go-loop clean --older-than 7
     """
-    records, ended_before = records_here(), time.time() - days * 86_400
+    records = records_here()
+    ended_before = time.time() - days * 86_400
     plan = cleaning.plan_cleaning(records, ended_before)
     can_go = [item for item in plan if not item.kept_because]
     if not as_json:

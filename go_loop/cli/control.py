@@ -4,7 +4,7 @@ import time
 
 import click
 
-from go_loop.cli.output import json_option, records_here, show
+from go_loop.cli.output import json_option, records_here, run_here, show
 from go_loop.engine.report import overview
 from go_loop.engine.summaries import way_on
 from go_loop.engine.text import tagged
@@ -51,7 +51,7 @@ def skip(story: str, as_json: bool) -> None:
     Example:
       go-loop skip US-004
     """
-    controls.settle(records_here(), story, "skipped")
+    controls.settle(run_here(), story, "skipped")
     _report(f"Story {tagged(story)} is skipped. Stories that need it may go on.", as_json)
 
 
@@ -65,7 +65,7 @@ def accept(story: str, as_json: bool) -> None:
     Example:
       go-loop accept US-004
     """
-    controls.settle(records_here(), story, "accepted")
+    controls.settle(run_here(), story, "accepted")
     _report(f"Story {tagged(story)} is accepted on your word, and counts as done.", as_json)
 
 
@@ -80,6 +80,6 @@ def reopen(story: str, reason: str, as_json: bool) -> None:
     Example:
       go-loop reopen US-004 "The token never expires"
     """
-    run = controls.reopen(records_here(), story, reason)
+    run = controls.reopen(run_here(), story, reason)
     way = "The loop will take it up." if run.running else f"To go on: {way_on(run)}"
     _report(f"Story {tagged(story)} is open again. {way}", as_json)

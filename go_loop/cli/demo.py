@@ -24,10 +24,10 @@ def demo(page: Path | None) -> None:
     say("Demo: the agent is a script, not a model. The engine, git and the tests are real.\n")
     with example_project() as (request, holder):
         screen = Screen(records_here())
-        run = launch(screen.records, request, holder)
-        status = screen.drive(run)
+        handle = launch(screen.records, request, holder)
+        status = screen.drive(handle)
         if page:
-            write_page(screen.records, screen.records.load(run.id), page)
+            write_page(handle, page)
     if not page:
         say("\nThe demo's project is gone now. To see its report: go-loop demo --html demo.html")
     sys.exit(status)

@@ -18,6 +18,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.summaries import position, summary
 from go_loop.engine.text import duration, printable
 from go_loop.headless.runner import Runner
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.lifecycle.finish import once_review
 from go_loop.store.records import Records
 from go_loop.system.notify import bell
@@ -28,23 +29,28 @@ EXIT_STATUS = {"complete": 0, "paused": 2, "blocked": 2, "stuck": 2, "out_of_bud
 
 class Screen:
     def __init__(self, records: Records, as_json: bool = False) -> None:
-        self.records, self.as_json = records, as_json
+        self.records = records
+        self.as_json = as_json
         self.console = Console(stderr=True, highlight=False) if as_json else console()
         self.run: Run | None = None
-        self.tool, self.last_step = "", ""
+        self.tool = ""
+        self.last_step = ""
         self.told: set[str] = set()  # The ending does not repeat these lines.
         self.tokens: dict[str, int] = {}  # of the turns under way
         records.listener = self._print
 
     def _print(self, event: Event) -> None:
-        kind, step = event["kind"], str(event["step"])
+        kind = event["kind"]
+        step = str(event["step"])
         if kind == "check_started":
             self.tool = str(event["text"])
             return
         if kind == "tool":
-            self.tool, self.tokens[step] = str(event["text"]), int(str(event.get("tokens", 0)))
+            self.tool = str(event["text"])
+            self.tokens[step] = int(str(event.get("tokens", 0)))
         elif self.run:
-            self.run, self.tool = self.records.peek(self.run.id), ""
+            self.run = self.records.peek(self.run.id)
+            self.tool = ""
             self.tokens.pop(step, None)
         self.last_step = step or self.last_step
         if self._is_shown(str(kind)):
@@ -73,11 +79,12 @@ class Screen:
         parts.append(printable(self.tool))
         return Text(" · ".join(filter(None, parts)), "cyan", no_wrap=True, overflow="ellipsis")
 
-    def drive(self, run: Run) -> int:
+    def drive(self, handle: RunHandle) -> int:
         """Run to the end, and return the exit status."""
-        self.run, is_live = run, self.console.is_interactive
+        self.run = handle.run
+        is_live = self.console.is_interactive
         with Live(self, console=self.console, transient=True) if is_live else nullcontext():
-            run = Runner(self.records, run, on_signals()).to_the_end()
+            run = Runner(handle, on_signals()).to_the_end()
         ending = summary(run, time.time(), self.told)
         text = "\n".join([*once_review(run, self.last_step), ending])
         show(details(run, time.time()), text, self.as_json)

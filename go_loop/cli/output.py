@@ -6,6 +6,8 @@ from pathlib import Path
 import click
 
 from go_loop.engine.text import printable
+from go_loop.runs import lookup
+from go_loop.runs.handle import RunHandle
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 
@@ -15,6 +17,12 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 def records_here() -> Records:
     return Records(locate(Path.cwd()))
+
+
+def run_here(name: str | None = None) -> RunHandle:
+    """The run with this id or name. With none, the live or the latest one."""
+    records = records_here()
+    return RunHandle(records, lookup.find(records, name))
 
 
 def say(text: str, err: bool = False) -> None:

@@ -17,6 +17,7 @@ from go_loop.engine.summaries import evidence_in_words
 from go_loop.gates.registry import describe_gates
 from go_loop.options.flags import START_OPTIONS
 from go_loop.options.request import from_values
+from go_loop.runs.kinds import kind_of
 from go_loop.runs.lifecycle import preview
 from go_loop.runs.plan import audit, plan_log
 
@@ -116,7 +117,7 @@ def verify(prd: str, as_json: bool, **values: Any) -> None:
     run = _preview(prd, values, trust_log=True)
     if run.plan.unit and not values["unit"] and (unit := plan_log.last_unit(run)):
         run = _preview(prd, values | {"unit": unit}, trust_log=True)
-    if not run.plan.has_stories:
+    if not kind_of(run).stories(run):
         raise Refusal("verify takes a PRD. For a goal, use `go-loop plan FILE --check`.")
     stories = list(audit.evidence(run))
     checks, tested = preview.try_checks(run, final=not current(run))

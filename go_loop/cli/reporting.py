@@ -10,13 +10,12 @@ from go_loop.agents import roster
 from go_loop.cli.output import json_option, records_here, say, show
 from go_loop.engine.errors import Refusal
 from go_loop.engine.report import details
-from go_loop.engine.run import Run
 from go_loop.report.account import account_of
 from go_loop.report.markdown import markdown
 from go_loop.report.page import run_page
 from go_loop.report.server import Server
 from go_loop.runs import lookup
-from go_loop.store.records import Records
+from go_loop.runs.handle import RunHandle
 
 html_option = click.option(
     "--html",
@@ -27,27 +26,29 @@ html_option = click.option(
 )
 
 
-def write_page(records: Records, run: Run, page: Path) -> None:
+def write_page(handle: RunHandle, page: Path) -> None:
     try:
-        page.write_bytes(run_page(records, run, time.time()).encode(errors="replace"))
+        page.write_bytes(run_page(handle, time.time()).encode(errors="replace"))
     except OSError as error:
         raise Refusal(f"{page} cannot be written: {error.strerror}. Name another file.") from error
     say(f"Wrote {page}", err=True)
 
 
-def _find(name: str | None) -> tuple[Records, Run]:
+def _find(name: str | None) -> RunHandle:
     """Unlike the commands that steer a run, this also takes a background agent's."""
     records = records_here()
     here = str(records.place.root)
     for run in lookup.all_runs(records):
         agent = run.holder.name if run.holder.driver == "agent" else None
-        names, trees = (run.id, run.plan.name, agent), (run.root, run.tree, run.home)
-        if name in names if name else here in trees:
-            return records, run
+        names = (run.id, run.plan.name, agent)
+        trees = (run.root, run.tree, run.home)
+        is_wanted = name in names if name else here in trees
+        if is_wanted:
+            return RunHandle(records, run)
     if name and name in roster.names():  # It works in another repository.
         elsewhere = roster.load(name)
-        return elsewhere.records, lookup.as_it_stands(elsewhere.run())
-    return records, lookup.find(records, name)
+        return RunHandle(elsewhere.records, lookup.as_it_stands(elsewhere.run()))
+    return RunHandle(records, lookup.find(records, name))
 
 
 @click.command()
@@ -64,13 +65,13 @@ def report(run_id: str | None, page: Path | None, as_json: bool) -> None:
       go-loop report > pr.md
       go-loop report --html report.html
     """
-    records, run = _find(run_id)
+    handle = _find(run_id)
     if page:
-        write_page(records, run, page)
+        write_page(handle, page)
     if as_json:
-        show(details(run, time.time()), "", as_json)
+        show(details(handle.run, time.time()), "", as_json)
     elif not page:
-        say(markdown(account_of(records, run, time.time())))
+        say(markdown(account_of(handle.records, handle.run, time.time())))
 
 
 @click.command()

@@ -10,20 +10,29 @@ import click
 from go_loop.cli.live import Screen
 from go_loop.cli.output import PATH_OR_TEXT, json_option, records_here, say
 from go_loop.engine.errors import Refusal
-from go_loop.headless.launch import launch
+from go_loop.headless.launch import launch, relaunch
 from go_loop.options.flags import LOOP_OPTIONS, RUNNER_OPTIONS, START_OPTIONS, TARGET_OPTIONS
 from go_loop.options.request import Request, from_text, from_values
 from go_loop.runs import lookup
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.lifecycle.resume import continued_by
 from go_loop.session.agent_command import run_agent_command
 from go_loop.session.begin import begin
 
 
 def _drive(request: Request, run_id: str | None, as_json: bool) -> None:
-    records, holder = records_here(), lookup.holder_for("headless", "", os.getpid())
-    earlier = lookup.find(records, run_id) if run_id else continued_by(records, request, holder)
+    records = records_here()
+    holder = lookup.holder_for("headless", "", os.getpid())
+    if run_id:
+        handle: RunHandle | None = RunHandle(records, lookup.find(records, run_id))
+    else:
+        handle = continued_by(records, request, holder)
     screen = Screen(records, as_json)
-    sys.exit(screen.drive(launch(records, request, holder, earlier)))
+    if handle:
+        relaunch(handle, request, holder)
+    else:
+        handle = launch(records, request, holder)
+    sys.exit(screen.drive(handle))
 
 
 @click.command(params=[*START_OPTIONS])

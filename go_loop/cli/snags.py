@@ -13,15 +13,16 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
 from go_loop.engine.text import first_line, shortened, tagged
 from go_loop.runs import lookup
+from go_loop.runs.handle import RunHandle
+from go_loop.runs.kinds import kind_of
 from go_loop.runs.loop import advisor
-from go_loop.snags.cases import MAX_ADVICE, Case, advice_on, status_of
-from go_loop.store.records import Records
+from go_loop.snags.cases import MAX_ADVICE, Case, advice_on
 
 
-def _public(records: Records, run: Run, case: Case) -> dict[str, Any]:
+def _public(handle: RunHandle, case: Case) -> dict[str, Any]:
     return {
         "id": case.id,
-        "status": status_of(records, run, case),
+        "status": advisor.status_of(handle, case),
         "kind": case.kind,
         "project": case.project,
         "run_id": case.run_id,
@@ -56,8 +57,8 @@ def list_cases(as_json: bool) -> None:
     if as_json or not rows:
         return show(rows, "There are no cases.", as_json)
     cells = (
-        (case.id, row["status"], case.opened_at[:10], _about(run, case))
-        for row, (_, run, case) in zip(rows, cases, strict=True)
+        (case.id, row["status"], case.opened_at[:10], _about(handle.run, case))
+        for row, (handle, case) in zip(rows, cases, strict=True)
     )
     return console().print(table(("Case", "Status", "Opened", "About"), cells))
 
@@ -70,7 +71,7 @@ def _about(run: Run, case: Case) -> str:
     if not sys.stdout.isatty():
         return case.public
     title = run.step(case.step_id).title if case.step_id in run.steps else ""
-    story = f"story {tagged(case.step_id)} " if run.plan.has_stories else ""
+    story = f"story {tagged(case.step_id)} " if kind_of(run).stories(run) else ""
     reason = shortened(first_line(case.confidential).removeprefix("Reason: "), 200)
     return f"{case.project}: {story}{shortened(title, 60)}\n{case.kind}: {reason}"
 
@@ -85,8 +86,9 @@ def show_case(case_id: str, as_json: bool) -> None:
     Example:
       go-loop snag show 3fa9c01b7e
     """
-    records, run, case = find_case(records_here(), case_id)
-    data, advice = _public(records, run, case), advice_on(records, run.id, case.id)
+    handle, case = find_case(records_here(), case_id)
+    data = _public(handle, case)
+    advice = advice_on(handle.folder, case.id)
     lines = [f"{case.public}: {data['status']}", case.confidential]
     lines += [f"Advice from the {advice.source}: {advice.text}"] if advice else []
     data |= {"confidential": case.confidential, "advice": advice and advice.text}
@@ -104,8 +106,8 @@ def advise(case_id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
     Example:
       echo 'The key is in .env.test' | go-loop snag advise 3fa9c01b7e
     """
-    records, run, case = find_case(records_here(), case_id)
-    lookup.refuse_own_agent(run, "advise this run")
+    handle, case = find_case(records_here(), case_id)
+    lookup.refuse_own_agent(handle.run, "advise this run")
     if misplaced:
         raise Refusal(
             "Nothing was sent. Advice goes on standard input, where other users of this machine "
@@ -115,6 +117,5 @@ def advise(case_id: str, misplaced: tuple[str, ...], as_json: bool) -> None:
     if sys.stdin.isatty():
         click.echo("Type your advice, then Ctrl-D.", err=True)
     text = sys.stdin.buffer.read(8 * MAX_ADVICE).decode(errors="replace")
-    advisor.advise(records, run, case, text, "person")
-    run = records.load(run.id)
-    show(_public(records, run, case), after_advice(run), as_json)
+    advisor.advise(handle, case, text, "person")
+    show(_public(handle, case), after_advice(handle.run), as_json)

@@ -14,7 +14,7 @@ from rich.live import Live
 from rich.text import Text
 
 from go_loop.agents import roster
-from go_loop.cli.output import json_option, records_here, say, show
+from go_loop.cli.output import json_option, records_here, run_here, say, show
 from go_loop.cli.terminal import console, event_line, table
 from go_loop.engine import report as reports
 from go_loop.engine.order import current
@@ -23,6 +23,8 @@ from go_loop.engine.statuses import SETTLED
 from go_loop.engine.summaries import open_cases, position, status_in_words, summary
 from go_loop.engine.text import counted, duration, printable
 from go_loop.runs import lookup
+from go_loop.runs.handle import RunHandle
+from go_loop.runs.kinds import kind_of
 from go_loop.store import event_log
 from go_loop.store.place import locate
 from go_loop.store.records import Records
@@ -35,20 +37,17 @@ def _picture(run: Run | None) -> RenderableType:
         return Text("No loop has run in this working tree. `go-loop list` shows the others.")
     parts: list[RenderableType] = [Text(printable(f"{run.plan.title} (run {run.id})"), "bold")]
     where = position(run, None)
-    if run.plan.has_stories:
+    stories = kind_of(run).stories(run)
+    if stories:
         filled = BAR_WIDTH * len(run.having(*SETTLED)) // len(run.steps)
         parts.append(Text(f"{'█' * filled}{'░' * (BAR_WIDTH - filled)} {where}"))
-        rows = (
-            (
-                s.id,
-                s.title[:70],
-                status_in_words(run, s),
-                p.turns.attempts,
-                duration(p.turns.seconds),
+        rows = []
+        for story in stories:
+            turns = run.steps[story.id].turns
+            state = status_in_words(run, story)
+            rows.append(
+                (story.id, story.title[:70], state, turns.attempts, duration(turns.seconds))
             )
-            for s in run.plan.steps
-            for p in [run.steps[s.id]]
-        )
         parts.append(table(("Id", "Story", "Status", "Attempts", "Time"), rows))
     else:
         parts.append(Text(where))
@@ -144,15 +143,14 @@ def list_runs(as_json: bool) -> None:
     )
 
 
-def print_events(records: Records, run_id: str, goes_on: Callable[[], bool], as_json: bool) -> None:
-    offset, terminal = 0, console()
+def print_events(handle: RunHandle, goes_on: Callable[[], bool], as_json: bool) -> None:
+    offset = 0
+    terminal = console()
     while True:
         more = goes_on()  # asked first, so that the last events are not missed
         if not more:
-            # Whoever ends a run writes its last events under this lock.
-            with suppress(OSError), records.lock():
-                pass
-        news, offset = event_log.read(records.folder(run_id), offset)
+            handle.await_last_events()
+        news, offset = event_log.read(handle.folder, offset)
         for event in news:
             if as_json:
                 say(json.dumps(event))
@@ -175,6 +173,5 @@ def tail(run_id: str | None, as_json: bool) -> None:
     Example:
       go-loop tail
     """
-    records = records_here()
-    found = lookup.find(records, run_id).id
-    print_events(records, found, lambda: lookup.is_live(records.load(found)), as_json)
+    handle = run_here(run_id)
+    print_events(handle, lambda: lookup.is_live(handle.reload()), as_json)

@@ -123,7 +123,7 @@ class Branch:
 
 @dataclass(repr=False, eq=False)
 class Run:
-    """The record. Only `runs.transaction.edit` changes a stored one."""
+    """The record. Only its `RunHandle` changes a stored one."""
 
     id: str
     plan: Plan

@@ -13,22 +13,24 @@ from go_loop.engine.settings import Settings
 from go_loop.gates.registry import describe_gates
 from go_loop.options.config import configured
 from go_loop.options.request import Request
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.lifecycle.resume import resume
 from go_loop.runs.lifecycle.start import start
 from go_loop.store.files import write_atomic
 from go_loop.store.records import Records
 
 
-def _copy(records: Records, run: Run) -> Path:
-    return records.folder(run.id) / "profile.toml"
+def _copy(handle: RunHandle) -> Path:
+    return handle.folder / "profile.toml"
 
 
-def profile_of(records: Records, run: Run) -> Profile:
+def profile_of(handle: RunHandle) -> Profile:
     """The run's profile.
 
     It is read from the run's own copy, so that the agent cannot gain rights by editing the file.
     """
-    copy = _copy(records, run)
+    run = handle.run
+    copy = _copy(handle)
     if not copy.exists():
         write_atomic(copy, locate_profile(run.settings.profile, Path(run.folder)).read_bytes())
     return read_profile(copy)
@@ -39,12 +41,15 @@ def check_commands(run: Run, steps: list[Step]) -> list[str]:
     return [*describe_gates(run, steps).commands, *run.settings.verify_final]
 
 
-def vet(records: Records, request: Request, earlier: Run | None = None) -> Path:
+def vet(request: Request, earlier: RunHandle | None = None) -> Path:
     """Refuse a bad profile or an unfit agent, and add the profile's presets to the request."""
-    chosen = (vars(earlier.settings) if earlier else configured(request.home)[0]) | request.named
+    if earlier:
+        chosen = vars(earlier.run.settings) | request.named
+    else:
+        chosen = configured(request.home)[0] | request.named
     path = locate_profile(chosen.get("profile", "auto"), request.folder)
     if earlier and "profile" not in request.named:
-        profile = profile_of(records, earlier)
+        profile = profile_of(earlier)
     else:
         profile = read_profile(path)
         request.presets = profile.settings
@@ -55,16 +60,28 @@ def vet(records: Records, request: Request, earlier: Run | None = None) -> Path:
     return path
 
 
-def launch(records: Records, request: Request, holder: Holder, earlier: Run | None = None) -> Run:
-    """Start a run, or continue `earlier`, and say what its agent may do."""
-    profile = vet(records, request, earlier)
-    if earlier:
-        request.named = request.presets | request.named
-    run = resume(records, earlier, request, holder) if earlier else start(records, request, holder)
-    if not earlier or "profile" in request.named:
-        write_atomic(_copy(records, run), profile.read_bytes())
+def launch(records: Records, request: Request, holder: Holder) -> RunHandle:
+    """Start a run, and say what its agent may do."""
+    profile = vet(request)
+    handle = start(records, request, holder)
+    write_atomic(_copy(handle), profile.read_bytes())
+    _announce_permissions(handle)
+    return handle
+
+
+def relaunch(handle: RunHandle, request: Request, holder: Holder) -> None:
+    """Continue a run, and say what its agent may do."""
+    profile = vet(request, handle)
+    request.named = request.presets | request.named
+    resume(handle, request, holder)
+    if "profile" in request.named:
+        write_atomic(_copy(handle), profile.read_bytes())
+    _announce_permissions(handle)
+
+
+def _announce_permissions(handle: RunHandle) -> None:
+    run = handle.run
     checks = check_commands(run, remaining(run))
-    rules = permissions.rules_for(run, run.tree, profile_of(records, run), checks)
+    rules = permissions.rules_for(run, run.tree, profile_of(handle), checks)
     text = backend_for(run.settings).describe(run, rules)
-    records.announce(run.id, events.notice("permissions", text))
-    return run
+    handle.announce(events.notice("permissions", text))

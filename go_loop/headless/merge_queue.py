@@ -12,7 +12,6 @@ from pathlib import Path
 
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.order import remaining
-from go_loop.engine.paths import tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
@@ -24,10 +23,11 @@ from go_loop.gates.sharing import may_lose_tests
 from go_loop.gates.workbench import Gathered, Workbench
 from go_loop.git import repository as git
 from go_loop.headless import landing, worker_trees
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.loop.judge import Judgement, judge, read_claim, record, workbench_for
 from go_loop.runs.plan import plan_file
-from go_loop.runs.plan.commits import commits_for, is_claimed
-from go_loop.store.records import Records
+from go_loop.runs.plan.commits import is_claimed
+from go_loop.runs.sites import site_of
 from go_loop.system.stopping import Stop, wait
 
 GATHERING = 0.25  # How long a story waits for others to join it, as a share of a check's time.
@@ -42,22 +42,21 @@ class Entry:
     gathered: Gathered = field(default_factory=dict)
     may_share: bool = False
     early: Judgement | None = None  # From before it joined the queue.
-    outcome: tuple[Run, Judgement] | None = None
+    outcome: Judgement | None = None
 
 
 @dataclass
 class MergeQueue:
-    records: Records
-    run: Run
+    handle: RunHandle
     stop: Stop
     check_seconds: float = 0
     _waiting: list[Entry] = field(default_factory=list)
     _serving: threading.Lock = field(default_factory=threading.Lock)
     _branch: threading.Lock = field(default_factory=threading.Lock)  # Held to merge or to land.
 
-    def submit(self, entry: Entry) -> tuple[Run, Judgement]:
+    def submit(self, entry: Entry) -> Judgement:
         """Queue a story. Whichever worker gets the lock checks and lands all that are waiting."""
-        if landing.has_landed(self.records.peek(self.run.id), entry.step):
+        if landing.has_landed(self.handle.peek(), entry.step):
             with self._serving:
                 return self._credit_landed(entry)
         self._gather_evidence(entry)
@@ -73,43 +72,47 @@ class MergeQueue:
             raise Interrupted
         return entry.outcome
 
-    def _credit_landed(self, entry: Entry) -> tuple[Run, Judgement]:
+    def _credit_landed(self, entry: Entry) -> Judgement:
         """Judge a story that is on the run's branch already. The checks run on that branch."""
-        run = self.records.peek(self.run.id)
-        tree = worker_trees.prepare_queue_tree(self.records, run, self.stop)
+        run = self.handle.peek()
+        tree = worker_trees.prepare_queue_tree(self.handle, self.stop)
         with self._branch:
             landing.merge_together(run, [], tree, self.stop)
         bench = self._batch_bench(run, entry.step, tree)
-        judgement = judge(self.records, self._claim(entry, bench))
+        judgement = judge(self.handle, self._claim(entry, bench))
         with self._branch:
             if judgement.passed:
-                landing.mark_landed(self.records, run, [entry.step])
+                landing.mark_landed(self.handle, [entry.step])
             elif not all(check.passed for check in judgement.verdicts[0].result.checks):
                 landing.merge_in(run, entry.step, entry.stop)  # So that its agent sees the failure.
-        return record(self.records, judgement), judgement
+        record(self.handle, judgement)
+        return judgement
 
     def _batch_bench(self, run: Run, step: Step, tree: Path) -> Workbench:
-        bench = workbench_for(self.records, run, None, self.stop, tree)
+        bench = workbench_for(self.handle, None, self.stop, tree)
         bench.env |= run.steps[step.id].worktree.env  # That worker's agent is not running now.
         return bench
 
     def _claim(self, entry: Entry, batch: Workbench | None = None) -> Claim:
         """Outside a batch, a claimed story first gets the run's branch merged in."""
-        run, step, objections = self.records.peek(self.run.id), entry.step, []
+        run = self.handle.peek()
+        step = entry.step
+        objections = []
         if entry.stop():
             raise Interrupted
         if not batch:
-            tree, commits = tree_of(run, step), []
-            marked, breaches = plan_file.inspect(self.records, run, tree)
+            site = site_of(run, step)
+            commits = []
+            marked, breaches = plan_file.inspect(self.handle, str(site.tree))
             if step.has_no_mark:
-                commits = commits_for(run, step, marked, git.head(Path(tree)))[0][step.id]
+                commits = site.own_commits(git.head(site.tree))
             if is_claimed(step, entry.turn, marked, commits) and not breaches:
                 with self._branch:
                     objections = landing.merge_in(run, step, entry.stop)
-        bench = workbench_for(self.records, run, step, entry.stop)
+        bench = workbench_for(self.handle, step, entry.stop)
         bench.batch = batch
         bench.gathered = entry.gathered
-        return read_claim(self.records, bench, step, entry.turn, objections)
+        return read_claim(self.handle, bench, step, entry.turn, objections)
 
     def _gather_evidence(self, entry: Entry) -> None:
         """Evidence takes long, so each worker gets its own before it queues."""
@@ -119,42 +122,44 @@ class MergeQueue:
         entry.may_share = not may_lose_tests(claim)
         needs_paid_evidence = gather_free_evidence(claim)
         if needs_paid_evidence:  # The checks come first, so that nothing is paid for in vain.
-            entry.early = judge(self.records, claim)
+            entry.early = judge(self.handle, claim)
             entry.may_share = entry.may_share and entry.early.passed
 
     def _wait_for_company(self) -> None:
-        at_work = len(self.records.peek(self.run.id).having("active"))
+        at_work = len(self.handle.peek().having("active"))
         until = time.monotonic() + max(LEAST_GATHERING_SECONDS, GATHERING * self.check_seconds)
         while time.monotonic() < until and len(self._waiting) < at_work:
             wait(0.01, self.stop)
 
     def _settle(self, entries: list[Entry]) -> None:
         batch = [entry for entry in entries if entry.may_share and not entry.stop()]
-        run = self.records.peek(self.run.id)
+        run = self.handle.peek()
         if run.settings.verify_final:  # The --verify-final commands run only on the last claim.
             batch = batch[: len(remaining(run)) - 1]
         if len(batch) > 1 and not self._land_together(run, batch):
             self._settle(batch[: len(batch) // 2])
             self._settle(batch[len(batch) // 2 :])
-        for entry in (each for each in entries if not each.outcome):
-            with suppress(Interrupted):
-                self._settle_alone(entry)
+        for entry in entries:
+            if not entry.outcome:
+                with suppress(Interrupted):
+                    self._settle_alone(entry)
 
     def _land_together(self, run: Run, batch: list[Entry]) -> bool:
-        tree = worker_trees.prepare_queue_tree(self.records, run, self.stop)
+        tree = worker_trees.prepare_queue_tree(self.handle, self.stop)
         with self._branch:
             steps = landing.merge_together(run, [entry.step for entry in batch], tree, self.stop)
         if len(steps) < 2:
             return False
-        batch, judgements = [entry for entry in batch if entry.step in steps], []
+        batch = [entry for entry in batch if entry.step in steps]
+        judgements = []
         bench = self._batch_bench(run, steps[0], tree)
         with suppress(Interrupted):  # As when the person skips one of them.
             for entry in batch:
-                judgements.append(judge(self.records, self._claim(entry, bench)))
+                judgements.append(judge(self.handle, self._claim(entry, bench)))
                 if not judgements[-1].passed:
                     return False
-            with landing.noting_batch(self.records, run, steps, tree):
-                has_landed = self._land(run, batch, tree)
+            with landing.noting_batch(self.handle, steps, tree):
+                has_landed = self._land(batch, tree)
             if has_landed:
                 for entry, judgement in zip(batch, judgements, strict=True):
                     self._record(entry, judgement)
@@ -163,22 +168,29 @@ class MergeQueue:
 
     def _settle_alone(self, entry: Entry) -> None:
         while True:  # It goes round again if the person commits while the merge is checked.
-            claim, early = self._claim(entry), entry.early
-            is_same = (
-                early and early.claim.bench.before == claim.bench.before and not claim.objections
-            )
-            checks_passed = early and all(check.passed for check in early.verdicts[0].result.checks)
-            judgement = early if early and is_same and checks_passed else judge(self.records, claim)
-            if not judgement.passed or self._land(claim.run, [entry], claim.bench.tree):
+            claim = self._claim(entry)
+            if entry.early and _still_holds(entry.early, claim):
+                judgement = entry.early
+            else:
+                judgement = judge(self.handle, claim)
+            if not judgement.passed or self._land([entry], claim.bench.tree):
                 return self._record(entry, judgement)
 
-    def _land(self, run: Run, entries: list[Entry], tree: Path) -> bool:
+    def _land(self, entries: list[Entry], tree: Path) -> bool:
         def stop() -> bool:
             return any(entry.stop() for entry in entries)
 
         with self._branch:
-            return landing.land(self.records, run, [entry.step for entry in entries], tree, stop)
+            return landing.land(self.handle, [entry.step for entry in entries], tree, stop)
 
     def _record(self, entry: Entry, judgement: Judgement) -> None:
         self.check_seconds = sum(check.seconds for check in judgement.verdicts[0].result.checks)
-        entry.outcome = record(self.records, judgement), judgement
+        record(self.handle, judgement)
+        entry.outcome = judgement
+
+
+def _still_holds(early: Judgement, claim: Claim) -> bool:
+    """Whether a judgement from before the queue is about the same files, and its checks passed."""
+    if claim.objections or early.claim.bench.before != claim.bench.before:
+        return False
+    return all(check.passed for check in early.verdicts[0].result.checks)

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor
 from concurrent.futures import wait as wait_for_any
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from go_loop.engine.budget import usd_left
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.order import ready
+from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
 from go_loop.engine.transitions import may_begin
@@ -17,13 +19,14 @@ from go_loop.engine.turn import Turn
 from go_loop.headless import landing, worker_trees
 from go_loop.headless.merge_queue import MergeQueue
 from go_loop.headless.turn import Worker
+from go_loop.runs.handle import RunHandle
+from go_loop.runs.kinds import kind_of
 from go_loop.runs.lifecycle.finish import finish, tidy
 from go_loop.runs.loop.baseline import take_baseline
-from go_loop.runs.loop.iteration import ensure_baseline, next_turn, steps_to_recheck
+from go_loop.runs.loop.iteration import ensure_baseline, lacks_baseline, next_turn
 from go_loop.runs.loop.waiting import watcher
-from go_loop.runs.transaction import end_if_due, end_run
+from go_loop.runs.sites import active_in_own_tree, worker_trees_of
 from go_loop.store.failures import explain
-from go_loop.store.records import Records
 from go_loop.system.awake import staying_awake
 from go_loop.system.processes import end_tagged, tagged
 from go_loop.system.stopping import Stop, wait
@@ -32,13 +35,26 @@ from go_loop.system.supervision import let_daemons_go
 LOOK_SECONDS = 2  # how soon a free worker sees a story that advice has un-parked
 
 
+class _Assignment(NamedTuple):
+    step_id: str
+    usd: float  # What its turn may cost.
+
+
+def _log_name(run: Run, step: Step) -> str:
+    """The iteration alone is no name: after an outage, another worker may have that number."""
+    name = f"{run.budget.spent.iterations}-{run.steps[step.id].worktree.worker}"
+    return name.removesuffix("-0")
+
+
 class Runner:
-    def __init__(self, records: Records, run: Run, told_to_stop: Stop) -> None:
-        self.records, self.run, self.told_to_stop = records, run, told_to_stop
+    def __init__(self, handle: RunHandle, told_to_stop: Stop) -> None:
+        self.handle = handle
+        self.jobs = handle.run.settings.jobs
+        self.told_to_stop = told_to_stop
         self.failed = False
-        self.stop = watcher(records, run, self._must_stop)
-        self.queue = MergeQueue(records, run, watcher(records, run, self._must_stop))
-        self.worker = Worker(records, self._must_stop, self.queue)
+        self.stop = watcher(handle, self._must_stop)
+        self.queue = MergeQueue(handle, watcher(handle, self._must_stop))
+        self.worker = Worker(handle, self._must_stop, self.queue)
 
     def _must_stop(self) -> bool:
         return self.failed or self.told_to_stop()
@@ -46,13 +62,13 @@ class Runner:
     def to_the_end(self) -> Run:
         with self._supervising():
             self._get_ready()
-            with ThreadPoolExecutor(self.run.settings.jobs) as pool:
+            with ThreadPoolExecutor(self.jobs) as pool:
                 try:
                     self._hand_out(pool)
                 except Exception:
                     self.failed = True  # so that the other workers stop too
                     raise
-        end_run(self.records, self.run, "interrupted", "it was told to stop")
+        self.handle.end("interrupted", "it was told to stop")
         return self._finish()
 
     def one_iteration(self) -> float:
@@ -60,62 +76,70 @@ class Runner:
         pause = 0.0
         with self._supervising():
             self._get_ready()
-            run, step = next_turn(self.records, self.run, self.stop)
+            step = next_turn(self.handle, self.stop)
             if step:
-                pause = self.worker.take_turn(run, step, usd_left(run))
-                next_turn(self.records, self.run, self.stop, begin=False)
+                run = self.handle.run
+                pause = self.worker.take_turn(step, usd_left(run), _log_name(run, step))
+                next_turn(self.handle, self.stop, begin=False)
         self._finish()
         return pause
 
     def _get_ready(self) -> None:
-        landing.finish_batch(self.records, self.run, self.stop)
-        worker_trees.remove_queue_tree(self.run)  # One that a crash left may be half set up.
-        if self.run.settings.jobs > 1 and self.records.lacks_baseline(self.run):
-            tree = worker_trees.prepare_queue_tree(self.records, self.run, self.stop)
+        handle = self.handle
+        landing.finish_batch(handle, self.stop)
+        worker_trees.remove_queue_tree(handle.run)  # One that a crash left may be half set up.
+        if self.jobs > 1 and lacks_baseline(handle):
+            tree = worker_trees.prepare_queue_tree(handle, self.stop)
             began = time.monotonic()
-            take_baseline(self.records, self.run, tree, self.stop)
+            take_baseline(handle, tree, self.stop)
             self.queue.check_seconds = time.monotonic() - began
-        ensure_baseline(self.records, self.run, self.stop)
-        for step in self.run.having("passed"):
-            worker_trees.clear_away(self.records, self.run, step)
-        for step in self.run.having("active"):
-            landing.recover(self.run, step, self.stop)
-        for step in steps_to_recheck(self.records, self.run):
-            self.worker.check_work(self.run, step, Turn(counted=False), self.stop)
+        ensure_baseline(handle, self.stop)
+        run = handle.run
+        for site in worker_trees_of(run, run.having("passed")):
+            worker_trees.clear_away(handle, site)
+        for site in worker_trees_of(run, run.having("active")):
+            landing.recover(site, self.stop)
+        for step in kind_of(run).steps_to_recheck(handle):
+            self.worker.check_work(step, Turn(counted=False), self.stop)
 
     def _hand_out(self, pool: ThreadPoolExecutor) -> None:
-        busy: dict[Future[float], tuple[str, float]] = {}  # each with its step and its money
+        busy: dict[Future[float], _Assignment] = {}
         while not self._must_stop():
             while self._submit(pool, busy):
                 pass
             if not busy:
                 return
             finished, _ = wait_for_any(busy, LOOK_SECONDS, FIRST_COMPLETED)
+            pause = 0.0
             for future in finished:
                 del busy[future]
-            wait(max(future.result() for future in finished) if finished else 0, self.stop)
+                pause = max(pause, future.result())
+            wait(pause, self.stop)
 
-    def _submit(
-        self, pool: ThreadPoolExecutor, busy: dict[Future[float], tuple[str, float]]
-    ) -> bool:
-        promised = sum(usd for _, usd in busy.values() if usd < math.inf)
-        run, taken = self.records.peek(self.run.id), [step_id for step_id, _ in busy.values()]
-        has_money = usd_left(run) - promised > 0.0001
-        has_work = may_begin(run, time.time()) and any(s.id not in taken for s in ready(run))
-        # A story that was begun in the person's own tree is finished alone.
-        capacity = (
-            run.settings.jobs
-            if all(run.steps[s.id].worktree.path for s in run.having("active"))
-            else 1
-        )
-        if busy and not (len(busy) < capacity and has_money and has_work):
+    def _submit(self, pool: ThreadPoolExecutor, busy: dict[Future[float], _Assignment]) -> bool:
+        promised = sum(each.usd for each in busy.values() if each.usd < math.inf)
+        taken = [each.step_id for each in busy.values()]
+        if busy and not self._has_room(taken, promised):
             return False
-        run, step = next_turn(self.records, self.run, self.stop, taken)
-        if step:
-            takers = max(1, min(run.settings.jobs, len(ready(run))) - len(busy))
-            usd = (usd_left(run) - promised) / takers
-            busy[pool.submit(self.worker.take_turn, run, step, usd)] = step.id, usd
-        return bool(step)
+        step = next_turn(self.handle, self.stop, taken)
+        if not step:
+            return False
+        run = self.handle.run
+        takers = max(1, min(self.jobs, len(ready(run))) - len(busy))
+        usd = (usd_left(run) - promised) / takers
+        future = pool.submit(self.worker.take_turn, step, usd, _log_name(run, step))
+        busy[future] = _Assignment(step.id, usd)
+        return True
+
+    def _has_room(self, taken: list[str], promised_usd: float) -> bool:
+        """Whether one more worker can begin beside those at work."""
+        run = self.handle.peek()
+        # A story that was begun in the person's own tree is finished alone.
+        if len(taken) >= self.jobs or active_in_own_tree(run):
+            return False
+        has_money = usd_left(run) - promised_usd > 0.0001
+        has_work = any(step.id not in taken for step in ready(run))
+        return has_money and has_work and may_begin(run, time.time())
 
     @contextmanager
     def _supervising(self) -> Iterator[None]:
@@ -126,22 +150,23 @@ class Runner:
         except Exception as error:
             if not self.told_to_stop():  # Ctrl-C also reaches git, which then fails.
                 with suppress(OSError):
-                    end_run(self.records, self.run, "interrupted", explain(error))
+                    self.handle.end("interrupted", explain(error))
                     self._finish()
                 raise
         let_daemons_go()
-        end_if_due(self.records, self.run)
+        self.handle.end_if_due()
 
     def _finish(self) -> Run:
-        run = self.records.load(self.run.id)
-        if run.holder != self.run.holder:
+        run = self.handle.reload()
+        if run.holder != self.handle.holder:
             return run
         worker_trees.remove_queue_tree(run)
         if run.status == "complete":
-            if pids := [str(process.pid) for process in tagged(run.process_mark)]:
-                self.records.remark(run.id, f"Left running: pid {some(pids)}")
+            pids = [str(process.pid) for process in tagged(run.process_mark)]
+            if pids:
+                self.handle.remark(f"Left running: pid {some(pids)}")
         elif not run.running or self.told_to_stop():
             end_tagged(run.process_mark)
         if run.ending.tidied:  # Someone else stopped it, and a landing may have finished since.
-            tidy(self.records, run.id)
-        return finish(self.records, run.id)
+            tidy(self.handle)
+        return finish(self.handle)

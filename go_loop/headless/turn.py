@@ -2,7 +2,8 @@
 
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,11 +24,12 @@ from go_loop.headless import worker_trees
 from go_loop.headless.launch import check_commands, profile_of
 from go_loop.headless.merge_queue import Entry, MergeQueue
 from go_loop.headless.unlanded import ignored_files_written
+from go_loop.runs.handle import RunHandle
+from go_loop.runs.kinds import kind_of
 from go_loop.runs.loop.iteration import follow_up, message_for
-from go_loop.runs.loop.judge import Judgement, judge, read_claim, record, workbench_for
+from go_loop.runs.loop.judge import Judgement, judge_turn
 from go_loop.runs.loop.waiting import watcher
-from go_loop.runs.transaction import edit, edit_as_holder, end_run
-from go_loop.store.records import Records
+from go_loop.runs.sites import WorkerTree, site_of
 from go_loop.system.child import Job
 from go_loop.system.stopping import POLL_SECONDS, Stop, wait
 
@@ -40,113 +42,151 @@ DISTURBED = (
 
 @dataclass
 class Worker:
-    records: Records
+    handle: RunHandle
     told_to_stop: Stop
     queue: MergeQueue
     _agents_at_work: set[str] = field(default_factory=set)
     _may_begin: threading.Lock = field(default_factory=threading.Lock)
 
-    def take_turn(self, run: Run, step: Step, usd: float) -> float:
+    def take_turn(self, step: Step, usd: float, log_name: str) -> float:
         """Returns the seconds to wait before another turn, after an outage."""
-        stop = watcher(self.records, run, self.told_to_stop, step.id)
-        # The iteration alone is no name: after an outage, another worker may have that number.
-        name = f"{run.budget.spent.iterations}-{run.steps[step.id].worktree.worker}"
-        logs = self.records.folder(run.id) / "turns" / name.removesuffix("-0")
+        stop = watcher(self.handle, self.told_to_stop, step.id)
         with suppress(Interrupted):
-            if run.steps[step.id].worktree.path:
-                run = worker_trees.prepare(self.records, run, step, stop)
+            self._route(step).prepare(stop)
             with self._may_begin:
                 self._agents_at_work.add(step.id)
             try:
-                outcome = self._let_agent_work(run, step, usd, logs, stop)
+                outcome = self._let_agent_work(
+                    step, usd, self.handle.folder / "turns" / log_name, stop
+                )
             finally:
                 self._agents_at_work.discard(step.id)
-            self._count_cost(run, step, outcome, usd)
+            self._count_cost(step, outcome, usd)
             if stop():
                 return 0
             if outcome.api_error:
-                return self._after_api_error(run, step, outcome.api_error, outcome.usage, stop)
+                return self._after_api_error(step, outcome.api_error, outcome.usage, stop)
             if outcome.crash or outcome.overdue:
-                what = (
-                    f"failed with {outcome.crash}"
-                    if outcome.crash
-                    else "ran out of time (--iteration-timeout, --max-minutes)"
-                )
-                self.records.remark(run.id, f"the agent {what}; judging the work on disk", step.id)
-            run = self.check_work(run, step, outcome.turn, stop)
+                what = "ran out of time (--iteration-timeout, --max-minutes)"
+                if outcome.crash:
+                    what = f"failed with {outcome.crash}"
+                self.handle.remark(f"the agent {what}; judging the work on disk", step.id)
+            self.check_work(step, outcome.turn, stop)
+            run = self.handle.run
             if step in run.having("active") and run.steps[step.id].turns.crashes >= MOST_CRASHES:
                 reason = f"the agent failed {MOST_CRASHES} times in a row, with {outcome.crash}"
-                end_run(self.records, run, "blocked", reason)
+                self.handle.end("blocked", reason)
         return 0
 
-    def _let_agent_work(self, run: Run, step: Step, usd: float, logs: Path, stop: Stop) -> Outcome:
-        backend, profile = backend_for(run.settings), profile_of(self.records, run)
-        tree, model = tree_of(run, step), step.model or run.settings.model
+    def _route(self, step: Step) -> "_Direct | _ThroughQueue":
+        site = site_of(self.handle.run, step)
+        if isinstance(site, WorkerTree):
+            return _ThroughQueue(self, site)
+        return _Direct(self.handle, step)
+
+    @contextmanager
+    def alone(self, stop: Stop) -> Iterator[None]:
+        """In this block no agent is at work, and none begins."""
+        with self._may_begin:
+            while self._agents_at_work:
+                wait(POLL_SECONDS, stop)
+            yield
+
+    def _let_agent_work(self, step: Step, usd: float, logs: Path, stop: Stop) -> Outcome:
+        run = self.handle.run
+        backend = backend_for(run.settings)
+        profile = profile_of(self.handle)
+        tree = tree_of(run, step)
+        model = step.model or run.settings.model
         env = {"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": step.id, "GO_LOOP_MODEL": model}
         # Hide the copy of an uncommitted plan from git, so that the agent does not commit it.
         if tree != run.home and run.plan.path:
             copies = [relative(run, path) for path in (run.plan.path, run.plan.spec) if path]
-            env |= hiding(Path(tree), copies, self.records.folder(run.id) / "excludes")
+            env |= hiding(Path(tree), copies, self.handle.folder / "excludes")
         job = Job(
             prompt=message_for(run, step, joined("\n\n", profile.guidance, backend.guidance(run))),
             folder=Path(moved(run, run.folder, tree)),
             logs=logs,
             timeout=run.settings.iteration_timeout,
-            stop=watcher(self.records, run, stop, overtime=0),
+            stop=watcher(self.handle, stop, overtime=0),
             model=model,
             usd=usd,
             env=env | run.steps[step.id].worktree.env,
             run_mark=run.process_mark,
             keep_daemons=bool(run.plan.criteria),  # A goal's criteria may be about a server.
-            on_tool=lambda *call: self.records.announce(run.id, tool_used(step.id, *call)),
+            on_tool=lambda *call: self.handle.announce(tool_used(step.id, *call)),
         )
         return backend.take_turn(
             job, run, rules_for(run, tree, profile, check_commands(run, [step]))
         )
 
-    def _count_cost(self, run: Run, step: Step, outcome: Outcome, allowance: float) -> None:
-        if outcome.usage == Usage() and not (outcome.crash or run.steps[step.id].turns.crashes):
+    def _count_cost(self, step: Step, outcome: Outcome, allowance: float) -> None:
+        crashes = self.handle.run.steps[step.id].turns.crashes
+        if outcome.usage == Usage() and not outcome.crash and not crashes:
             return
-        with edit(self.records, run.id) as run:
+        with self.handle.edit() as run:
             charge(run, step.id, outcome.usage, allowance)
             if progress := run.steps.get(step.id):
                 progress.turns.crashes = progress.turns.crashes + 1 if outcome.crash else 0
 
-    def _after_api_error(
-        self, run: Run, step: Step, error: ApiError, usage: Usage, stop: Stop
-    ) -> float:
-        if error.is_temporary and usage.tokens and run.holder.driver == "agent":
-            self.check_work(run, step, Turn(counted=False), stop)  # A tick that did work counts.
-        with edit_as_holder(self.records, run) as run:
+    def _after_api_error(self, step: Step, error: ApiError, usage: Usage, stop: Stop) -> float:
+        if error.is_temporary and usage.tokens and self.handle.holder.driver == "agent":
+            self.check_work(step, Turn(counted=False), stop)  # A tick that did work counts.
+        with self.handle.edit_as_holder() as run:
             transitions.refund_turn(run, step, time.time())
             return transitions.handle_api_error(run, step, error, time.time())
 
-    def check_work(self, run: Run, step: Step, turn: Turn, stop: Stop) -> Run:
+    def check_work(self, step: Step, turn: Turn, stop: Stop) -> None:
         if stop():
             raise Interrupted
-        run = self.records.peek(run.id)
-        if run.steps[step.id].worktree.path:
-            ignored_files = ignored_files_written(run, step)
-            run, judgement = self.queue.submit(Entry(step, turn, stop))
-            if _may_be_disturbed(run, step, judgement):
-                run, judgement = self._check_undisturbed(step, turn, stop)
-            worker_trees.clear_away(self.records, run, step, ignored_files)
-        else:
-            bench = workbench_for(self.records, run, step, stop)
-            judgement = judge(self.records, read_claim(self.records, bench, step, turn))
-            run = record(self.records, judgement)
-        return follow_up(self.records, run, judgement, stop)
+        judgement = self._route(step).check(turn, stop)
+        follow_up(self.handle, judgement, stop)
+        kind_of(self.handle.run).show_prompt(self.handle)
 
-    def _check_undisturbed(self, step: Step, turn: Turn, stop: Stop) -> tuple[Run, Judgement]:
-        with self._may_begin:
-            while self._agents_at_work:
-                wait(POLL_SECONDS, stop)
-            run, judgement = self.queue.submit(Entry(step, turn._replace(counted=False), stop))
+
+@dataclass
+class _Direct:
+    """The route of work that is done in the run's own tree: it is judged where it is."""
+
+    handle: RunHandle
+    step: Step
+
+    def prepare(self, stop: Stop) -> None:
+        pass
+
+    def check(self, turn: Turn, stop: Stop) -> Judgement:
+        return judge_turn(self.handle, self.step, turn, stop)
+
+
+@dataclass
+class _ThroughQueue:
+    """The route of a worker's work: from a worktree of its own, through the merge queue."""
+
+    worker: Worker
+    site: WorkerTree
+
+    def prepare(self, stop: Stop) -> None:
+        worker_trees.prepare(self.worker.handle, self.site.step, stop)
+
+    def check(self, turn: Turn, stop: Stop) -> Judgement:
+        handle = self.worker.handle
+        step = self.site.step
+        ignored_files = ignored_files_written(handle.run, step)
+        judgement = self.worker.queue.submit(Entry(step, turn, stop))
+        if _may_be_disturbed(handle.run, step, judgement):
+            judgement = self._check_undisturbed(turn, stop)
+        worker_trees.clear_away(handle, self.site, ignored_files)
+        return judgement
+
+    def _check_undisturbed(self, turn: Turn, stop: Stop) -> Judgement:
+        step = self.site.step
+        with self.worker.alone(stop):
+            judgement = self.worker.queue.submit(Entry(step, turn._replace(counted=False), stop))
         if judgement.passed:
-            with edit(self.records, run.id) as run:
+            with self.worker.handle.edit() as run:
                 run.steps[step.id].result.review.append(DISTURBED)
                 run.events.append(events.remark(DISTURBED, step.id))
-        return run, judgement
+        return judgement
 
 
 def _may_be_disturbed(run: Run, step: Step, judgement: Judgement) -> bool:

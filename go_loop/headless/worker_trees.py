@@ -13,12 +13,12 @@ from go_loop.engine.text import some
 from go_loop.git.repository import branch_of
 from go_loop.git.worktree_contents import is_locked
 from go_loop.headless.unlanded import Written, ignored_files_written, note_prepared, unlanded
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.loop.baseline import FIRST_WORKER
 from go_loop.runs.loop.iteration import starting_point
 from go_loop.runs.loop.judge import workbench_for
-from go_loop.runs.transaction import edit, edit_as_holder
+from go_loop.runs.sites import WorkerTree, site_of
 from go_loop.store.home import home
-from go_loop.store.records import Records
 from go_loop.system.stopping import Stop
 
 _AGAIN = "-again"  # Added to a worktree's name for the one that takes its place.
@@ -28,48 +28,49 @@ def branch_name(tree: Path) -> str:
     return f"go-loop/{tree.name}"
 
 
-def prepare(records: Records, run: Run, step: Step, stop: Stop) -> Run:
+def prepare(handle: RunHandle, step: Step, stop: Stop) -> None:
+    site = site_of(handle.run, step)
+    if site.is_prepared():
+        return
+    if site.tree.is_dir():
+        _leave_half_prepared(handle, step)
+    run = handle.run
     root = Path(run.root)
-    base = run.steps[step.id].start.base
-    if Path(run.steps[step.id].worktree.path).is_dir():
-        if base:
-            return run
-        run = _leave_half_prepared(records, run, step)
-    tree = Path(run.steps[step.id].worktree.path)
+    tree = site_of(run, step).tree
     try:
         worktrees.add(root, tree, branch_name(tree), stop)
         worktrees.copy_in(root, tree, Path(run.plan.path))
-        bench = workbench_for(records, run, step, stop)
+        bench = workbench_for(handle, step, stop)
         worktrees.set_up(bench.folder, run.settings.setup, bench.shell)
     except (Refusal, Interrupted):
-        with edit(records, run.id) as stored:  # What is written from now on is someone's work.
-            if progress := stored.steps.get(step.id):
-                progress.worktree.prepared_at = time.time()
+        with handle.edit() as run:  # What is written from now on is someone's work.
+            if step.id in run.steps:
+                run.steps[step.id].worktree.prepared_at = time.time()
         raise
     produced = bench.produced()
     start, digest = starting_point(run, tree, stop)
     branch = branch_of(root)
-    with edit_as_holder(records, run) as run:
+    with handle.edit_as_holder() as run:
         run.uncommitted.produced |= produced
         progress = run.steps[step.id]
-        progress.start, progress.turns.fingerprint = replace(start, base=base or start.base), digest
+        progress.start = replace(start, base=progress.start.base or start.base)
+        progress.turns.fingerprint = digest
         progress.worktree.prepared_at = time.time()
         progress.worktree.lands_on = progress.worktree.lands_on or branch
-    return run
 
 
-def _leave_half_prepared(records: Records, run: Run, step: Step) -> Run:
+def _leave_half_prepared(handle: RunHandle, step: Step) -> None:
     """Remove what an unfinished setup left. If someone may have worked there, take a new folder."""
-    tree = Path(run.steps[step.id].worktree.path)
+    run = handle.run
+    tree = site_of(run, step).tree
     if not _reason_to_keep(run, step):
         worktrees.remove(Path(run.root), tree, branch_name(tree))
-        return run
-    with edit_as_holder(records, run) as run:
+        return
+    with handle.edit_as_holder() as run:
         worktree = run.steps[step.id].worktree
         worktree.path = f"{tree}{_AGAIN}"
         worktree.prepared_at = 0
         run.events.append(events.remark(_half_prepared(tree), step.id))
-    return run
 
 
 def _half_prepared(tree: Path) -> str:
@@ -80,12 +81,13 @@ def queue_tree(run: Run) -> Path:
     return home() / "worktrees" / f"{run.id}-queue"
 
 
-def prepare_queue_tree(records: Records, run: Run, stop: Stop) -> Path:
+def prepare_queue_tree(handle: RunHandle, stop: Stop) -> Path:
     """The worktree in which the baseline is taken and batches are checked. It holds no work."""
+    run = handle.run
     tree = queue_tree(run)
     if not tree.is_dir():
         worktrees.add(Path(run.root), tree, branch_name(tree), stop)
-        bench = workbench_for(records, run, None, stop, tree)
+        bench = workbench_for(handle, None, stop, tree)
         bench.env |= FIRST_WORKER
         worktrees.set_up(bench.folder, run.settings.setup, bench.shell)
         note_prepared(tree)
@@ -93,18 +95,21 @@ def prepare_queue_tree(records: Records, run: Run, stop: Stop) -> Path:
 
 
 def remove_queue_tree(run: Run) -> None:
-    if (tree := queue_tree(run)).is_dir():
+    tree = queue_tree(run)
+    if tree.is_dir():
         worktrees.remove(Path(run.root), tree, branch_name(tree))
 
 
-def clear_away(records: Records, run: Run, step: Step, written: Written | None = None) -> None:
+def clear_away(handle: RunHandle, site: WorkerTree, written: Written | None = None) -> None:
     """Remove the worktree of a story that has landed, unless something in it did not.
 
     `written` is what `ignored_files_written` gave before the checks wrote theirs.
     """
+    run = handle.run
+    step = site.step
+    tree = site.tree
     progress = run.steps[step.id]
-    tree = Path(progress.worktree.path)
-    if progress.status != "passed" or not (progress.worktree.path and tree.is_dir()):
+    if progress.status != "passed" or not tree.is_dir():
         return
     reason = _reason_to_keep(run, step, written)
     if not reason:
@@ -119,12 +124,12 @@ def clear_away(records: Records, run: Run, step: Step, written: Written | None =
         if tree.is_dir() and _half_prepared(tree) not in review:
             review.append(_half_prepared(tree))
     if review != progress.result.review:
-        with edit(records, run.id) as stored:
+        with handle.edit() as stored:
             stored.steps[step.id].result.review = review
 
 
 def _reason_to_keep(run: Run, step: Step, written: Written | None = None) -> str:
-    tree = Path(run.steps[step.id].worktree.path)
+    tree = site_of(run, step).tree
     if not (tree / ".git").exists():
         return "it is no longer a worktree"
     if is_locked(tree):

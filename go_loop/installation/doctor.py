@@ -18,10 +18,11 @@ from go_loop.backends.program import Program
 from go_loop.checkouts.sandbox.choice import sandbox_for
 from go_loop.engine.errors import Refusal
 from go_loop.engine.settings import Settings
+from go_loop.git.operations import check_no_operation
 from go_loop.installation.plugin import registration
 from go_loop.options.config import configured
 from go_loop.runs import lookup
-from go_loop.runs.requirements import check_git, check_no_operation, check_test_tools
+from go_loop.runs.requirements import check_git, check_test_tools
 from go_loop.snags.cases import Case
 from go_loop.snags.routing import read_routes
 from go_loop.store.codec import decode

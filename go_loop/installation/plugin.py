@@ -37,7 +37,8 @@ def install() -> Path:
     The package's own folder disappears when its environment is replaced.
     """
     check_version(OLDEST_FOR_INSTALL)
-    target, draft = home() / "plugin", home() / "plugin.draft"
+    target = home() / "plugin"
+    draft = home() / "plugin.draft"
     shutil.rmtree(draft, ignore_errors=True)
     ignore = shutil.ignore_patterns("__pycache__", "plugin")
     shutil.copytree(PACKAGE, draft / "go_loop", ignore=ignore)

@@ -15,7 +15,7 @@ from go_loop.engine.text import both_ends, counted, duration, joined, one_line, 
 from go_loop.plans.task import Task
 from go_loop.report.attempts import Attempt, History
 from go_loop.report.diffs import CommitDiff, FileDiff, read_diffs
-from go_loop.runs.plan.commits import note_unfinished_commits
+from go_loop.runs.lifecycle.finish import note_unfinished_commits
 from go_loop.store import event_log
 from go_loop.store.records import Records
 from go_loop.store.secrets import secrets_of

@@ -18,6 +18,8 @@ from go_loop.engine.statuses import DONE
 from go_loop.engine.text import counted, duration, first_line, printable, shortened, tagged
 from go_loop.report.account import Account, Story, account_of, masked_title
 from go_loop.report.attempts import timeline
+from go_loop.runs.handle import RunHandle
+from go_loop.runs.kinds import kind_of
 from go_loop.store.records import Records
 from go_loop.store.secrets import secrets_of, values_around
 from go_loop.system.shell import TAIL_BYTES, plain
@@ -42,12 +44,12 @@ _TONES = {
 }
 
 
-def run_page(records: Records, run: Run, now: float, is_live: bool = False) -> str:
+def run_page(handle: RunHandle, now: float, is_live: bool = False) -> str:
     """The page of one run.
 
     It may be shared, so it leaves out the confidential reasons for snags.
     """
-    account = account_of(records, run, now, DIFF_LINES)
+    account = account_of(handle.records, handle.run, now, DIFF_LINES)
     run = account.run
     for story in account.stories.values():
         _withhold_snags(story)
@@ -67,7 +69,7 @@ def run_page(records: Records, run: Run, now: float, is_live: bool = False) -> s
         timeline=timeline(account.attempts),
         anchors={step.id: f"story-{n}" for n, step in enumerate(run.plan.steps, 1)},
         most_files=max(10, 2000 // max(1, summaries.commit_count(run))),
-        output_of=lambda check: _output_of(records, account, check),
+        output_of=lambda check: _output_of(handle, account, check),
     )
 
 
@@ -76,7 +78,7 @@ def list_page(records: Records, runs: list[Run], agents: list[dict[str, Any]], n
     secrets = {run.id: secrets_of(run, records.folder(run.id), around) for run in runs}
     rows = []
     for run in runs:
-        active = run.having("active") if run.running and run.plan.has_stories else []
+        active = run.having("active") if run.running and kind_of(run).stories(run) else []
         title = masked_title(run, secrets[run.id])
         steps = secrets[run.id].mask_all(active)
         rows.append((run, title, steps, " · ".join(summaries.figures(run, now))))
@@ -94,12 +96,13 @@ def _withhold_snags(story: Story) -> None:
     if story.last_words in (attempt.said for attempt in snags):
         story.last_words = ""
     for attempt in snags:
-        attempt.said, attempt.feedback = "", []
+        attempt.said = ""
+        attempt.feedback = []
 
 
-def _output_of(records: Records, account: Account, check: Check) -> str:
+def _output_of(handle: RunHandle, account: Account, check: Check) -> str:
     """A check that passed has its output only in its log."""
-    log = records.folder(account.run.id) / "checks" / Path(check.log).name
+    log = handle.folder / "checks" / Path(check.log).name
     is_one_cut_line = len(check.output) > TAIL_BYTES // 2 and "\n" not in check.output
     if not log.is_file() or (check.output and not is_one_cut_line):
         return check.output

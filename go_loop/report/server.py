@@ -13,6 +13,7 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
 from go_loop.report.page import list_page, run_page
 from go_loop.runs import lookup
+from go_loop.runs.handle import RunHandle
 from go_loop.store.failures import explain
 from go_loop.store.files import stamp
 from go_loop.store.records import Records
@@ -36,7 +37,8 @@ class Server(ThreadingHTTPServer):
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
             raise Refusal(f"Port {port} cannot be used: {error.strerror}. Drop --port.") from error
-        self.records, self.token = records, secrets.token_urlsafe(24)
+        self.records = records
+        self.token = secrets.token_urlsafe(24)
         self.url = f"http://127.0.0.1:{self.server_port}/{self.token}/"
 
 
@@ -75,10 +77,12 @@ class _Handler(BaseHTTPRequestHandler):
         version = f"{crc32(stamps.encode())}-{_clock(run)}"
         if self.headers.get("If-None-Match") == f'"{version}"':
             return self._answer(HTTPStatus.NOT_MODIFIED, "", version)
-        return self._answer(HTTPStatus.OK, run_page(records, run, time.time(), True), version)
+        page = run_page(RunHandle(records, run), time.time(), is_live=True)
+        return self._answer(HTTPStatus.OK, page, version)
 
     def _answer(self, status: HTTPStatus, text: str, version: str = "") -> None:
-        body, kind = text.encode(errors="replace"), "html" if version else "plain"
+        body = text.encode(errors="replace")
+        kind = "html" if version else "plain"
         headers = {"Content-Type": f"text/{kind}; charset=utf-8", "Content-Length": str(len(body))}
         with suppress(ConnectionError):  # The reader has gone.
             self.send_response(status)

@@ -7,12 +7,11 @@ from pathlib import Path
 
 from go_loop.engine.budget import seconds_left, time_is_spent
 from go_loop.engine.errors import Refusal
-from go_loop.engine.plan import Step
 from go_loop.engine.run import Driver, Holder, Run
-from go_loop.engine.text import tagged
 from go_loop.engine.transitions import end
-from go_loop.store import state_file
+from go_loop.store import end_notice, state_file
 from go_loop.store.home import agent_file
+from go_loop.store.place import Place
 from go_loop.store.records import Records
 from go_loop.system.processes import start_time
 
@@ -117,14 +116,6 @@ def find(records: Records, name: str | None) -> Run:
     raise Refusal(f"No run {name or 'here'}. `go-loop list` shows this repository's runs.")
 
 
-def story_in(run: Run, name: str) -> Step:
-    exact = [step for step in run.plan.steps if step.id == name]
-    near = [step for step in run.plan.steps if tagged(step.id).lower() == tagged(name).lower()]
-    if not run.plan.has_stories or not near:
-        raise Refusal(f"There is no story {name}. `go-loop plan FILE` lists a PRD's stories.")
-    return (exact or near)[0]
-
-
 def refuse_own_agent(run: Run, action: str) -> None:
     """Refuse if the run's own agent is calling.
 
@@ -145,9 +136,10 @@ def described(holder: Holder) -> str:
     }[holder.driver]
 
 
-def refuse_if_held(records: Records, root: Path) -> None:
+def refuse_if_held(records: Records, root: Path, but_for: str = "") -> None:
+    """Refuse if a live run has this working tree, other than the one with the given id."""
     for run in all_runs(records):
-        if run.running and run.root == str(root):
+        if run.running and run.root == str(root) and run.id != but_for:
             way = "/cancel-go or `go-loop cancel`"
             if run.holder.driver == "agent":
                 way = f"`go-loop agent stop {run.holder.name}`"
@@ -155,3 +147,17 @@ def refuse_if_held(records: Records, root: Path) -> None:
                 f"This working tree already has a loop: run {run.id}, driven by "
                 f"{described(run.holder)}. End it with {way}."
             )
+
+
+def session_needs_its_end_notice(records: Records, place: Place) -> bool:
+    """Whether a live session still has to learn that its run ended.
+
+    Only the end notice will end its turn.
+    """
+    session = end_notice.session_id(place)
+    if not session:
+        return False
+    for run in records.newest_first():
+        if run.holder.name == session:
+            return is_alive(run.holder)
+    return False

@@ -9,48 +9,40 @@ from go_loop.checkouts.sandbox.choice import NoSandbox, sandbox_for
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
+from go_loop.gates.project_tests import discover_suite
+from go_loop.git import operations
 from go_loop.git import repository as git
 from go_loop.store.place import locate
 from go_loop.system.versions import require_version
 from go_loop.testing.discovery import discover, package_managers
 
-_OPERATIONS = {
-    "rebase-merge": "rebase",
-    "rebase-apply/applying": "am",
-    "rebase-apply": "rebase",
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-    "sequencer": "cherry-pick",
-    "BISECT_LOG": "bisect",
-}
-
 
 def check_git() -> str:
     if not shutil.which("git"):
         raise Refusal("git is not on PATH. Install it, or add its folder to PATH.")
-    version = git.read(Path("/"), "--version")
+    version = operations.version()
     return require_version(version, git.OLDEST_GIT, "Install a newer git.")
 
 
-def check_no_operation(root: Path) -> str:
-    """An agent would commit the conflict markers, or commit to no branch."""
-    folder = locate(root).git_dir
-    for name, operation in _OPERATIONS.items() if folder else ():
-        # With reftable storage, some of these are no files.
-        is_ref = name.endswith("_HEAD") and git.ask(root, "rev-parse", "-q", "--verify", name)
-        if is_ref or (folder and (folder / name).exists()):
-            way = "bisect reset" if operation == "bisect" else f"{operation} --abort"
-            raise Refusal(
-                f"A git {operation} is in progress in {root}. Finish it, or run `git {way}`."
-            )
-    return "no operation of git's is in progress"
+def check_repository(root: Path) -> None:
+    """What stories need."""
+    if not locate(root).git_dir:
+        raise Refusal("A PRD needs git, since each story ends in a commit. Run `git init` first.")
+    check_git()
+    operations.check_no_operation(root)
+
+
+def advice_on_tests(run: Run) -> list[str]:
+    if run.has_tests_to_guard:
+        return []
+    commands = discover_suite(run, Path(run.root)).commands
+    found = some([f"`{command}`" for command in commands])
+    found = found or "the project's tests (there are none yet)"
+    return [f"Add --tests to run {found} on each claim, or --verify CMD for another."]
 
 
 def sandbox_remarks(run: Run) -> list[str]:
     """What the start says of the sandbox, after trying it."""
-    if not run.plan.has_stories:
-        return []
     try:
         return [f"Sandbox for scratch copies: {sandbox_for(run.settings).in_words()}."]
     except NoSandbox as refusal:

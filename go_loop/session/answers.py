@@ -29,7 +29,8 @@ def context(event: str, text: str, whole_in: object = "") -> Json:
     whole = text
     while not _fits(text):
         pointer = f"[Cut for length. Before you start, read the whole task in {whole_in}]"
-        text, ends = f"{whole[:ends]}\n\n{pointer}\n\n{whole[-ends:]}", ends * 3 // 4
+        text = f"{whole[:ends]}\n\n{pointer}\n\n{whole[-ends:]}"
+        ends = ends * 3 // 4
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
 

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from go_loop.backends.claude import OLDEST_FOR_HOOKS, check_version
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.plan import Step
-from go_loop.engine.run import Run
 from go_loop.engine.summaries import position
 from go_loop.engine.turn import Turn
 from go_loop.options.request import Request
+from go_loop.runs.handle import RunHandle
+from go_loop.runs.kinds import kind_of
 from go_loop.runs.lifecycle.resume import continued_by, resume
 from go_loop.runs.lifecycle.start import start
 from go_loop.runs.lookup import session_holder
-from go_loop.runs.loop.iteration import ensure_baseline, message_for, next_turn, steps_to_recheck
+from go_loop.runs.loop.iteration import ensure_baseline, message_for, next_turn
 from go_loop.session.answers import Json
 from go_loop.session.session_run import SessionRun, collector, take_end_notice
 from go_loop.store.place import locate
@@ -26,21 +27,25 @@ class Opening:
     for_agent: str = ""  # empty if the run ended before its first turn
 
 
-def begin(request: Request, payload: Json, earlier: Run | None = None) -> Opening | None:
+def begin(request: Request, payload: Json, earlier_id: str = "") -> Opening | None:
     """None if the request names nothing, and no run waits to be continued."""
     lines: list[str] = []
     records = Records(locate(request.folder), collector(lines))
     if host := os.environ.get("CLAUDE_CODE_EXECPATH"):
         check_version(OLDEST_FOR_HOOKS, host)
     holder = session_holder(payload["session_id"])
-    if earlier := earlier or continued_by(records, request, holder):
-        run = resume(records, earlier, request, holder)
+    if earlier_id:
+        handle: RunHandle | None = RunHandle.load(records, earlier_id)
+    else:
+        handle = continued_by(records, request, holder)
+    if handle:
+        resume(handle, request, holder)
     elif request.kind or request.named:
-        run = start(records, request, holder)
+        handle = start(records, request, holder)
     else:
         return None
     take_end_notice(payload)
-    session = SessionRun(records, run, payload)
+    session = SessionRun(handle, payload)
     session.memory.keep(turn=payload.get("prompt_id"))
     try:
         step = _first_turn(session)
@@ -58,9 +63,9 @@ def begin(request: Request, payload: Json, earlier: Run | None = None) -> Openin
 
 
 def _first_turn(session: SessionRun) -> Step | None:
-    records, stop = session.records, session.stopper()
-    session.run = ensure_baseline(records, session.run, stop)
-    for step in steps_to_recheck(records, session.run):
+    handle = session.handle
+    stop = session.stopper()
+    ensure_baseline(handle, stop)
+    for step in kind_of(handle.run).steps_to_recheck(handle):
         session.judge_turn(step, Turn(counted=False), stop)
-    session.run, first = next_turn(records, session.run, stop)
-    return first
+    return next_turn(handle, stop)

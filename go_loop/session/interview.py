@@ -16,6 +16,7 @@ from go_loop.engine.text import joined
 from go_loop.git.listing import all_files
 from go_loop.plans.registry import source_for
 from go_loop.runs import lookup
+from go_loop.runs.kinds import kind_of
 from go_loop.runs.plan.plan_log import with_log
 from go_loop.store.place import Place
 from go_loop.store.records import Records
@@ -44,11 +45,9 @@ def _runs(records: Records) -> Iterator[str]:
         if is_latest and run.status == "complete":
             finished.append(f"run {run.id}, {run.plan.title}: complete, with nothing to resume")
         elif is_latest:
-            left = (
-                f"{len(remaining(run))} of {len(run.steps)} stories left, "
-                if run.plan.has_stories
-                else ""
-            )
+            left = ""
+            if kind_of(run).stories(run):
+                left = f"{len(remaining(run))} of {len(run.steps)} stories left, "
             cases = "".join(f"open case {case}, " for case in open_cases(run))
             why = f" ({run.reason})" if run.reason else ""
             yield f"run {run.id}, {run.plan.title}: {left}{cases}{run.status}{why}"

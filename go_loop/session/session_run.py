@@ -12,10 +12,11 @@ from go_loop.engine.run import Run
 from go_loop.engine.statuses import RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.engine.turn import Turn
+from go_loop.runs.handle import RunHandle
+from go_loop.runs.kinds import kind_of
 from go_loop.runs.loop.iteration import follow_up
-from go_loop.runs.loop.judge import judge, read_claim, record, workbench_for
+from go_loop.runs.loop.judge import judge_turn
 from go_loop.runs.loop.waiting import watcher
-from go_loop.runs.transaction import edit, end_if_due, end_run
 from go_loop.session import transcript
 from go_loop.session.answers import Json
 from go_loop.session.memory import Memory, places_of
@@ -32,35 +33,44 @@ _NOT_SHOWN = (*FOR_THE_LOG, "tool", "check_started", "baseline_started", "iterat
 
 
 class SessionRun:
-    def __init__(self, records: Records, run: Run, payload: Json) -> None:
-        self.records, self.run, self.payload = records, run, payload
-        self.memory = Memory(records.folder(run.id))
+    def __init__(self, handle: RunHandle, payload: Json) -> None:
+        self.handle = handle
+        self.payload = payload
+        self.memory = Memory(handle.folder)
+
+    @property
+    def run(self) -> Run:
+        return self.handle.run
 
     def place(self) -> Place:
         """The working tree being changed: the agent may have entered a worktree."""
         here = locate(Path(self.payload.get("cwd") or self.run.tree))
-        if here.common_dir and here.common_dir == self.records.place.common_dir:
+        if here.common_dir and here.common_dir == self.handle.records.place.common_dir:
             return here
         return locate(Path(self.run.tree if os.path.isdir(self.run.tree) else self.run.root))
 
     def catch_up(self) -> None:
         """Update the run with what this hook knows: the tree, the host's process, an answer."""
-        tree, holder = str(self.place().root), self.run.holder
+        tree = str(self.place().root)
+        holder = self.handle.holder
         if not holder.pid and os.environ.get("CLAUDE_PID"):  # The run began in the sandbox.
             from go_loop.runs.lookup import session_holder
 
             holder = session_holder(holder.name)
-        if self.run.waits_for_person or (tree, holder) != (self.run.tree, self.run.holder):
-            with edit(self.records, self.run.id) as run:
-                if run.holder == self.run.holder:
-                    run.tree, run.holder, run.waits_for_person = tree, holder, False
-                    self.run = run
+        if self.run.waits_for_person or tree != self.run.tree or holder != self.handle.holder:
+            with self.handle.edit() as run:
+                if run.holder == self.handle.holder:
+                    run.tree = tree
+                    run.waits_for_person = False
+                    run.holder = self.handle.holder = holder
 
     def watched(self) -> dict[str, str]:
         """The files whose change a tool call's hook must look into, each with its role."""
-        files, place = {str(self.records.place.state_file): "state"}, self.place()
-        if self.run.plan.has_stories and place.git_dir:
-            files[moved(self.run, self.run.plan.path, str(place.root))] = "prd"
+        files = {str(self.handle.records.place.state_file): "state"}
+        place = self.place()
+        plan = kind_of(self.run).watched_plan(self.run)
+        if plan and place.git_dir:
+            files[moved(self.run, plan, str(place.root))] = "prd"
             # One of these files changes with every commit, however git stores its refs.
             for name in ("logs/HEAD", "COMMIT_EDITMSG", "reftable/tables.list"):
                 files[str(place.git_dir / name)] = "head"
@@ -73,7 +83,7 @@ class SessionRun:
         """
         now = time.time()
         self.memory.keep(
-            session=self.run.holder.name,
+            session=self.handle.holder.name,
             turn=self.payload.get("prompt_id"),
             cwd=self.payload.get("cwd"),
             used_tools=used_tools,
@@ -100,7 +110,7 @@ class SessionRun:
         if status := self._typed_ending():
             from go_loop.runs.lifecycle.controls import halt
 
-            self.run = halt(self.records, self.run, status)
+            halt(self.handle, status)
         elif self._was_broken_off():
             self.end("paused", "you interrupted it")
         return not self.run.running
@@ -110,21 +120,22 @@ class SessionRun:
 
         None if either turn is unknown.
         """
-        turn, this_turn = self.memory.known.get("turn"), self.payload.get("prompt_id")
+        turn = self.memory.known.get("turn")
+        this_turn = self.payload.get("prompt_id")
         return bool(turn != this_turn) if turn and this_turn else None
 
     def end(self, status: RunStatus, reason: str) -> None:
-        end_run(self.records, self.run, status, reason)
-        self.run = self._finish()
+        self.handle.end(status, reason)
+        self._finish()
 
-    def _finish(self) -> Run:
+    def _finish(self) -> None:
         from go_loop.runs.lifecycle.finish import finish
         from go_loop.system.processes import end_tagged
 
-        run = self.records.load(self.run.id)
-        if not run.running and run.holder == self.run.holder:
+        run = self.handle.reload()
+        if not run.running and run.holder == self.handle.holder:
             end_tagged(run.process_mark)  # A hook that was killed may have left its check running.
-        return finish(self.records, run.id)
+        finish(self.handle)
 
     def stopper(self) -> Stop:
         """Esc and a closed terminal reach a hook as a signal."""
@@ -133,22 +144,22 @@ class SessionRun:
         def person_wants_out() -> bool:
             return signalled() or bool(self._typed_ending()) or self._was_broken_off()
 
-        return watcher(self.records, self.run, person_wants_out)
+        return watcher(self.handle, person_wants_out)
 
     def record_why_stopped(self) -> None:
         """Call after the `stopper` has interrupted something."""
-        stored = end_if_due(self.records, self.run)
-        if stored.running and stored.holder == self.run.holder and not self.obey_the_person():
+        stored = self.handle.end_if_due()
+        if self.handle.holds(stored) and not self.obey_the_person():
             self.end("paused", "the checks were interrupted")
 
     def judge_turn(self, step: Step, turn: Turn, stop: Stop) -> None:
-        bench = workbench_for(self.records, self.run, step, stop)
-        judgement = judge(self.records, read_claim(self.records, bench, step, turn))
-        self.run = follow_up(self.records, record(self.records, judgement), judgement, stop)
+        judgement = judge_turn(self.handle, step, turn, stop)
+        follow_up(self.handle, judgement, stop)
 
     def status_if_asked(self) -> list[str]:
         """Answer a waiting /go-status now, once."""
-        asked, before = self.typed().count("go-status"), self.memory.known.get("asked", 0)
+        asked = self.typed().count("go-status")
+        before = self.memory.known.get("asked", 0)
         self.memory.keep(asked=asked)
         return [summary(self.run, time.time())] if asked > before else []
 
@@ -156,17 +167,17 @@ class SessionRun:
         """How the run ended. Call when the turn ends with it."""
         from go_loop.runs.lifecycle.finish import tidy
 
-        place, run = self.records.place, self.records.load(self.run.id)
+        place = self.handle.records.place
+        run = self.handle.reload()
         if not run.running and not self.payload.get("agent_id"):
             if run.ending.tidied and agent_went_on and place.end_notice_file.exists():
-                tidy(self.records, run.id)
+                tidy(self.handle)
             self._finish()
             if was_signalled():  # the host shows nothing of a hook that it has stopped
                 end_notice.leave(run)
             else:
                 take_end_notice(self.payload)
-        self.run = self.records.load(run.id)
-        return summary(self.run, time.time())
+        return summary(self.handle.reload(), time.time())
 
 
 def command_in(text: str) -> str:
@@ -192,7 +203,7 @@ def run_of_session(payload: Json, lines: list[str] | None = None) -> SessionRun 
         records = Records(place, collector([] if lines is None else lines))
         run = _pointed_at(records)
         if run and (run.holder.driver, run.holder.name) == ("session", payload["session_id"]):
-            return SessionRun(records, run, payload)
+            return SessionRun(RunHandle(records, run), payload)
     return None
 
 
@@ -211,7 +222,7 @@ def _pointed_at(records: Records) -> Run | None:
     place = records.place
     run_id = run_id_in(place.state_file) or run_id_in(place.end_notice_file)
     if run_id and records.record(run_id).exists():
-        runs = iter([records.load(run_id)])
+        runs = iter([records.peek(run_id)])
     elif place.state_file.exists():  # too damaged to say whose it is
         runs = (run for run in records.newest_first() if run.running)
     else:

@@ -19,9 +19,11 @@ def _tail(path: object) -> bytes:
 
 
 def _lines_with(data: bytes, needle: bytes) -> bytes:
-    lines, end = [], 0
+    lines = []
+    end = 0
     while (at := data.find(needle, end)) >= 0:
-        start, end = data.rfind(b"\n", 0, at) + 1, data.find(b"\n", at) + 1 or len(data)
+        start = data.rfind(b"\n", 0, at) + 1
+        end = data.find(b"\n", at) + 1 or len(data)
         lines.append(data[start:end])
     return b"".join(lines)
 
@@ -30,7 +32,8 @@ def queued(path: object, since: str) -> list[str]:
     """What the person has typed that waits for the turn to end."""
     waiting: list[tuple[str, str]] = []
     for row in json_lines(_lines_with(_tail(path), b'"queue-operation"')):
-        operation, content = row.get("operation"), str(row.get("content", ""))
+        operation = row.get("operation")
+        content = str(row.get("content", ""))
         if row.get("type") != "queue-operation":
             continue
         if operation == "enqueue":

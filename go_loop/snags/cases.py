@@ -5,17 +5,15 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
-from itertools import takewhile
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
-from go_loop.engine.statuses import DONE, OPEN
 from go_loop.store import codec
 from go_loop.store.files import timestamp, write_atomic
-from go_loop.store.records import Records
+from go_loop.store.place import locate
 from go_loop.store.secrets import secrets_of
 
 MAX_SUMMARY = 4096
@@ -42,8 +40,8 @@ class Advice:
     given_at: str
 
 
-def _file(records: Records, run_id: str, case_id: str, part: str = "case") -> Path:
-    return records.folder(run_id) / "cases" / f"{case_id}.{part}.json"
+def _file(run_folder: Path, case_id: str, part: str = "case") -> Path:
+    return run_folder / "cases" / f"{case_id}.{part}.json"
 
 
 def _create(path: Path, record: object) -> bool:
@@ -85,77 +83,57 @@ def _is_same_snag(case: Case, progress: Progress, commit: str) -> bool:
 
     An agent rewords its reason each time, so sharing half the words is enough.
     """
-    was, now = case.confidential.partition("\nTask: ")[0], _reason(progress)
+    was = case.confidential.partition("\nTask: ")[0]
+    now = _reason(progress)
     old, new = (set(re.findall(r"\w{4,}", text.lower())) - {"reason"} for text in (was, now))
     is_alike = was == now or 2 * len(old & new) >= max(1, min(len(old), len(new)))
     is_still_stuck = case.kind == "stuck" and case.commit == commit
     return case.kind == progress.snag.kind and (is_alike or is_still_stuck)
 
 
-def open_case(records: Records, run: Run, step: Step, commit: str) -> tuple[Case, bool]:
+def open_case(run_folder: Path, run: Run, step: Step, commit: str) -> tuple[Case, bool]:
     """The case for this snag, and whether it is new. A snag after advice is a new one."""
     progress = run.steps[step.id]
-    for case in cases_of(records, run):
+    for case in cases_of(run_folder):
         is_open = case.id in progress.snag.cases and case.id not in progress.snag.advice
         if is_open and _is_same_snag(case, progress, commit):
             return case, False
     identity = repr((run.id, step.id, commit, progress.snag.kind, len(progress.snag.cases)))
     case_id = sha256(identity.encode()).hexdigest()[:10]
-    project = (records.place.common_dir or Path(run.root, ".git")).parent.name
-    story = secrets_of(run, records.folder(run.id)).mask(step.id)
+    git_folder = locate(Path(run.root)).common_dir or Path(run.root, ".git")
+    project = git_folder.parent.name
+    story = secrets_of(run, run_folder).mask(step.id)
     where = f"story {story[:100]}" if run.plan.has_stories else "the run"
     public = f"{project}: {where} is {progress.snag.kind} (case {case_id})"
     summary = _confidential(run, step)
     case = Case(
         case_id, run.id, step.id, commit, progress.snag.kind, project, timestamp(), public, summary
     )
-    is_new = _create(_file(records, run.id, case_id), case)
-    if case_id not in progress.snag.cases:
-        progress.snag.cases.append(case_id)
-    return codec.decode(Case, _file(records, run.id, case_id)), is_new
+    is_new = _create(_file(run_folder, case_id), case)
+    return codec.decode(Case, _file(run_folder, case_id)), is_new
 
 
-def cases_of(records: Records, run: Run) -> list[Case]:
+def cases_of(run_folder: Path) -> list[Case]:
     """A damaged case must not hide the others; `doctor` names it."""
     cases = []
-    for file in (records.folder(run.id) / "cases").glob("*.case.json"):
+    for file in (run_folder / "cases").glob("*.case.json"):
         with suppress(Refusal):
             cases.append(codec.decode(Case, file))
     return sorted(cases, key=lambda case: case.opened_at)
 
 
-def advice_on(records: Records, run_id: str, case_id: str) -> Advice | None:
-    path = _file(records, run_id, case_id, "advice")
+def advice_on(run_folder: Path, case_id: str) -> Advice | None:
+    path = _file(run_folder, case_id, "advice")
     return codec.decode(Advice, path) if path.exists() else None
 
 
-def status_of(records: Records, run: Run, case: Case) -> str:
-    if case.step_id not in run.steps or run.steps[case.step_id].status not in OPEN:
-        return "expired"
-    if not run.running and _passed_in_a_later_run(records, run, run.step(case.step_id)):
-        return "expired"
-    return "advised" if advice_on(records, run.id, case.id) else "open"
-
-
-def _passed_in_a_later_run(records: Records, run: Run, step: Step) -> bool:
-    later = takewhile(lambda other: other.updated_at > run.started_at, records.newest_first())
-    return any(
-        (done.id, done.title) == (step.id, step.title)
-        for other in later
-        if other.plan.path == run.plan.path and other.started_at > run.started_at
-        for done in other.having(*DONE)
-    )
-
-
-def give_advice(records: Records, run: Run, case: Case, text: str, source: str) -> None:
+def give_advice(run_folder: Path, case: Case, text: str, source: str) -> None:
     text = text.strip()
     if not text:
         raise Refusal("The advice is empty. Write what the agent should try.")
     if len(text) > MAX_ADVICE:
         raise Refusal(f"The advice has {len(text):,} characters. Shorten it to {MAX_ADVICE:,}.")
-    if status_of(records, run, case) == "expired":
-        raise Refusal(f"Case {case.id} has expired: its step passed or was dropped.")
-    if not _create(_file(records, run.id, case.id, "advice"), Advice(text, source, timestamp())):
+    if not _create(_file(run_folder, case.id, "advice"), Advice(text, source, timestamp())):
         raise Refusal(
             f"Case {case.id} is answered. See the advice with `go-loop snag show {case.id}`."
         )

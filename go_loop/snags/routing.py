@@ -47,7 +47,8 @@ R = TypeVar("R", bound=Route)
 
 def _routes(kind: type[R], name: str) -> list[R]:
     tables: Any = read_toml(user_config()).get(name, []) if user_config().is_file() else []
-    where, routes = f"{user_config()}: [[{name}]]", []
+    where = f"{user_config()}: [[{name}]]"
+    routes = []
     for table in tables if isinstance(tables, list) else [tables]:
         routes.append(from_table(kind, table, where))
         refuse_unknown(map(str, routes[-1].kinds), KINDS, "kind", where)
@@ -55,7 +56,8 @@ def _routes(kind: type[R], name: str) -> list[R]:
 
 
 def read_routes() -> tuple[list[Advisor], list[Webhook]]:
-    advisors, webhooks = _routes(Advisor, "advisor"), _routes(Webhook, "webhook")
+    advisors = _routes(Advisor, "advisor")
+    webhooks = _routes(Webhook, "webhook")
     if not all(advisor.command.strip() for advisor in advisors):
         raise Refusal(f"{user_config()}: each [[advisor]] needs a command.")
     for webhook in webhooks:

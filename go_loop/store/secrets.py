@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from go_loop.engine.masking import Fingerprint, Secrets, fingerprint
+from go_loop.engine.paths import tree_of
 from go_loop.engine.run import Run
 from go_loop.store import secret_values
 from go_loop.store.files import append_line, json_lines
@@ -26,8 +27,8 @@ def values_around(*trees: str) -> set[str]:
 def secrets_of(run: Run, folder: Path, around: set[str] | None = None) -> Secrets:
     """`folder` is the run's own. Give `around` to search the trees only once for many runs."""
     if around is None:
-        worktrees = [run.steps[step.id].worktree.path for step in run.having("active")]
-        around = values_around(run.home, run.root, run.tree, *filter(None, worktrees))
+        at_work = [tree_of(run, step) for step in run.having("active")]
+        around = values_around(run.home, run.root, run.tree, *at_work)
     values = around | secret_values.in_commands(_commands(run))
     at_hand = {fingerprint(value, run.id) for value in values}
     return Secrets(frozenset(values), frozenset(_remembered(folder) - at_hand), run.id)

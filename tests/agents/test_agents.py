@@ -3,7 +3,6 @@ import subprocess
 import pytest
 
 from go_loop.agents import roster
-from go_loop.runs.transaction import edit
 from go_loop.session.agent_command import agent_arguments
 from tests.support import project
 from tests.support.project import PRD, agent, do, flags, turns
@@ -25,7 +24,8 @@ def row(box):
 
 def tick(box):
     result = box.cli("agent", "tick")
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0
+    assert result.stderr == ""
 
 
 def test_an_uncommitted_prd_is_done_in_a_worktree_from_the_timers_bare_environment(box):
@@ -37,7 +37,9 @@ def test_an_uncommitted_prd_is_done_in_a_worktree_from_the_timers_bare_environme
     command = box.sh("crontab -l").split(maxsplit=5)[5]
     for _ in range(3):
         subprocess.run(["/bin/sh", "-c", command], env={"HOME": str(box.home)}, cwd="/", check=True)
-    assert (row(box)["status"], row(box)["ticks"], flags(box)) == ("complete", 2, [False, False])
+    assert row(box)["status"] == "complete"
+    assert row(box)["ticks"] == 2
+    assert flags(box) == [False, False]
     assert row(box)["tree"] in box.cli("agent", "show", "night").stdout
     assert box.cli("agent", "stop", "night").returncode == 0
     assert "f2.txt" in box.sh("git ls-tree go-loop/night")
@@ -52,26 +54,27 @@ def test_the_ceiling_is_hard_and_pause_holds_ticks_back(box):
     assert not (box.home / "crontab").exists()
     box.cli("agent", "pause")
     tick(box)
-    assert (row(box)["status"], turns(box)) == ("paused", [])
+    assert row(box)["status"] == "paused"
+    assert turns(box) == []
     box.cli("agent", "resume")
     for _ in range(3):
         tick(box)
-    assert (row(box)["name"], row(box)["status"], len(turns(box))) == (
-        "default",
-        "out_of_budget",
-        2,
-    )
+    assert row(box)["name"] == "default"
+    assert row(box)["status"] == "out_of_budget"
+    assert len(turns(box)) == 2
     assert "--max-ticks" in box.cli("agent", "resume").stderr
     box.cli("agent", "resume", "--max-ticks", "3")
     tick(box)
-    assert (row(box)["status"], row(box)["ticks"]) == ("out_of_budget", 3)
+    assert row(box)["status"] == "out_of_budget"
+    assert row(box)["ticks"] == 3
 
 
 def test_an_agent_waits_for_its_cadence(box):
     box.cli("agent", "start", "chores", *agent(box, ":"))
     tick(box)
     tick(box)
-    assert (len(turns(box)), row(box)["status"]) == (1, "scheduled")
+    assert len(turns(box)) == 1
+    assert row(box)["status"] == "scheduled"
     assert "default scheduled 1/20" in box.cli("statusline").stdout
 
 
@@ -79,15 +82,20 @@ def test_an_overlapping_tick_does_nothing_a_crash_leaves_no_lock_and_stop_ends_a
     box.commit()
     start(box, HANG, "chores", "--in-place")
     assert "go-loop agent stop default" in session.go("x --completion-promise X").shown
-    first, pid = box.spawn("agent", "tick"), box.pid_in("pid")
+    first = box.spawn("agent", "tick")
+    pid = box.pid_in("pid")
     tick(box)
-    assert (len(turns(box)), row(box)["status"]) == (1, "running")
+    assert len(turns(box)) == 1
+    assert row(box)["status"] == "running"
     first.kill()
     wait_for(lambda: not is_running(pid) and row(box)["status"] == "scheduled")
     (box.home / "pid").unlink()
-    second, pid = box.spawn("agent", "tick"), box.pid_in("pid")
+    second = box.spawn("agent", "tick")
+    pid = box.pid_in("pid")
     box.cli("agent", "stop")
-    assert (is_running(pid), second.wait(30), box.json("agent", "list")) == (False, 0, [])
+    assert not is_running(pid)
+    assert second.wait(30) == 0
+    assert box.json("agent", "list") == []
     outcomes = [each.get("outcome") for each in box.json("agent", "logs") if "outcome" in each]
     assert outcomes == ["cut short", "cut short"]
 
@@ -100,7 +108,8 @@ def test_advice_is_taken_up_at_the_next_tick(box):
     start(box, script, PRD)
     tick(box)
     tick(box)
-    assert (row(box)["status"], len(turns(box))) == ("blocked", 1)
+    assert row(box)["status"] == "blocked"
+    assert len(turns(box)) == 1
     box.cli("snag", "advise", row(box)["open_cases"][0], stdin="Like so", cwd=box.home)
     tick(box)
     assert row(box)["status"] == "complete"
@@ -135,8 +144,10 @@ def test_a_workspace_serves_run_and_go_too(box, session):
 def test_a_refused_start_leaves_nothing(box, words, says):
     box.commit()
     result = box.cli("agent", "start", *words)
-    assert (result.returncode, says in result.stderr) == (1, True)
-    assert (box.json("agent", "list"), box.sh("git branch")) == ([], "* main")
+    assert result.returncode == 1
+    assert says in result.stderr
+    assert box.json("agent", "list") == []
+    assert box.sh("git branch") == "* main"
 
 
 def test_a_damaged_agent_hides_no_other_and_can_be_removed(box):
@@ -154,7 +165,7 @@ def test_a_goals_rounds_bound_the_ticks_and_advice_buys_no_time(box):
     assert "at most 2 times" in start(box, 'echo "<blocked>how?</blocked>"', "goal.toml")
     tick(box)
     agent = roster.load("default")
-    with edit(agent.records, agent.run_id) as run:
+    with agent.handle().edit() as run:
         run.budget.spent.seconds = 3
     assert "agent resume" in box.cli("snag", "advise", row(box)["open_cases"][0], stdin="So").stdout
     tick(box)
@@ -165,7 +176,8 @@ def test_a_stop_during_setup_stands(box):
     box.commit()
     setup = f"sh {project.CLI} agent list >~/list; sh {project.CLI} agent stop"
     assert "was stopped" in box.cli("agent", "start", "chores", "--setup", setup).stderr
-    assert ("starting" in (box.home / "list").read_text(), box.json("agent", "list")) == (True, [])
+    assert "starting" in (box.home / "list").read_text()
+    assert box.json("agent", "list") == []
 
 
 def test_any_slug_is_a_name(box):
@@ -180,16 +192,15 @@ def test_work_that_is_not_committed_is_pointed_out_and_not_offered_for_removal(b
     assert "Commit what you finish" in project.prompts(box)[0]
     assert "uncommitted: draft.md" in box.cli("agent", "show").stdout
     stopped = box.cli("agent", "stop").stdout
-    assert ("draft.md" in stopped, "worktree remove" in stopped) == (True, False)
+    assert "draft.md" in stopped
+    assert "worktree remove" not in stopped
 
 
 def test_an_agent_cannot_raise_its_own_ceiling(box):
     start(box, f"sh {project.CLI} agent resume --max-ticks 50 2>~/refused; :", "chores")
     tick(box)
-    assert ("Only the person" in (box.home / "refused").read_text(), row(box)["max_ticks"]) == (
-        True,
-        20,
-    )
+    assert "Only the person" in (box.home / "refused").read_text()
+    assert row(box)["max_ticks"] == 20
 
 
 @pytest.mark.long

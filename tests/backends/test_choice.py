@@ -11,7 +11,7 @@ from go_loop.backends.registry import BACKENDS, backend_for, reviewer_for
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Holder
 from go_loop.engine.settings import Settings
-from go_loop.headless.launch import launch
+from go_loop.headless.launch import launch, relaunch
 from go_loop.options.config import configured
 from go_loop.options.flags import AGENT
 from go_loop.options.request import from_text, from_values
@@ -21,7 +21,9 @@ from go_loop.store.records import Records
 
 def start(box, earlier=None, **options):
     request = from_values("polish", {"completion_promise": "DONE", **options}, box.project)
-    return launch(Records(locate(box.project)), request, Holder("headless"), earlier)
+    if earlier:
+        return relaunch(earlier, request, Holder("headless"))
+    return launch(Records(locate(box.project)), request, Holder("headless"))
 
 
 def test_each_backend_can_be_named():

@@ -5,6 +5,7 @@ import pytest
 
 from go_loop.cleaning import clean, plan_cleaning
 from go_loop.engine.run import Backup, Holder
+from go_loop.runs.handle import RunHandle
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 from tests.support.project import commit
@@ -20,12 +21,21 @@ def records(box):
     return Records(locate(box.project))
 
 
+def save(records, run):
+    records.record(run.id).unlink(missing_ok=True)
+    assert RunHandle(records, run).take_over()
+
+
 def stored(records, name, status, path="plan.json"):
-    run, root = run_of(ids=["1"]), str(records.place.root)
-    run.id, run.status, run.started_at, run.plan.path = name, status, time.time(), f"{root}/{path}"
+    run = run_of(ids=["1"])
+    root = str(records.place.root)
+    run.id = name
+    run.status = status
+    run.started_at = time.time()
+    run.plan.path = f"{root}/{path}"
     run.root = run.home = run.tree = root
     run.steps["1"].status = "passed" if status == "complete" else "active"
-    records.save(run)
+    save(records, run)
     return run
 
 
@@ -51,10 +61,11 @@ def test_it_shows_its_plan_first_and_leaves_what_a_resume_needs(box, records):
 
 
 def test_a_backup_stays_until_its_bytes_are_somewhere_else(box, records):
-    run, folder = stored(records, "old", "complete"), records.folder("old") / "backups/1"
+    run = stored(records, "old", "complete")
+    folder = records.folder("old") / "backups/1"
     box.write(folder / "src/mine.py", "my work")
     run.uncommitted.backups = [Backup(str(folder), "")]
-    records.save(run)
+    save(records, run)
     stored(records, "newest", "complete")
     assert "the only copy of src/mine.py" in reasons(records)["old"]
     box.write("src/mine.py", "my work")
@@ -83,10 +94,13 @@ def test_a_plan_that_the_first_release_copied_stays(box, records):
 def test_a_stopped_agents_worktree_goes_only_if_all_of_it_has_landed(
     box, records, work, kept_because
 ):
-    tree, run = box.home / "night", stored(records, "old", "cancelled")
+    tree = box.home / "night"
+    run = stored(records, "old", "cancelled")
     box.sh(f"git worktree add -qb go-loop/night {tree}")
-    run.root, run.tree, run.holder = str(tree), str(tree), Holder("agent", "night")
-    records.save(run)
+    run.root = str(tree)
+    run.tree = str(tree)
+    run.holder = Holder("agent", "night")
+    save(records, run)
     agreed = plan_cleaning(records, LATER)
     box.sh(work, cwd=tree)  # While the person is still reading the plan.
     assert reasons(records)["night"] == kept_because

@@ -37,7 +37,9 @@ def run_with_three_waiting(box, script, check=":"):
 def test_stories_that_wait_together_are_checked_once(box):
     assert run_with_three_waiting(box, do("$n")).returncode == 0
     assert len((box.home / "checked").read_text().splitlines()) < 1 + 4
-    assert (flags(box), box.sh("git status -s"), box.sh("git branch")) == ([True] * 4, "", "* main")
+    assert flags(box) == [True] * 4
+    assert box.sh("git status -s") == ""
+    assert box.sh("git branch") == "* main"
     assert box.cli("verify", PRD).returncode == 0
 
 
@@ -62,7 +64,8 @@ def test_settling_a_conflict_with_ours_is_sent_back(box):
     first = f"[ $n = 1 ] || {once_landed(box, 1)} echo story $n >>notes"
     ours = when_told("files conflict", "git checkout --ours notes", first)
     script = together(2) + when_told("undoes", "echo story 1 >>notes", ours + ":") + do("$n")
-    assert (run(box, script).returncode, sorted(turns(box))) == (0, list("1222"))
+    assert run(box, script).returncode == 0
+    assert sorted(turns(box)) == list("1222")
     assert box.read("notes") == "base\nstory 2\nstory 1\n"
 
 
@@ -75,7 +78,9 @@ def test_checks_that_need_a_setup_stop_the_run_before_any_turn(box):
     result = run(
         box, f"ls secret && exit; echo $GO_LOOP_WORKER >>~/numbers; {together(2)} {do('$n')}"
     )
-    assert (result.returncode, turns(box), "--setup 'uv sync'" in result.stderr) == (1, [], True)
+    assert result.returncode == 1
+    assert turns(box) == []
+    assert "--setup 'uv sync'" in result.stderr
     assert box.cli("resume", "--setup", "touch deps").returncode == 0
     assert sorted((box.home / "numbers").read_text().split()) == ["1", "2"]
 
@@ -88,7 +93,8 @@ def test_a_check_that_fails_only_beside_other_workers_is_reported_as_that(box):
         box,
         f"if [ $n = 2 ]; then {holds_port}; else {wait_until('[ -e ~/port ]')} fi; {do('$n')}; :",
     )
-    assert (result.returncode, sorted(turns(box))) == (0, list("112"))
+    assert result.returncode == 0
+    assert sorted(turns(box)) == list("112")
     assert "pass alone and fail beside other workers" in result.stdout
 
 
@@ -102,7 +108,8 @@ def test_an_uncommitted_plan_stays_out_of_the_history(box, driver):
         box.cli("agent", "start", "night", PRD, "--no-timer", *agent(box))
         box.cli("agent", "tick")
         box.sh("git merge go-loop/night")
-    assert (box.read("f1.txt"), box.sh(f"git log --all --oneline -- {PRD}")) == ("ok\n", "")
+    assert box.read("f1.txt") == "ok\n"
+    assert box.sh(f"git log --all --oneline -- {PRD}") == ""
 
 
 def test_a_commit_with_no_claim_is_not_held_to_tests_that_landed_meanwhile(box):
@@ -111,7 +118,8 @@ def test_a_commit_with_no_claim_is_not_held_to_tests_that_landed_meanwhile(box):
     passed = wait_until(f'grep -q PASSED "{box.project}/{project.LOG}"')
     second = when_told("Not done yet", do(2), f"{passed} touch half; {project.commit('half')}")
     run(box, f"{together(2)} if [ $n = 1 ]; then {first}; else {second} fi")
-    assert (flags(box), "2 FAILED" in project.logged(box)) == ([True, True], False)
+    assert flags(box) == [True, True]
+    assert "2 FAILED" not in project.logged(box)
 
 
 def test_what_was_merged_in_proves_nothing_and_is_not_the_storys_work(box):

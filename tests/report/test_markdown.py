@@ -9,6 +9,7 @@ from go_loop.engine.run import Backup
 from go_loop.report.account import account_of
 from go_loop.report.markdown import markdown
 from go_loop.report.page import run_page
+from go_loop.runs.handle import RunHandle
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 from tests.support import project
@@ -61,7 +62,7 @@ def test_500_wordy_stories_fit_a_pull_request_and_the_doubtful_one_is_kept(box):
     assert "### Story 500: " in text
     assert "lost in a rebase (git no longer has this commit)" in text
     assert text.endswith(" more.")
-    assert run_page(Records(locate(box.project)), run, 100).count('class="story"') == 500
+    assert run_page(RunHandle(Records(locate(box.project)), run), 100).count('class="story"') == 500
 
 
 def test_no_title_becomes_markup_a_mention_or_a_link_to_an_issue(box):

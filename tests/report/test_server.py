@@ -5,6 +5,7 @@ import pytest
 
 from go_loop.engine.errors import Refusal
 from go_loop.report.server import Server
+from go_loop.runs.handle import RunHandle
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 from tests.support.runs import run_of
@@ -14,7 +15,7 @@ from tests.support.runs import run_of
 def server(box):
     records, run = Records(locate(box.project)), run_of()
     run.status = "paused"
-    records.save(run)
+    RunHandle(records, run).take_over()
     with Server(records) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -51,7 +52,7 @@ def test_only_the_printed_address_opens_a_page(server, path, how, status):
 def test_a_page_is_sent_again_only_once_the_run_has_changed(server):
     unchanged = {"If-None-Match": ask(server, "/TOKEN/r1")[1]}
     assert ask(server, "/TOKEN/r1", **unchanged)[0] == 304
-    server.records.remark("r1", "News.")
+    RunHandle.load(server.records, "r1").remark("News.")
     assert ask(server, "/TOKEN/r1", **unchanged)[0] == 200
 
 

@@ -14,24 +14,24 @@ from go_loop.gates.project_tests import choose_suite
 from go_loop.git import repository as git
 from go_loop.options.config import configured
 from go_loop.options.request import Request
-from go_loop.plans.formats import is_url, url_refusal
 from go_loop.plans.source import Reading
-from go_loop.runs import lookup
-from go_loop.runs.plan.plan_log import name_files_as_git_does, reopen_lost_stories, with_log
+from go_loop.runs.kinds import kind_of, story_in
+from go_loop.runs.plan.plan_log import reopen_lost_stories, with_log
+from go_loop.runs.sites import worker_trees_of
 from go_loop.snags.routing import read_routes
 from go_loop.store.files import dated_name
-from go_loop.store.records import Records
+from go_loop.store.place import Place
 from go_loop.workspaces.places import check_name
 
 
 def draft(
-    records: Records, request: Request, holder: Holder, trust_log: bool = False
+    place: Place, request: Request, holder: Holder, trust_log: bool = False
 ) -> tuple[Run, list[str]]:
     """The run, and remarks on it.
 
     A flag overrides the goal, which overrides the config, which overrides the presets.
     """
-    place, now = records.place, time.time()
+    now = time.time()
     if not request.kind:
         raise Refusal("Say what to work on: a task, a PRD or a goal file. See /go-help or --help.")
     target = with_log(request.read(), place)
@@ -50,8 +50,10 @@ def draft(
         steps=_steps(target),
         started_at=now,
     )
-    name_files_as_git_does(run)
-    remarks += request.remarks + ([] if trust_log else reopen_lost_stories(run))
+    kind_of(run).settle_paths(run)
+    remarks += request.remarks
+    if not trust_log:
+        remarks += reopen_lost_stories(run)
     if "max_iterations" not in chosen:
         run.settings.max_iterations = max(run.settings.max_iterations, 2 * len(run.having(*OPEN)))
     remarks += fit(run, request)
@@ -70,17 +72,15 @@ def _steps(target: Reading) -> dict[str, Progress]:
 def fit(run: Run, request: Request) -> list[str]:
     """Refuse settings that do not suit the plan, and drop those that the driver cannot honour."""
     settings = run.settings
-    if run.holder.driver != "headless" or not run.plan.has_stories:
-        settings.jobs = 1
-    _refuse_misfits(run, request)
+    kind_of(run).fit_settings(run, request)
+    _refuse_misfits(run)
     _refuse_other_unit(run, request.unit)
     check_reviewer(settings)
     if run.holder.driver != "session":
         check_backends(settings)
         return []
-    for step in run.having(*OPEN):
-        if tree := run.steps[step.id].worktree.path:
-            raise Refusal(f"{tree} has work that has not landed. Go on with `go-loop resume`.")
+    for site in worker_trees_of(run, run.having(*OPEN)):
+        raise Refusal(f"{site.tree} has work that has not landed. Go on with `go-loop resume`.")
     return ["max_usd is not enforced inside a session."] if settings.max_usd else []
 
 
@@ -91,21 +91,10 @@ def _refuse_other_unit(run: Run, unit: str) -> None:
         raise Refusal(f"This run's unit is {run.plan.unit}. For another, start a new run.")
 
 
-def _lacks_an_end(task: str) -> Refusal:
-    if is_url(task):
-        return url_refusal(task)
-    as_file = " If it is a PRD, give its path with --prd." if "/" in task else ""
-    return Refusal(f"A task needs a way to end. Add --completion-promise DONE.{as_file}")
-
-
-def _refuse_misfits(run: Run, request: Request) -> None:
-    plan, settings = run.plan, run.settings
-    if plan.needs_promise and not settings.completion_promise and run.holder.driver != "agent":
-        raise _lacks_an_end(request.target.strip())
+def _refuse_misfits(run: Run) -> None:
+    settings = run.settings
     if "promise>" in settings.completion_promise:
         raise Refusal("Give --completion-promise the text alone, without the tag around it.")
-    if not plan.has_stories and (flags := {"story", "jobs", "independent"} & set(request.named)):
-        raise Refusal(f"--{flags.pop()} applies only to a PRD.")
     if settings.jobs > 1 and not git.head(Path(run.root)):
         raise Refusal("--jobs needs a commit to branch from. Make a first commit.")
     if settings.tests and settings.no_tests:
@@ -115,7 +104,7 @@ def _refuse_misfits(run: Run, request: Request) -> None:
     if settings.workspace:
         check_name(settings.workspace)
     if settings.story:
-        story = lookup.story_in(run, settings.story)
+        story = story_in(run, settings.story)
         settings.story = story.id
         if unmet := [need for need in story.needs if run.steps[need].status in OPEN]:
             raise Refusal(f"Story {story.id} needs {', '.join(unmet)} to be done first.")

@@ -16,18 +16,19 @@ from go_loop.options.request import Request
 from go_loop.runs.lifecycle.draft import draft
 from go_loop.store.home import home
 from go_loop.store.place import locate
-from go_loop.store.records import Records
 
 _WORDS = {"inherited": "done", "pending": "pending", "skipped": "skipped"}
 
 
 def of(request: Request, trust_log: bool = False) -> Run:
-    return draft(Records(locate(request.folder)), request, Holder("headless"), trust_log)[0]
+    run, _ = draft(locate(request.folder), request, Holder("headless"), trust_log)
+    return run
 
 
 def reading(run: Run) -> dict[str, Any]:
     """How the file was read."""
-    plan, ids = run.plan, [step.id for step in ready(run)]
+    plan = run.plan
+    ids = [step.id for step in ready(run)]
     return {
         "mode": plan.mode,
         "name": plan.name,

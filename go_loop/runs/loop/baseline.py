@@ -11,9 +11,8 @@ from go_loop.engine.run import Run
 from go_loop.engine.text import some
 from go_loop.gates.project_tests import TestRun
 from go_loop.gates.workbench import Workbench
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.requirements import has_project, missing_tool
-from go_loop.runs.transaction import edit_as_holder
-from go_loop.store.records import Records
 from go_loop.system.stopping import Stop
 from go_loop.testing.baseline import Baseline, save_baseline
 from go_loop.testing.verdict import CUT_SHORT
@@ -29,29 +28,33 @@ _MISSING_TOOL = re.compile(
 )
 
 
-def take_baseline(records: Records, run: Run, tree: Path, stop: Stop) -> Run:
-    records.announce(run.id, events.baseline_started())
-    bench = _quiet_bench(records, run, tree, stop)
-    tests, produced = bench.tests, bench.produced()
+def take_baseline(handle: RunHandle, tree: Path, stop: Stop) -> None:
+    run = handle.run
+    handle.announce(events.baseline_started())
+    bench = _quiet_bench(handle, tree, stop)
+    tests = bench.tests
+    produced = bench.produced()
     is_fresh_worktree = str(tree) not in (run.home, run.tree) or run.root != run.home
     if is_fresh_worktree and _failures(tests):
-        _refuse_if_better_at_home(_quiet_bench(records, run, Path(run.home), stop), tests)
+        _refuse_if_better_at_home(_quiet_bench(handle, Path(run.home), stop), tests)
     _refuse_missing_tools(run, tests)
-    save_baseline(records.baseline(run.id), tests.baseline or Baseline())
-    with edit_as_holder(records, run) as stored:
-        stored.suite, stored.uncommitted.produced = tests.suite, produced
+    save_baseline(handle.baseline, tests.baseline or Baseline())
+    with handle.edit_as_holder() as stored:
+        stored.suite = tests.suite
+        stored.uncommitted.produced = produced
         stored.events.append(events.notice("baseline", _in_words(run, tests)))
-    return stored
 
 
-def _quiet_bench(records: Records, run: Run, tree: Path, stop: Stop) -> Workbench:
+def _quiet_bench(handle: RunHandle, tree: Path, stop: Stop) -> Workbench:
+    run = handle.run
+
     def announce(event: Event) -> None:
         # The single checks are not shown, since one line on the baseline follows.
         if event["kind"] == "check_started":
-            records.announce(run.id, event)
+            handle.announce(event)
 
     env = FIRST_WORKER if run.settings.jobs > 1 else {}
-    return Workbench(run, tree, records.folder(run.id) / "checks", stop, None, announce, env)
+    return Workbench(run, tree, handle.folder / "checks", stop, None, announce, env)
 
 
 def _failures(tests: TestRun) -> set[object]:

@@ -11,7 +11,7 @@ from go_loop.engine.events import Event
 from go_loop.engine.order import remaining
 from go_loop.engine.paths import bookkeeping, tree_of
 from go_loop.engine.plan import Step
-from go_loop.engine.run import Run, Usage
+from go_loop.engine.run import Usage
 from go_loop.engine.statuses import OPEN, SETTLED
 from go_loop.engine.turn import Turn
 from go_loop.engine.verdict import Verdict, missing, passes
@@ -20,9 +20,8 @@ from go_loop.gates.registry import ask_gates
 from go_loop.gates.workbench import Workbench
 from go_loop.git.private_files import exposures
 from go_loop.git.snapshot import fingerprint
-from go_loop.runs.plan.commits import commits_for, is_claimed
-from go_loop.runs.transaction import edit, edit_as_holder
-from go_loop.store.records import Records
+from go_loop.runs.handle import RunHandle
+from go_loop.runs.kinds import kind_of
 from go_loop.system.stopping import Stop
 
 if TYPE_CHECKING:
@@ -36,64 +35,65 @@ class Judgement(NamedTuple):
     tests: "TestRun | None"
 
 
+def judge_turn(handle: RunHandle, step: Step, turn: Turn, stop: Stop) -> Judgement:
+    """Judge and record a turn whose work needs no merging."""
+    bench = workbench_for(handle, step, stop)
+    judgement = judge(handle, read_claim(handle, bench, step, turn))
+    record(handle, judgement)
+    return judgement
+
+
 def workbench_for(
-    records: Records, run: Run, step: Step | None, stop: Stop, tree: Path | None = None
+    handle: RunHandle, step: Step | None, stop: Stop, tree: Path | None = None
 ) -> Workbench:
     """A workbench in the step's own tree, unless another tree is given."""
 
+    run = handle.peek()
+
     def announce(event: Event) -> None:
-        records.announce(run.id, event | {"step": step.id if step else ""})
+        handle.announce(event | {"step": step.id if step else ""})
 
     tree = tree or Path(tree_of(run, step) if step else run.tree)
     env = run.steps[step.id].worktree.env if step else {}
-    logs = records.folder(run.id) / "checks"
-    return Workbench(run, tree, logs, stop, records.baseline(run.id), announce, env)
+    logs = handle.folder / "checks"
+    return Workbench(run, tree, logs, stop, handle.baseline, announce, env)
 
 
 def read_claim(
-    records: Records, bench: Workbench, step: Step, turn: Turn, objections: Sequence[str] = ()
+    handle: RunHandle, bench: Workbench, step: Step, turn: Turn, objections: Sequence[str] = ()
 ) -> Claim:
     """Gather what the turn left behind. The driver may add `objections` of its own."""
     run = bench.run
-    claim = Claim(
-        run, step, run.steps[step.id], bench, turn, finishes_plan=len(remaining(run)) == 1
-    )
-    if not run.plan.has_stories:
-        promised = turn.promised(run.settings.completion_promise) and not turn.said("blocked")
-        return claim._replace(claimed=bool(run.plan.criteria) or promised)
-    from go_loop.runs.plan.plan_file import inspect
-
-    marked, breaches = inspect(records, run, str(bench.tree))
-    commits, undone = commits_for(run, step, marked, bench.before.head)
-    return claim._replace(
-        claimed=is_claimed(step, turn, marked, commits[step.id]),
-        commits_by_story=commits,
-        marked=marked,
-        undone=undone,
-        objections=[*objections, *breaches],
-    )
+    is_last = len(remaining(run)) == 1
+    claim = Claim(run, step, run.steps[step.id], bench, turn, finishes_plan=is_last)
+    return kind_of(run).read_claim(handle, claim, objections)
 
 
-def judge(records: Records, claim: Claim) -> Judgement:
+def judge(handle: RunHandle, claim: Claim) -> Judgement:
     """Put the claim to the gates. This changes nothing in the run but what it has spent."""
     try:
         verdicts = [ask_gates(claim)]
-        if passed := passes(claim.run, claim.turn, verdicts[0]):
+        passed = passes(claim.run, claim.turn, verdicts[0])
+        if passed:
             verdicts += _further_stories(claim)
     finally:
-        _pay_for_reviews(records, claim.run, claim.step, claim.bench.review_costs)
-    return Judgement(claim, verdicts, passed, claim.bench.tests if verdicts[0].checked else None)
+        _pay_for_reviews(handle, claim.step, claim.bench.review_costs)
+    tests = claim.bench.tests if verdicts[0].checked else None
+    return Judgement(claim, verdicts, passed, tests)
 
 
-def _pay_for_reviews(records: Records, run: Run, step: Step, costs: list[Usage]) -> None:
-    for usage in (each for each in costs if each.usd or each.tokens):
-        with edit(records, run.id) as stored:
+def _pay_for_reviews(handle: RunHandle, step: Step, costs: list[Usage]) -> None:
+    for usage in costs:
+        if not usage.usd and not usage.tokens:
+            continue
+        with handle.edit() as stored:
             stored.budget.review_usd += charge(stored, step.id, usage, max(0, usd_left(stored)))
 
 
 def _further_stories(claim: Claim) -> list[Verdict]:
     """The other stories that the agent also did in this turn, and that pass."""
-    run, passed = claim.run, list[Verdict]()
+    run = claim.run
+    passed = list[Verdict]()
     settled = {claim.step.id, *(step.id for step in run.having(*SETTLED))}
     waiting = [step for step in run.having("pending") if step.id in claim.commits_by_story]
     while step := next((each for each in waiting if settled.issuperset(each.needs)), None):
@@ -106,43 +106,43 @@ def _further_stories(claim: Claim) -> list[Verdict]:
     return passed
 
 
-def _with_copies(records: Records, claim: Claim, verdict: Verdict) -> Verdict:
+def _with_copies(handle: RunHandle, claim: Claim, verdict: Verdict) -> Verdict:
     """Telling the agent to commit, delete or undo a file is the same as doing it."""
     if not any(gap.files for gap in missing(claim.run, claim.turn, verdict.result)):
         return verdict
     from go_loop.runs.safekeeping.backups import copy_before_asking
 
-    run = claim.run
     tree = claim.bench.tree
     head = claim.bench.before.head
-    objections = copy_before_asking(records, run, verdict.result.objections, "undo", tree, head)
-    gaps = copy_before_asking(records, run, verdict.result.gaps, "commit", tree, head)
+    objections = copy_before_asking(handle, verdict.result.objections, "undo", tree, head)
+    gaps = copy_before_asking(handle, verdict.result.gaps, "commit", tree, head)
     return verdict._replace(result=verdict.result._replace(objections=objections, gaps=gaps))
 
 
-def record(records: Records, judgement: Judgement) -> Run:
-    claim, tests = judgement.claim, judgement.tests
-    produced, files = claim.bench.produced(), claim.bench.now()
+def record(handle: RunHandle, judgement: Judgement) -> None:
+    claim = judgement.claim
+    tests = judgement.tests
+    produced = claim.bench.produced()
+    files = claim.bench.now()
     by_checks = [path for path, was in produced.items() if was in ("", files.dirty.get(path))]
     digest = fingerprint(claim.bench.tree, files, {*bookkeeping(claim.run), *by_checks})
-    verdicts = [_with_copies(records, claim, verdict) for verdict in judgement.verdicts]
+    verdicts = [_with_copies(handle, claim, verdict) for verdict in judgement.verdicts]
     exposed = exposures(claim.run) if verdicts[0].checked else None
-    with edit_as_holder(records, claim.run) as run:
+    with handle.edit_as_holder() as run:
         if exposed is not None:
             run.private.exposed = exposed
         if claim.step.id not in run.steps or run.steps[claim.step.id].status not in OPEN:
-            return run  # The person skipped or accepted it meanwhile.
+            return  # The person skipped or accepted it meanwhile.
         run.uncommitted.produced |= produced
-        run.suite = tests.suite if tests else run.suite
-        still_open = [v for v in verdicts if run.steps[v.step.id].status in OPEN]
+        if tests:
+            run.suite = tests.suite
+        still_open = [each for each in verdicts if run.steps[each.step.id].status in OPEN]
         decide(run, claim.turn, still_open, digest, time.time())
-    baseline = records.baseline(run.id)
-    if tests and tests.baseline and (judgement.passed or not baseline.exists()):
+    if tests and tests.baseline and (judgement.passed or not handle.baseline.exists()):
         from go_loop.testing.baseline import save_baseline
 
-        save_baseline(baseline, tests.baseline)
+        save_baseline(handle.baseline, tests.baseline)
     if run.settings.workspace:
         from go_loop.workspaces.notes import add_notes
 
         add_notes(run.settings.workspace, Path(run.home), claim.turn.contents("note"))
-    return run

@@ -3,77 +3,74 @@
 import time
 
 from go_loop.engine import events, transitions
-from go_loop.engine.errors import Refusal
-from go_loop.engine.order import ready_without
-from go_loop.engine.run import Run
+from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.text import tagged
 from go_loop.gates.gate import Claim
-from go_loop.gates.registry import objections_to
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.loop.advisor import consult, take_in_advice
-from go_loop.runs.plan.plan_file import source_in
-from go_loop.runs.transaction import edit_as_holder
+from go_loop.runs.sites import site_of
 from go_loop.snags import cases
 from go_loop.snags.routing import send_webhooks
-from go_loop.store.records import Records
 from go_loop.system.notify import notify
 from go_loop.system.stopping import Stop
 
 
-def make_way(records: Records, run: Run, claim: Claim, stop: Stop) -> Run:
+def make_way(handle: RunHandle, claim: Claim, stop: Stop) -> None:
     """Park a story that has used its --max-attempts. If it cannot be parked, work on it goes on."""
-    if not _can_park(records, run, claim):
-        return run
-    with edit_as_holder(records, run) as run:
-        snag, limit = run.steps[claim.step.id].snag, run.settings.max_attempts
-        snag.kind, snag.reason = "stuck", f"it is not done after {limit} attempts (--max-attempts)"
+    if not _can_park(handle, claim):
+        return
+    with handle.edit_as_holder() as run:
+        snag = run.steps[claim.step.id].snag
+        snag.kind = "stuck"
+        snag.reason = f"it is not done after {run.settings.max_attempts} attempts (--max-attempts)"
         run.log(claim.step.id, "BLOCKED", snag.reason)
-    return handle_snag(records, run, claim, stop)
+    handle_snag(handle, claim, stop)
 
 
-def handle_snag(records: Records, run: Run, claim: Claim, stop: Stop) -> Run:
+def handle_snag(handle: RunHandle, claim: Claim, stop: Stop) -> None:
     step = claim.step
-    with edit_as_holder(records, run) as run:
-        case, is_new = cases.open_case(records, run, step, claim.bench.before.head)
-        reason = run.steps[step.id].snag.reason
-        run.events.append(events.snagged(step.id, case.id, case.public, reason))
+    case, is_new = _open_case(handle, claim)
     try:
         if is_new:
-            send_webhooks(case, "opened", records.folder(run.id) / "webhook.log")
-        consult(records, run, case, stop)
+            send_webhooks(case, "opened", handle.folder / "webhook.log")
+        consult(handle, case, stop)
     except Refusal as refusal:
-        records.remark(run.id, f"No advice on case {case.id}: {refusal}", step.id)
-    advised = cases.advice_on(records, run.id, case.id)
-    parks = not advised and _can_park(records, run, claim)
+        handle.remark(f"No advice on case {case.id}: {refusal}", step.id)
+    parks = not cases.advice_on(handle.folder, case.id) and _can_park(handle, claim)
     produced = claim.bench.produced()
-    with edit_as_holder(records, run) as run:
+    with handle.edit_as_holder() as run:
         run.uncommitted.produced |= produced
-        take_in_advice(records, run)
+        take_in_advice(run, handle.folder)
         if step.id not in run.steps or not run.steps[step.id].snag.kind:
-            return run
+            return
         if parks:
-            # Clear its mark, or the next story's commit would include it.
-            if not claim.progress.worktree.path:
-                source_in(run, run.tree).mark([step], done=False)
+            site_of(run, step).make_way()
             transitions.park(run, step, list(claim.commits))
         else:
             transitions.end_on_snag(run, step, time.time())
     if parks:
         notify(case.public)
-    return run
 
 
-def _can_park(records: Records, run: Run, claim: Claim) -> bool:
-    """Whether other work is ready, and would start from a clean tree with passing tests."""
+def _open_case(handle: RunHandle, claim: Claim) -> tuple[cases.Case, bool]:
     step = claim.step
-    if claim.progress.worktree.path:
-        return True  # Its work stays in its own worktree.
-    if not ready_without(run, step):
+    run = handle.peek()
+    if not handle.holds(run):
+        raise Interrupted
+    case, is_new = cases.open_case(handle.folder, run, step, claim.bench.before.head)
+    with handle.edit_as_holder() as run:
+        snag = run.steps[step.id].snag
+        if case.id not in snag.cases:
+            snag.cases.append(case.id)
+        run.events.append(events.snagged(step.id, case.id, case.public, snag.reason))
+    return case, is_new
+
+
+def _can_park(handle: RunHandle, claim: Claim) -> bool:
+    site = site_of(handle.run, claim.step)
+    if not site.frees_other_work():
         return False
-    obstacle = ""
-    if objections_to(claim) or claim.bench.leftovers(claim.progress):
-        obstacle = "the tree is not clean"
-    elif (tests := claim.bench.tests.result).weakened or not all(c.passed for c in tests.checks):
-        obstacle = "tests fail or were weakened"
+    obstacle = site.obstacle_to_parking(claim)
     if obstacle:
-        records.remark(run.id, f"Story {tagged(step.id)} cannot be parked: {obstacle}.")
+        handle.remark(f"Story {tagged(claim.step.id)} cannot be parked: {obstacle}.")
     return not obstacle

@@ -1,52 +1,93 @@
 """What a clone's history shows for the stories that are marked as done."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from go_loop.engine.attribution import namer
 from go_loop.engine.masking import MASK, reads_as
 from go_loop.engine.paths import bookkeeping, log_path
+from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.git.repository import brought_by, commits_with_work, history, touches
 from go_loop.store import progress_log
 
 
-def evidence(run: Run) -> Iterator[dict[str, Any]]:
-    log, names = Path(log_path(run)), namer(run.plan)
-    commits = history(Path(run.root))
-    work = commits_with_work(Path(run.root), bookkeeping(run))
-    named = {story: c.sha for c in reversed(commits) if c.sha in work for story in names(c.message)}
-    # A squash keeps the old subjects as lines of its message.
-    lines = {line.lstrip("* "): c.sha for c in commits for line in c.message.splitlines()}
-    last = {str(row["story_id"]): row for row in progress_log.rows(log) if "run_id" in row}
-    inherited = progress_log.inherited(log)
-    gone = {
-        id: row for id, row in last.items() if row.get("commit") and str(row["commit"]) not in work
-    }
-    squashed = cache(partial(_squashed, Path(run.root), log, gone))  # slow, and seldom needed
-    for step in run.having("inherited"):
-        row = last.get(step.id, {})
-        logged, status = str(row.get("commit") or ""), row.get("status")
-        found = _with_subject(lines, str(row.get("subject"))) if logged else None
+class _History:
+    """The commits of a clone, and the last row that the plan's log has for each story."""
+
+    def __init__(self, run: Run) -> None:
+        self.root = Path(run.root)
+        self.log = Path(log_path(run))
+        self.work = commits_with_work(self.root, bookkeeping(run))
+        self.inherited = progress_log.inherited(self.log)
+        self.rows: dict[str, dict[str, Any]] = {}
+        for row in progress_log.rows(self.log):
+            if "run_id" in row:
+                self.rows[str(row["story_id"])] = row
+        commits = history(self.root)
+        self.by_line: dict[str, str] = {}  # A squash keeps old subjects as lines of its message.
+        for commit in commits:
+            for line in commit.message.splitlines():
+                self.by_line[line.lstrip("* ")] = commit.sha
+        names = namer(run.plan)
+        self.by_story: dict[str, str] = {}
+        for commit in reversed(commits):
+            if commit.sha in self.work:
+                self.by_story |= dict.fromkeys(names(commit.message), commit.sha)
+
+    @cached_property
+    def squashes(self) -> dict[str, str]:
+        """A squash brought a story's row in the log along with that story's files.
+
+        Looking for them is slow, and seldom needed.
+        """
+        bringers = {}
+        squashes = set()
+        for step_id, row in self.rows.items():
+            if row.get("commit") and str(row["commit"]) not in self.work:
+                sha = brought_by(self.root, str(row["commit"]), self.log)
+                bringers[step_id] = sha
+                if touches(self.root, sha, [str(name) for name in row.get("files") or []]):
+                    squashes.add(sha)
+        return {step_id: sha for step_id, sha in bringers.items() if sha in squashes}
+
+    def verdict_on(self, step: Step) -> tuple[str, str | None]:
+        """The verdict, and the commit that it rests on."""
+        row = self.rows.get(step.id, {})
+        logged = str(row.get("commit") or "")
+        if logged in self.work:
+            return "verified", logged
         # Every plan with no boxes has a story #1, so a commit that names one shows nothing.
-        if not step.has_no_mark:
-            found = found or named.get(step.id)
-        if not found and step.id in gone:
-            found = squashed().get(step.id)
-        if logged in work:
-            verdict, found = "verified", logged
-        elif found:
-            verdict = "rebased" if logged else "verified"
-        elif status in ("PASSED", "ACCEPTED") and not logged:
-            verdict = "waived" if status == "PASSED" else "accepted"
-        elif not logged and (step.id in inherited or step.has_no_mark or not last):
-            verdict = "inherited"
-        else:
-            verdict = "missing"
-        story = {"id": step.id, "title": step.title, "verdict": verdict, "commit": found}
-        yield story | {"evidence": _marks_in(row) if verdict != "missing" else []}
+        named = None if step.has_no_mark else self.by_story.get(step.id)
+        if logged:
+            found = _with_subject(self.by_line, str(row.get("subject")))
+            found = found or named or self.squashes.get(step.id)
+            return ("rebased" if found else "missing"), found
+        if named:
+            return "verified", named
+        if row.get("status") == "PASSED":
+            return "waived", None
+        if row.get("status") == "ACCEPTED":
+            return "accepted", None
+        if step.id in self.inherited or step.has_no_mark or not self.rows:
+            return "inherited", None
+        return "missing", None
+
+
+def evidence(run: Run) -> Iterator[dict[str, Any]]:
+    past = _History(run)
+    for step in run.having("inherited"):
+        verdict, commit = past.verdict_on(step)
+        row = past.rows.get(step.id, {})
+        yield {
+            "id": step.id,
+            "title": step.title,
+            "verdict": verdict,
+            "commit": commit,
+            "evidence": _marks_in(row) if verdict != "missing" else [],
+        }
 
 
 def _with_subject(commits_by_line: dict[str, str], subject: str) -> str | None:
@@ -60,11 +101,3 @@ def _with_subject(commits_by_line: dict[str, str], subject: str) -> str | None:
 def _marks_in(row: dict[str, Any]) -> list[str]:
     marks = row.get("evidence") if row.get("status") == "PASSED" else None
     return [mark for mark in ("proven", "reviewed") if isinstance(marks, list) and mark in marks]
-
-
-def _squashed(root: Path, log: Path, rows: dict[str, dict[str, Any]]) -> dict[str, str]:
-    """A squash is a commit that brought a story's row in the log along with that story's files."""
-    bringers = {id: brought_by(root, str(row["commit"]), log) for id, row in rows.items()}
-    files = {id: [str(name) for name in row.get("files") or []] for id, row in rows.items()}
-    squashes = {sha for id, sha in bringers.items() if touches(root, sha, files[id])}
-    return {id: sha for id, sha in bringers.items() if sha in squashes}

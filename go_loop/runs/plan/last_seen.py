@@ -8,9 +8,9 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.paths import moved
 from go_loop.engine.run import Run
 from go_loop.plans.registry import source_of
+from go_loop.runs.handle import RunHandle
 from go_loop.store import state_file
 from go_loop.store.files import write_atomic
-from go_loop.store.records import Records
 
 LOOK_SECONDS = 0.2
 # How long after our last look an agent may still have marked its own story. A runner's agent is
@@ -24,46 +24,47 @@ def _plan_of(run: Run) -> Path:
     return there if there.exists() else Path(run.plan.path)
 
 
-def _copy_of(records: Records, run: Run) -> Path:
-    return records.folder(run.id) / "last-seen" / Path(run.plan.path).name
+def _copy_of(run: Run, run_folder: Path) -> Path:
+    return run_folder / "last-seen" / Path(run.plan.path).name
 
 
-def look_at_plan(records: Records, run: Run) -> None:
+def look_at_plan(handle: RunHandle) -> None:
     """The copy's time says when the run was last alive."""
-    copy = _copy_of(records, run)
+    run = handle.run
+    copy = _copy_of(run, handle.folder)
     with suppress(OSError):
         content = _plan_of(run).read_bytes()
         if copy.exists() and copy.read_bytes() == content:
             copy.touch()
-        elif records.folder(run.id).is_dir():
+        elif handle.folder.is_dir():
             write_atomic(copy, content, durable=False)
 
 
-def watch_plan(records: Records, run: Run) -> None:
+def watch_plan(handle: RunHandle) -> None:
     """Call when a driver takes the run. A runner has no hooks, so it looks by the clock."""
-    if not run.plan.has_stories:
-        return
-    look_at_plan(records, run)
+    run = handle.run
+    look_at_plan(handle)
     if run.holder.driver != "headless":
         return
     from threading import Thread
 
     def watch() -> None:
         while state_file.path_of(run).exists():
-            look_at_plan(records, run)
+            look_at_plan(handle)
             time.sleep(LOOK_SECONDS)
 
     Thread(target=watch, daemon=True).start()
 
 
-def marked_after_crash(records: Records, run: Run) -> set[str]:
+def marked_after_crash(run: Run, run_folder: Path) -> set[str]:
     """The stories that the person marked as done once the run and its agent were dead."""
-    if not run.ending.crashed or not run.plan.has_stories:
+    if not run.ending.crashed:
         return set()
     plan = _plan_of(run)
-    copy = _copy_of(records, run)
+    copy = _copy_of(run, run_folder)
     try:
-        later = source_of(run.plan, plan).read().done - source_of(run.plan, copy).read().done
+        seen = source_of(run.plan, copy).read().done
+        later = source_of(run.plan, plan).read().done - seen
         seconds = plan.stat().st_mtime - copy.stat().st_mtime
     except (Refusal, OSError):
         return set()

@@ -13,9 +13,9 @@ from go_loop.engine.statuses import DONE
 from go_loop.engine.text import some
 from go_loop.plans.registry import source_of
 from go_loop.plans.source import PlanSource, Reading
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.plan.last_seen import look_at_plan
 from go_loop.store.files import write_atomic
-from go_loop.store.records import Records
 
 
 def path_in(run: Run, tree: str) -> Path:
@@ -43,28 +43,30 @@ def read_in(run: Run, tree: str) -> Reading:
     return reading
 
 
-def inspect(records: Records, run: Run, tree: str) -> tuple[set[str], list[str]]:
-    """The stories flagged as done, and our objection if the contract was broken."""
-    look_at_plan(records, run)
+def inspect(handle: RunHandle, tree: str) -> tuple[set[str], list[str]]:
+    """The stories marked as done, and our objection if the contract was broken."""
+    run = handle.peek()
+    look_at_plan(handle)
     try:
-        prd = read_in(run, tree)
-        flagged, problems = prd.done, breaches(run, prd.plan, prd.skipped)
+        reading = read_in(run, tree)
     except Refusal as refusal:
-        flagged, problems = set(), [str(refusal).rstrip(".")]
+        return set(), [_objection(handle, tree, [str(refusal).rstrip(".")])]
+    problems = breaches(run, reading.plan, reading.skipped)
     if not problems:
-        return flagged, []
-    return flagged, [_objection(records, run, tree, problems)]
+        return reading.done, []
+    return reading.done, [_objection(handle, tree, problems)]
 
 
-def _objection(records: Records, run: Run, tree: str, problems: list[str]) -> str:
+def _objection(handle: RunHandle, tree: str, problems: list[str]) -> str:
     """The edit may be the person's. A hook tells of it in the middle of a turn, so copy it now."""
     from go_loop.runs.safekeeping.backups import copy_before_asking
 
+    run = handle.run
     path = Path(os.path.realpath(path_in(run, tree)))
     folder = Path(tree) if path.is_relative_to(tree) else path.parent
     name = str(path.relative_to(folder))
-    objection = prd_objection(some(problems, 5), str(_original(records, run)), name)
-    [told] = copy_before_asking(records, run, [objection], "undo", folder, head="")
+    objection = prd_objection(some(problems, 5), str(_original(handle)), name)
+    [told] = copy_before_asking(handle, [objection], "undo", folder, head="")
     return told.text
 
 
@@ -72,26 +74,31 @@ def _suffix(run: Run) -> str:
     return {"markdown": ".md", "yaml": ".yaml"}.get(run.plan.format, ".json")
 
 
-def _original(records: Records, run: Run) -> Path:
-    return records.folder(run.id) / f"prd{_suffix(run)}"
+def _original(handle: RunHandle) -> Path:
+    run = handle.run
+    return handle.folder / f"prd{_suffix(run)}"
 
 
-def keep_original(records: Records, run: Run) -> None:
-    write_atomic(_original(records, run), path_in(run, run.tree).read_bytes())
+def keep_original(handle: RunHandle) -> None:
+    run = handle.run
+    write_atomic(_original(handle), path_in(run, run.tree).read_bytes())
 
 
 def set_back_unearned(run: Run, by_person: Collection[str]) -> list[str]:
-    """Clear the flags that were set in this run on stories that did not pass, and name them."""
+    """Clear the marks that were set in this run on stories that did not pass, and name them."""
     earned = {step.id for step in run.having(*DONE)}.union(by_person)
     contract = {step.id: step for step in run.plan.steps}
     cleared: list[str] = []
     for path in {path_in(run, run.tree), Path(run.plan.path)}:
         source = source_of(run.plan, path)
-        prd = source.read()
-        unearned = set() if is_another_plan(run, prd.plan) else prd.done - earned
-        steps = [
-            contract.get(s.id, s) for s in prd.plan.steps if s.id in unearned and not s.has_no_mark
-        ]
+        reading = source.read()
+        if is_another_plan(run, reading.plan):
+            continue
+        unearned = reading.done - earned
+        steps = []
+        for step in reading.plan.steps:
+            if step.id in unearned and not step.has_no_mark:
+                steps.append(contract.get(step.id, step))
         source.mark(steps, done=False)
         cleared += [step.id for step in steps if step.id not in cleared]
     return cleared

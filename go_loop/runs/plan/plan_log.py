@@ -5,17 +5,21 @@ import zlib
 from collections import defaultdict
 from pathlib import Path
 
+from go_loop.engine.errors import Interrupted
 from go_loop.engine.masking import reads_as
 from go_loop.engine.paths import log_path
 from go_loop.engine.plan import Plan
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
+from go_loop.git.repository import SUBJECT_HINT, GitFailed, commit_alone
 from go_loop.git.spelling import spelled_as_in_git
 from go_loop.plans.source import Reading
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.plan import audit
 from go_loop.store import progress_log
 from go_loop.store.home import home
 from go_loop.store.place import Place, real_path
+from go_loop.system.stopping import was_signalled
 
 
 def with_log(reading: Reading, place: Place) -> Reading:
@@ -39,8 +43,6 @@ def with_log(reading: Reading, place: Place) -> Reading:
 
 def name_files_as_git_does(run: Run) -> None:
     """Otherwise a change to the log would count as work, if it is a link or in another case."""
-    if not run.plan.has_stories:
-        return
     log = str(spelled_as_in_git(real_path(log_path(run))))
     if log != log_path(run):
         run.plan.log = log
@@ -60,10 +62,24 @@ def _log_for(plan: Plan, place: Place) -> str:
 def reopen_lost_stories(run: Run) -> list[str]:
     """Reopen stories that the log calls done, but whose commit is gone, as after a reset."""
     unmarked = {step.id for step in run.having("inherited") if step.has_no_mark}
-    found = audit.evidence(run) if unmarked else ()
-    lost = [s["id"] for s in found if s["id"] in unmarked and s["verdict"] == "missing"]
-    run.steps |= {id: Progress() for id in lost}
-    return [f"Story {id} passed before, but its commit is not in this history." for id in lost]
+    if not unmarked:
+        return []
+    remarks = []
+    for story in list(audit.evidence(run)):
+        step_id = story["id"]
+        if step_id in unmarked and story["verdict"] == "missing":
+            run.steps[step_id] = Progress()
+            remarks.append(f"Story {step_id} passed before, but its commit is not in this history.")
+    return remarks
+
+
+def commit_log(handle: RunHandle) -> None:
+    run = handle.run
+    subject = run.settings.commit_subject or "chore: update the progress log"
+    try:
+        commit_alone(Path(run.root), Path(log_path(run)), subject, was_signalled)
+    except (GitFailed, Interrupted) as failure:
+        handle.remark(f"The log is not committed; commit it yourself. {failure}\n{SUBJECT_HINT}")
 
 
 def last_unit(run: Run) -> str:

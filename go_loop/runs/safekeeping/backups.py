@@ -9,26 +9,24 @@ from typing import Literal
 
 from go_loop.engine.messages import without_copy
 from go_loop.engine.paths import bookkeeping
-from go_loop.engine.run import Backup, Run
+from go_loop.engine.run import Backup
 from go_loop.engine.text import counted, some
 from go_loop.engine.verdict import Gap
 from go_loop.git.snapshot import Snapshot, digest
-from go_loop.runs.transaction import edit
+from go_loop.runs.handle import RunHandle
 from go_loop.store.files import dated_name
-from go_loop.store.records import Records
 
 MOST_FILES = 1_000
 MOST_BYTES = 20_000_000
 _NO_FILE = ("absent", "commit ")  # The digests of a deleted file and of a submodule.
 
 
-def keep_copies(
-    records: Records, run: Run, state: Snapshot, by_agent: Collection[str]
-) -> list[str]:
+def keep_copies(handle: RunHandle, state: Snapshot, by_agent: Collection[str]) -> list[str]:
     """Copy the uncommitted files that have no copy yet, and say so.
 
     Only files that may be the person's are watched for loss.
     """
+    run = handle.run
     if run.root != run.home:  # a background agent's worktree holds nothing of the person's
         return []
     paths = {path for path, content in state.dirty.items() if not content.startswith(_NO_FILE)}
@@ -42,8 +40,9 @@ def keep_copies(
         same = {path for path in paths if digest(Path(old.folder, path)) == state.dirty[path]}
         old.watched = sorted({*old.lost, *(same - unwatched)})
         paths -= same
-    folder = records.folder(run.id) / "backups" / dated_name()
-    copied, remarks = _copy(Path(run.root), paths, state.untracked, folder), []
+    folder = handle.folder / "backups" / dated_name()
+    copied = _copy(Path(run.root), paths, state.untracked, folder)
+    remarks = []
     if copied:
         run.uncommitted.backups.append(Backup(str(folder), state.head, sorted(copied - unwatched)))
         remarks.append(f"Kept a copy of {counted(len(copied), 'uncommitted file')} in {folder}")
@@ -53,8 +52,7 @@ def keep_copies(
 
 
 def copy_before_asking(
-    records: Records,
-    run: Run,
+    handle: RunHandle,
     gaps: Sequence[Gap],
     asked_to: Literal["commit", "undo"],
     tree: Path,
@@ -64,23 +62,22 @@ def copy_before_asking(
 
     Call it with no lock held.
     """
+    run = handle.run
     paths = {path for gap in gaps for path in gap.files if os.path.lexists(tree / path)}
     if not paths:
         return list(gaps)
     other_tree = "" if str(tree) == run.root else str(tree)
-    for old in records.peek(run.id).uncommitted.backups:
+    for old in handle.peek().uncommitted.backups:
         if old.tree == other_tree and asked_to in ("commit", old.asked_to):
             watched = paths.intersection(old.watched)
             paths -= {p for p in watched if digest(Path(old.folder, p)) == digest(tree / p)}
-    folder = records.folder(run.id) / "backups" / dated_name()
+    folder = handle.folder / "backups" / dated_name()
     if copied := _copy(tree, paths, set(), folder):
         backup = Backup(str(folder), head, sorted(copied), asked_to=asked_to, tree=other_tree)
-        with edit(records, run.id) as stored:
+        with handle.edit() as stored:
             stored.uncommitted.backups.append(backup)
         if asked_to == "undo":
-            records.remark(
-                run.id, f"Kept a copy of the changed {some(backup.watched, 5)} in {folder}"
-            )
+            handle.remark(f"Kept a copy of the changed {some(backup.watched, 5)} in {folder}")
     return [_as_told(gap, paths - copied) for gap in gaps]
 
 
@@ -96,7 +93,8 @@ def _copy(root: Path, paths: set[str], untracked: set[str], folder: Path) -> set
     for path in paths:
         with suppress(OSError):
             files[path] = (root / path).lstat()
-    copied, room = set[str](), MOST_BYTES
+    copied = set[str]()
+    room = MOST_BYTES
     for path in sorted(files, key=lambda path: (path in untracked, -files[path].st_mtime)):
         if len(copied) < MOST_FILES and files[path].st_size <= room:
             with suppress(OSError):

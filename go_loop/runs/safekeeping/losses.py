@@ -7,7 +7,7 @@ from pathlib import Path
 
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.run import Backup, Run
-from go_loop.git.repository import ask
+from go_loop.git.file_history import first_change_since, text_in_commit
 from go_loop.git.snapshot import digest
 
 
@@ -34,7 +34,7 @@ def is_lost(run: Run, backup: Backup, path: str) -> bool:
         return _was_discarded(run, backup, path)
     if not file.is_file():
         return True
-    before = _committed(tree, backup.head, path).splitlines()
+    before = text_in_commit(tree, backup.head, path).splitlines()
     now = _text_in(file).splitlines()
     kept = set(_text_in(copy).splitlines())
     if now == before:
@@ -54,8 +54,9 @@ def _was_discarded(run: Run, backup: Backup, path: str) -> bool:
     copy = Path(backup.folder, path)
     if not os.path.lexists(copy) or not copy.lstat().st_size:
         return False
-    before = _committed(tree, backup.head, path)
-    versions = [_text_in(tree / path), _committed(tree, _next_commit(tree, backup, path), path)]
+    before = text_in_commit(tree, backup.head, path)
+    next_commit = first_change_since(tree, backup.head, path)
+    versions = [_text_in(tree / path), text_in_commit(tree, next_commit, path)]
     changed = [text for text in versions if text and text != before]
     if not before:
         return not changed
@@ -69,18 +70,6 @@ def _was_discarded(run: Run, backup: Backup, path: str) -> bool:
     # A few of the words turn up again by chance, when other work replaces the change.
     still_there = new_words & _words_in(" ".join(changed))
     return len(still_there) < len(new_words) / 4
-
-
-def _next_commit(tree: Path, backup: Backup, path: str) -> str:
-    span = f"{backup.head}..HEAD" if backup.head else "HEAD"
-    commits = ask(tree, "rev-list", "--reverse", span, "--", path) or ""
-    return commits.partition("\n")[0]
-
-
-def _committed(tree: Path, commit: str, path: str) -> str:
-    if not commit:
-        return ""
-    return ask(tree, "cat-file", "blob", f"{commit}:{path}") or ""
 
 
 def _text_in(file: Path) -> str:

@@ -12,8 +12,9 @@ from go_loop.engine.statuses import RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.options.request import from_text
 from go_loop.runs import lookup
+from go_loop.runs.handle import RunHandle
 from go_loop.runs.lifecycle.controls import halt_here
-from go_loop.runs.loop.advisor import advise
+from go_loop.runs.loop.advisor import advise, status_of
 from go_loop.session import answers
 from go_loop.session.agent_command import run_agent_command
 from go_loop.session.answers import Json
@@ -21,7 +22,7 @@ from go_loop.session.begin import Opening, begin
 from go_loop.session.help import help_text
 from go_loop.session.interview import interview
 from go_loop.session.session_run import run_of_session
-from go_loop.snags.cases import cases_of, status_of
+from go_loop.snags.cases import cases_of
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 
@@ -42,7 +43,8 @@ def handle(payload: Json) -> Json:
 
 
 def _dispatch(payload: Json) -> Json:
-    name, text = payload["command_name"].rpartition(":")[2], payload.get("command_args") or ""
+    name = payload["command_name"].rpartition(":")[2]
+    text = payload.get("command_args") or ""
     if not payload.get("session_id"):
         raise Refusal("Claude Code gave no session id, so no loop can start. Update it.")
     folder = person_folder(Path(payload["cwd"]))
@@ -77,7 +79,8 @@ def person_folder(cwd: Path) -> Path:
     If that is in another working tree, `cwd` is used.
     """
     project = Path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
-    here, there = locate(cwd), locate(project)
+    here = locate(cwd)
+    there = locate(project)
     moved_on = here.git_dir and here.root != there.root and not there.state_file.exists()
     return cwd if moved_on else project
 
@@ -90,20 +93,29 @@ def _opened(records: Records, opening: Opening | None) -> Json:
 
 
 def _advise(here: Records, text: str, folder: Path, payload: Json) -> Json:
-    named = re.match(r"\s*([0-9a-f]{10})(?!\S)", text)
-    if named and named[1].isdigit() and all(named[1] != c.id for _, _, c in all_cases(here)):
-        named = None  # just a number
-    records, run, case = find_case(here, named[1] if named else _the_open_case(here))
-    advise(records, run, case, text[named.end() if named else 0 :], "person")
+    case_id, advice = _split_off_case(here, text)
+    handle, case = find_case(here, case_id or _the_open_case(here))
+    run = handle.run
+    advise(handle, case, advice, "person")
     is_held = lookup.is_live(run) and run.holder.name != payload["session_id"]
     if is_held or run.holder.driver == "agent" or run.root != str(here.place.root):
-        return answers.halted(after_advice(records.load(run.id)))
-    return _opened(records, begin(from_text("--resume", folder), payload, earlier=run))
+        return answers.halted(after_advice(handle.run))
+    return _opened(here, begin(from_text("--resume", folder), payload, earlier_id=run.id))
+
+
+def _split_off_case(here: Records, text: str) -> tuple[str, str]:
+    """The id of the case that the text begins with, if it does, and the rest."""
+    named = re.match(r"\s*([0-9a-f]{10})(?!\S)", text)
+    if not named:
+        return "", text
+    if named[1].isdigit() and all(named[1] != case.id for _, case in all_cases(here)):
+        return "", text  # It is just a number.
+    return named[1], text[named.end() :]
 
 
 def _the_open_case(records: Records) -> str:
-    run = lookup.find(records, None)
-    waiting = [case for case in cases_of(records, run) if status_of(records, run, case) == "open"]
+    handle = RunHandle(records, lookup.find(records, None))
+    waiting = [case for case in cases_of(handle.folder) if status_of(handle, case) == "open"]
     if not waiting:
         raise Refusal("This loop has no open case. For another, put its id before your advice.")
     if len({case.step_id for case in waiting}) > 1:

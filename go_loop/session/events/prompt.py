@@ -7,10 +7,12 @@ from go_loop.session.session_run import DISPLACED, command_in, run_of_session, t
 
 
 def handle(payload: Json) -> Json:
-    session, prompt = run_of_session(payload), str(payload.get("prompt", ""))
+    session = run_of_session(payload)
+    prompt = str(payload.get("prompt", ""))
     if not session:
         return _stopped(DISPLACED) if take_end_notice(payload) else {}
-    turn, this_turn = session.memory.known.get("turn"), payload.get("prompt_id")
+    turn = session.memory.known.get("turn")
+    this_turn = payload.get("prompt_id")
     if command_in(prompt):
         return {}
     if not session.run.running:  # Within the loop's turn, the next hook will end the turn.

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from go_loop.runs.transaction import edit
 from go_loop.session.answers import Json
 from go_loop.session.session_run import run_of_session
 from go_loop.system.notify import bell, notify
@@ -11,7 +10,7 @@ from go_loop.system.notify import bell, notify
 def handle(payload: Json) -> Json:
     session = run_of_session(payload)
     if session and session.run.running:
-        with edit(session.records, session.run.id) as run:
+        with session.handle.edit() as run:
             run.waits_for_person = run.running
         # The next hook must load the run, to record that the wait is over.
         session.memory.keep(until=0)

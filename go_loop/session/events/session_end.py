@@ -1,6 +1,5 @@
 """SessionEnd: `/clear` ends the run; after an exit, `claude --resume` may still take it up."""
 
-from go_loop.runs.transaction import edit
 from go_loop.session.answers import Json
 from go_loop.session.session_run import run_of_session, take_end_notice
 
@@ -15,6 +14,6 @@ def handle(payload: Json) -> Json:
     elif payload.get("reason") == "clear":
         session.end("interrupted", "the conversation was cleared")
     else:
-        with edit(session.records, session.run.id) as run:
+        with session.handle.edit() as run:
             run.holder.gone = run.running
     return {}

@@ -7,7 +7,6 @@ from go_loop.engine.summaries import position
 from go_loop.engine.transitions import restart_clock
 from go_loop.runs.lookup import is_alive, session_holder
 from go_loop.runs.loop.iteration import message_for
-from go_loop.runs.transaction import edit
 from go_loop.session import answers
 from go_loop.session.answers import Json
 from go_loop.session.session_run import run_of_session
@@ -19,17 +18,16 @@ def handle(payload: Json) -> Json:
         return {}
     shown = ""
     if payload.get("source") == "resume":
-        with edit(session.records, session.run.id) as run:
+        with session.handle.edit() as run:
             if run.running and not is_alive(run.holder):
                 restart_clock(run, time.time())
             run.holder = session_holder(run.holder.name)
-        session.run = run
         session.memory.keep(turn="", until=0)
         shown = "Send any message to go on, or /cancel-go."
     step = under_way(session.run)
     if not step or not session.run.running:
         return {}
     task = answers.context(
-        "SessionStart", message_for(session.run, step), session.records.place.state_file
+        "SessionStart", message_for(session.run, step), session.handle.records.place.state_file
     )
     return task | answers.shown(shown and f"go-loop · {position(session.run, step)}. {shown}")

@@ -63,8 +63,7 @@ def _go_round(session: SessionRun, judged: Step | None, stop: Stop) -> Step | No
     if judged:
         turn = Turn(str(message), used_tools=session.memory.known.get("used_tools"))
         session.judge_turn(judged, turn, stop)
-    session.run, step = next_turn(session.records, session.run, stop)
-    return step
+    return next_turn(session.handle, stop)
 
 
 def _ending(session: SessionRun, judged: Step | None, lines: list[str]) -> Json:

@@ -9,7 +9,6 @@ from go_loop.engine.transitions import handle_api_error
 from go_loop.engine.turn import ApiError
 from go_loop.runs.lifecycle.finish import finish
 from go_loop.runs.loop.waiting import watcher
-from go_loop.runs.transaction import edit_as_holder, end_if_due
 from go_loop.session.answers import Json
 from go_loop.session.hook import wake_model
 from go_loop.session.memory import Memory
@@ -21,22 +20,24 @@ _TEMPORARY = ("rate_limit", "overloaded", "server_error", "max_output_tokens", "
 
 
 def handle(payload: Json) -> Json:
-    session, cause = run_of_session(payload), str(payload.get("error", "unknown"))
+    session = run_of_session(payload)
+    cause = str(payload.get("error", "unknown"))
     if not session or not session.run.running:
         return {}
     session.memory.keep(turn="")
     error = ApiError(cause, is_temporary=cause in _TEMPORARY)
 
     def person_went_on() -> bool:
-        return Memory(session.records.folder(session.run.id)).known.get("turn") != ""
+        return Memory(session.handle.folder).known.get("turn") != ""
 
     try:
-        with edit_as_holder(session.records, session.run) as run:
+        with session.handle.edit_as_holder() as run:
             seconds = handle_api_error(run, current(run) or run.plan.steps[0], error, time.time())
-        wait(seconds, watcher(session.records, run, person_went_on))
+        wait(seconds, watcher(session.handle, person_went_on))
     except Interrupted:
-        run = finish(session.records, end_if_due(session.records, session.run).id)
-        if run.holder == session.run.holder and run.status in ("blocked", "out_of_budget"):
+        session.handle.end_if_due()
+        run = finish(session.handle)
+        if run.holder == session.handle.holder and run.status in ("blocked", "out_of_budget"):
             # Claude Code shows no output of this hook, so the next hook tells the person.
             end_notice.leave(run)
         return {}

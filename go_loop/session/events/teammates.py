@@ -22,12 +22,13 @@ def handle(payload: Json) -> Json:
     session = run_of_session(payload)
     if not session or not session.run.running or not background_tasks(payload, "teammate"):
         return {}
-    folder, seen = session.records.folder(session.run.id), ""
+    folder = session.handle.folder
+    seen = ""
     seconds = QUIET_RETRY_WAITS * session.run.settings.retry_wait
     with suppress(Interrupted):
         while (latest := stamp(folder / "events.jsonl")) != seen:
             seen = latest
-            wait(seconds, watcher(session.records, session.run))
+            wait(seconds, watcher(session.handle))
         memory = Memory(folder)
         if memory.known.get("turn") == "" and memory.known.get("teammates") == "awaited":
             memory.keep(teammates="woken")
