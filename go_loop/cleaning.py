@@ -60,9 +60,8 @@ def clean(records: Records, agreed: list[Item], ended_before: float) -> list[Ite
 
     Each item is checked again, since it may have changed while they decided.
     """
-    removed = [
-        i for i in plan_cleaning(records, ended_before) if i in agreed and not i.kept_because
-    ]
+    items = plan_cleaning(records, ended_before)
+    removed = [item for item in items if item in agreed and not item.kept_because]
     for item in removed:
         if item.kind == "worktree":
             tree = Path(item.name)
@@ -89,21 +88,22 @@ def _resume_needs(run: Run, runs: list[Run]) -> str:
     was_stopped = run.holder.driver == "agent" and run.status == "cancelled"
     if run.status == "complete" or was_stopped or not Path(run.root).is_dir():
         return ""
-    done_later = {
-        (step.id, step.title)
-        for later in runs
-        if later.started_at > run.started_at and later.plan.target == run.plan.target
-        for step in later.having(*DONE)
-    }
+    done_later = set()
+    for later in runs:
+        if later.started_at > run.started_at and later.plan.target == run.plan.target:
+            done_later |= {(step.id, step.title) for step in later.having(*DONE)}
     left = {(step.id, step.title) for step in run.having(*OPEN)}
     return "" if left and left <= done_later else f"it is {run.status}, and can be resumed"
 
 
 def _other_run_needs(tree: Path, run: Run, runs: list[Run]) -> str:
     """The person may have started a run in an agent's worktree, or a later agent has its name."""
-    others = (other for other in runs if other is not run and str(tree) in (other.root, other.tree))
-    is_needed = (o for o in others if o.started_at > run.started_at or _resume_needs(o, runs))
-    return next((f"run {other.id} works in it" for other in is_needed), "")
+    for other in runs:
+        if other is run or str(tree) not in (other.root, other.tree):
+            continue
+        if other.started_at > run.started_at or _resume_needs(other, runs):
+            return f"run {other.id} works in it"
+    return ""
 
 
 def _backup_needs(handle: RunHandle) -> str:

@@ -113,7 +113,7 @@ class Worker:
             usd=usd,
             env=env | run.steps[step.id].worktree.env,
             run_mark=run.process_mark,
-            keep_daemons=bool(run.plan.criteria),  # A goal's criteria may be about a server.
+            keep_daemons=kind_of(run).keeps_daemons,
             on_tool=lambda *call: self.handle.announce(tool_used(step.id, *call)),
         )
         return backend.take_turn(

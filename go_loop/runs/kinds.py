@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 class Kind:
     """Each kind overrides what concerns it. A returned list of texts is remarks for the person."""
 
+    name_in_a_case = "the run"
+    keeps_daemons = False  # Whether a server that the agent starts outlives its turn.
+
     def stories(self, run: Run) -> list[Step]:
         """The steps that have a name and a title of their own, and that workers can share out."""
         return []
@@ -170,6 +173,8 @@ class Task(Kind):
 class Goal(Kind):
     """Criteria, which are checked before the first turn and after every one."""
 
+    keeps_daemons = True  # A criterion may be about a server.
+
     def begin(self, handle: RunHandle) -> list[str]:
         from go_loop.runs.plan.earlier_run import follow_on
 
@@ -191,6 +196,8 @@ class Goal(Kind):
 
 class Stories(Kind):
     """Steps that each have a mark, end in a commit, and are logged."""
+
+    name_in_a_case = "story {id}"
 
     def stories(self, run: Run) -> list[Step]:
         return run.plan.steps

@@ -104,11 +104,12 @@ def find(records: Records, name: str | None) -> Run:
 
     Failing that, it is the latest run of a background agent that was started from this tree.
     """
-    if not name:
+    if name:
+        named = (run for run in all_runs(records) if name in (run.id, run.plan.name))
+        run = next(named, None)
+    else:
         from_here = (run for run in all_runs(records) if run.home == str(records.place.root))
         run = latest(records) or next(from_here, None)
-    else:
-        run = next((each for each in all_runs(records) if name in (each.id, each.plan.name)), None)
     if run:
         return run
     if name and records.record(name).exists():

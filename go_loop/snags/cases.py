@@ -91,8 +91,11 @@ def _is_same_snag(case: Case, progress: Progress, commit: str) -> bool:
     return case.kind == progress.snag.kind and (is_alike or is_still_stuck)
 
 
-def open_case(run_folder: Path, run: Run, step: Step, commit: str) -> tuple[Case, bool]:
-    """The case for this snag, and whether it is new. A snag after advice is a new one."""
+def open_case(run_folder: Path, run: Run, step: Step, commit: str, name: str) -> tuple[Case, bool]:
+    """The case for this snag, and whether it is new. A snag after advice is a new one.
+
+    `name` is how its public summary calls the step, with `{id}` for the step's id.
+    """
     progress = run.steps[step.id]
     for case in cases_of(run_folder):
         is_open = case.id in progress.snag.cases and case.id not in progress.snag.advice
@@ -103,7 +106,7 @@ def open_case(run_folder: Path, run: Run, step: Step, commit: str) -> tuple[Case
     git_folder = locate(Path(run.root)).common_dir or Path(run.root, ".git")
     project = git_folder.parent.name
     story = secrets_of(run, run_folder).mask(step.id)
-    where = f"story {story[:100]}" if run.plan.has_stories else "the run"
+    where = name.format(id=story[:100])
     public = f"{project}: {where} is {progress.snag.kind} (case {case_id})"
     summary = _confidential(run, step)
     case = Case(

@@ -159,3 +159,21 @@ def test_a_worktree_that_was_kept_is_never_given_out_again(box):
     assert box.cli("resume", *agent(box, f"touch more; {do(1)}")).returncode == 0
     assert len(list(box.home.glob(".local/share/go-loop/worktrees/*/data.db"))) == 1
     assert (box.home / "seen").read_text() == "f1.txt\n"
+
+
+@pytest.mark.parametrize(
+    "merge",
+    [
+        "git merge -q --no-ff -m merged $branch",
+        "git merge -q --squash $branch; git commit -qm squashed; git worktree remove --force $tree",
+    ],
+)
+def test_a_branch_that_the_person_merged_by_hand_is_checked(box, merge):
+    project.make(box, independent(1))
+    assert run(box, f"touch broken; {do(1)}", "--max-iterations", "1").returncode == 3
+    [tree] = box.home.glob(".local/share/go-loop/worktrees/*-1")
+    box.sh(f"tree='{tree}'; branch=go-loop/{tree.name}; {merge}")
+    assert flags(box) == [True]
+    result = box.cli("resume", "--max-iterations", "1", *agent(box, ":"))
+    assert result.returncode == 3, result.stdout
+    assert box.status()["done"] == 0

@@ -180,7 +180,9 @@ def test_the_summary_for_webhooks_and_notifications_is_masked(box, monkeypatch):
     monkeypatch.setenv("MY_TOKEN", VALUE)
     run = run_of(ids=[f"rotate {VALUE}"])
     run.root = run.home = run.tree = str(box.project)
-    case, _ = open_case(Records(locate(box.project)).folder(run.id), run, run.plan.steps[0], "")
+    case, _ = open_case(
+        Records(locate(box.project)).folder(run.id), run, run.plan.steps[0], "", "story {id}"
+    )
     assert "story rotate *** is" in case.public
 
 

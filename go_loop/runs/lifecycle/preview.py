@@ -47,20 +47,21 @@ def reading(run: Run) -> dict[str, Any]:
         "unit": plan.unit or None,
         "documents": plan.documents,
         "left_out": [asdict(box) for box in plan.left_out],
-        "stories": [
-            {
-                "id": step.id,
-                "title": step.title,
-                "status": _WORDS[run.steps[step.id].status],
-                "done": run.steps[step.id].status == "inherited",
-                "needs": step.needs,
-                "criteria": step.criteria,
-                "verify": step.verify,
-                "not_run": step.not_run,
-                "flag": _flag(plan, step),
-            }
-            for step in plan.steps
-        ],
+        "stories": [_story(run, step) for step in plan.steps],
+    }
+
+
+def _story(run: Run, step: Step) -> dict[str, Any]:
+    return {
+        "id": step.id,
+        "title": step.title,
+        "status": _WORDS[run.steps[step.id].status],
+        "done": run.steps[step.id].status == "inherited",
+        "needs": step.needs,
+        "criteria": step.criteria,
+        "verify": step.verify,
+        "not_run": step.not_run,
+        "flag": _flag(run.plan, step),
     }
 
 

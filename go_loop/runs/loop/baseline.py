@@ -74,7 +74,9 @@ def _refuse_if_better_at_home(at_home: Workbench, in_worktree: TestRun) -> None:
 
 
 def _refuse_missing_tools(run: Run, tests: TestRun) -> None:
-    for check in (each for each in tests.result.checks if not each.passed and not each.tests):
+    for check in tests.result.checks:
+        if check.passed or check.tests:
+            continue
         missing = _MISSING_TOOL.search(check.output)
         if missing and has_project(Path(run.suite.folder), Path(run.root)):
             raise Refusal(missing_tool(check.name, missing[1] or missing[2] or missing[3]))

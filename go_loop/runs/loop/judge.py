@@ -18,7 +18,6 @@ from go_loop.engine.verdict import Verdict, missing, passes
 from go_loop.gates.gate import Claim
 from go_loop.gates.registry import ask_gates
 from go_loop.gates.workbench import Workbench
-from go_loop.git.private_files import exposures
 from go_loop.git.snapshot import fingerprint
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
@@ -127,7 +126,11 @@ def record(handle: RunHandle, judgement: Judgement) -> None:
     by_checks = [path for path, was in produced.items() if was in ("", files.dirty.get(path))]
     digest = fingerprint(claim.bench.tree, files, {*bookkeeping(claim.run), *by_checks})
     verdicts = [_with_copies(handle, claim, verdict) for verdict in judgement.verdicts]
-    exposed = exposures(claim.run) if verdicts[0].checked else None
+    exposed = None
+    if verdicts[0].checked:
+        from go_loop.git.private_files import exposures
+
+        exposed = exposures(claim.run)
     with handle.edit_as_holder() as run:
         if exposed is not None:
             run.private.exposed = exposed

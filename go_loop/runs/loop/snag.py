@@ -7,6 +7,7 @@ from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.text import tagged
 from go_loop.gates.gate import Claim
 from go_loop.runs.handle import RunHandle
+from go_loop.runs.kinds import kind_of
 from go_loop.runs.loop.advisor import consult, take_in_advice
 from go_loop.runs.sites import site_of
 from go_loop.snags import cases
@@ -57,7 +58,8 @@ def _open_case(handle: RunHandle, claim: Claim) -> tuple[cases.Case, bool]:
     run = handle.peek()
     if not handle.holds(run):
         raise Interrupted
-    case, is_new = cases.open_case(handle.folder, run, step, claim.bench.before.head)
+    name = kind_of(run).name_in_a_case
+    case, is_new = cases.open_case(handle.folder, run, step, claim.bench.before.head, name)
     with handle.edit_as_holder() as run:
         snag = run.steps[step.id].snag
         if case.id not in snag.cases:

@@ -46,7 +46,8 @@ def keep_copies(handle: RunHandle, state: Snapshot, by_agent: Collection[str]) -
     if copied:
         run.uncommitted.backups.append(Backup(str(folder), state.head, sorted(copied - unwatched)))
         remarks.append(f"Kept a copy of {counted(len(copied), 'uncommitted file')} in {folder}")
-    if left_out := sorted(paths - copied):
+    left_out = sorted(paths - copied)
+    if left_out:
         remarks.append(f"No copy could be kept of the uncommitted {some(left_out, 5)}.")
     return remarks
 
@@ -69,10 +70,12 @@ def copy_before_asking(
     other_tree = "" if str(tree) == run.root else str(tree)
     for old in handle.peek().uncommitted.backups:
         if old.tree == other_tree and asked_to in ("commit", old.asked_to):
-            watched = paths.intersection(old.watched)
-            paths -= {p for p in watched if digest(Path(old.folder, p)) == digest(tree / p)}
+            for path in paths.intersection(old.watched):
+                if digest(Path(old.folder, path)) == digest(tree / path):
+                    paths.remove(path)
     folder = handle.folder / "backups" / dated_name()
-    if copied := _copy(tree, paths, set(), folder):
+    copied = _copy(tree, paths, set(), folder)
+    if copied:
         backup = Backup(str(folder), head, sorted(copied), asked_to=asked_to, tree=other_tree)
         with handle.edit() as stored:
             stored.uncommitted.backups.append(backup)
@@ -82,7 +85,8 @@ def copy_before_asking(
 
 
 def _as_told(gap: Gap, uncopied: set[str]) -> Gap:
-    if paths := sorted(uncopied.intersection(gap.files)):
+    paths = sorted(uncopied.intersection(gap.files))
+    if paths:
         return gap._replace(text=without_copy(gap, paths))
     return gap
 
