@@ -110,8 +110,18 @@ class Codex(Backend):
 
     def review(self, job: Job, schema: dict[str, object]) -> Outcome:
         path = Path(f"{job.logs}.schema.json")
-        write_atomic(path, json.dumps(schema))
+        write_atomic(path, json.dumps(_all_required(schema)))
         return _run_in_sandbox(job, {}, [*_flags(_UNINFLUENCED), f"--output-schema={path}"])
+
+
+def _all_required(schema: object) -> object:
+    """Codex's API takes no schema with an optional field."""
+    if not isinstance(schema, dict):
+        return schema
+    strict = {key: _all_required(value) for key, value in schema.items()}
+    if "required" in schema:
+        strict["required"] = list(schema["properties"])
+    return strict
 
 
 def _access(folder: Path) -> dict[str, str]:

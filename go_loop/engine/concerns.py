@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from shlex import quote
 from typing import Literal, NamedTuple, get_args
 
+from go_loop.engine.evidence import verdicts_in
+from go_loop.engine.kinds import kind_of
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress, Result
-from go_loop.engine.review import DISPUTED
 from go_loop.engine.run import Backup, Exposure, Run
 from go_loop.engine.statuses import SETTLED
-from go_loop.engine.text import counted, first_line, joined, some
-from go_loop.engine.verdict import KNOWN_FAILURES
+from go_loop.engine.text import counted, first_line, joined, some, tagged
+from go_loop.engine.verdict import DISPUTED, KNOWN_FAILURES
 
 Kind = Literal[
     "private files",
@@ -36,21 +37,40 @@ def concerns(run: Run) -> list[Concern]:
     found += [Concern("lost files", None, text) for text in losses(run)]
     for step in run.plan.steps:
         found += [Concern(kind, step, text) for kind, text in _of_step(run, run.steps[step.id])]
-    if not run.running and (waiting := _never_begun(run)):
-        text = f"Never begun: {some([step.id for step in waiting], 10)}."
-        found.append(Concern("not done", None, text))
-    found += [
-        Concern("to check", None, text) for text in known_failures(run) + review_problems(run)
-    ]
-    left = sorted(run.ending.left_dirty.keys() - run.uncommitted.produced.keys())
-    if left and not run.running and not run.plan.has_stories:  # A story has to commit its work.
-        found.append(Concern("to check", None, f"Uncommitted at the end: {some(left, 10)}"))
+    found += [Concern("to check", None, text) for text in doubts_about_the_run(run)]
+    if not run.running:
+        found += _loose_ends(run)
     return sorted(found, key=lambda concern: _WORST_FIRST.index(concern.kind))
 
 
-def _never_begun(run: Run) -> list[Step]:
-    pending = run.having("pending") if run.plan.has_stories else []
-    return [step for step in pending if not run.steps[step.id].turns.attempts]
+def _loose_ends(run: Run) -> Iterator[Concern]:
+    kind = kind_of(run)
+    if waiting := [step.id for step in kind.never_begun()]:
+        yield Concern("not done", None, f"Never begun: {some(waiting, 10)}.")
+    if text := kind.left_uncommitted():
+        yield Concern("to check", None, text)
+
+
+def doubts_about_the_run(run: Run) -> list[str]:
+    """What holds for several stories, and is told once."""
+    return [*_criteria_unchecked(run), *known_failures(run), *evidence_problems(run)]
+
+
+def _criteria_unchecked(run: Run) -> list[str]:
+    """A test that fails on the old code shows that something was done, and not that all was."""
+    unchecked = []
+    for step in run.having("passed"):
+        progress = run.steps[step.id]
+        if progress.labels and not any(each.verdicts for each in progress.result.evidence):
+            unchecked.append(tagged(step.id))
+    if not unchecked:
+        return []
+    which = f"story {unchecked[0]}" if len(unchecked) == 1 else f"stories {some(unchecked, 10)}"
+    option = "--reviewer NAME" if run.settings.agent_cmd else "--review auto"
+    return [
+        f"Nobody checked the criteria of {which}, so some may be unmet. Read them, or have each "
+        f"story reviewed with {option}."
+    ]
 
 
 def _of_step(run: Run, progress: Progress) -> Iterator[tuple[Kind, str]]:
@@ -72,20 +92,15 @@ def _of_step(run: Run, progress: Progress) -> Iterator[tuple[Kind, str]]:
 
 def why_unproven(run: Run, progress: Progress) -> str:
     """Why a step that counts as done has no evidence. Empty for any other step."""
-    result = progress.result
     if progress.status == "accepted":
         return "It was accepted on the person's word, and not checked."
-    if progress.status != "passed" or progress.evidence:
+    if progress.status != "passed" or progress.labels:
         return ""
-    if run.plan.has_stories:
-        reason = result.proof.reason if result.proof else ""
-        return reason or "No test was shown to fail before its change."
-    return "" if result.checks else "It ended on the agent's promise, and no check was run."
+    return kind_of(run).why_unproven(progress)
 
 
 def _of_result(result: Result) -> Iterator[tuple[Kind, str]]:
-    review = result.criteria_review
-    unmet = [finding.in_words() for finding in review.having("unmet")] if review else []
+    unmet = [verdict.in_words() for verdict in verdicts_in(result.evidence, "unmet")]
     excuse = f"The agent's reason: {result.waiver}" if result.waiver else ""
     if DISPUTED in result.not_shown:
         yield "disputed", joined(" ", *(f"{text.rstrip('.')}." for text in unmet), excuse)
@@ -100,10 +115,10 @@ def open_cases_of(progress: Progress) -> list[str]:
     return [case for case in cases if case not in progress.snag.advice]
 
 
-def review_problems(run: Run) -> list[str]:
-    """The distinct reasons why reviews failed."""
-    reviews = (progress.result.criteria_review for progress in run.steps.values())
-    return list(dict.fromkeys(f"No review: {r.problem}" for r in reviews if r and r.problem))
+def evidence_problems(run: Run) -> list[str]:
+    """The distinct reasons why sources of evidence failed."""
+    evidence = [each for progress in run.steps.values() for each in progress.result.evidence]
+    return list(dict.fromkeys(each.problem for each in evidence if each.problem))
 
 
 def known_failures(run: Run) -> list[str]:

@@ -2,22 +2,31 @@
 
 from go_loop.engine import events, stuck, tags
 from go_loop.engine.acceptance import accept
+from go_loop.engine.evidence import verdicts_in
+from go_loop.engine.kinds import kind_of
 from go_loop.engine.plan import Step
+from go_loop.engine.progress import Turns
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import not_done
-from go_loop.engine.text import first_line, some
+from go_loop.engine.text import both_ends, first_line, one_line, shortened, some
 from go_loop.engine.transitions import end_turn
 from go_loop.engine.turn import MAX_TAG_CHARACTERS, Turn
 from go_loop.engine.verdict import Verdict, missing, passes
 
 MAX_NOTES = 20
+MOST_LAST_WORDS = 1500  # In characters, as is the next.
+MOST_ATTENTION = 1000
 
 
 def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now: float) -> None:
     """The first verdict is on the step under way. Any others are further stories that passed."""
-    verdict, progress = verdicts[0], run.steps[verdicts[0].step.id]
+    verdict = verdicts[0]
+    progress = run.steps[verdict.step.id]
     end_turn(progress, now)
-    progress.turns.unjudged, progress.turns.outages, run.budget.retry_at = False, 0, 0
+    progress.turns.unjudged = False
+    progress.turns.outages = 0
+    run.budget.retry_at = 0
+    _keep_for_later(progress.turns, turn)
     _keep_notes(run, verdict.step, turn)
     if passes(run, turn, verdict):
         for each in verdicts:
@@ -26,7 +35,7 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
         run.final_passed = bool(run.settings.verify_final) and verdicts[-1].finishes_plan
         return
     rejection = _send_back(run, turn, verdict)
-    promise = run.settings.completion_promise if run.plan.needs_promise and not rejection else ""
+    promise = "" if rejection else kind_of(run).promise
     if miss := tags.near_miss(turn.message, promise):
         progress.feedback.append(miss)
     if turn.counted:
@@ -34,18 +43,26 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
         _look_for_snag(run, verdict.step, turn)
 
 
+def _keep_for_later(turns: Turns, turn: Turn) -> None:
+    """A fresh agent gets the last words. The person gets the rest, once the step has passed."""
+    turns.last_words = both_ends(turn.message.strip(), MOST_LAST_WORDS) or turns.last_words
+    attention = [shortened(one_line(text), MOST_ATTENTION) for text in turn.contents("attention")]
+    turns.attention = list(dict.fromkeys([*turns.attention, *attention]))[-MAX_NOTES:]
+    turns.denied = list(dict.fromkeys([*turns.denied, *turn.denied]))[-MAX_NOTES:]
+
+
 def _keep_notes(run: Run, step: Step, turn: Turn) -> None:
     notes = [note[:MAX_TAG_CHARACTERS] for note in turn.contents("note")]
-    # For a task with no end, such as watching something, a new note counts as progress.
-    is_endless = run.plan.needs_promise and not run.settings.completion_promise
-    if is_endless and not set(notes) <= set(run.notes):
+    if kind_of(run).notes_are_progress and not set(notes) <= set(run.notes):
         run.steps[step.id].turns.fingerprint = ""
     run.notes = list(dict.fromkeys(run.notes + notes))[-MAX_NOTES:]
 
 
 def _send_back(run: Run, turn: Turn, verdict: Verdict) -> list[str]:
     """Set the feedback for the next turn, and return it if a claim was rejected."""
-    step, found, progress = verdict.step, verdict.result, run.steps[verdict.step.id]
+    step = verdict.step
+    found = verdict.result
+    progress = run.steps[step.id]
     gaps = missing(run, turn, found)
     progress.feedback = [gap.text for gap in gaps]
     if any(gap.waiver_label for gap in gaps) and turn.said("waiver"):
@@ -54,9 +71,10 @@ def _send_back(run: Run, turn: Turn, verdict: Verdict) -> list[str]:
     run.events.append(events.turn_ended(step.id, turn.message, progress.feedback))
     if found.checks:  # A case shows the last failure.
         progress.result.checks = list(found.checks)
-    if found.reviews:  # The next review starts from this one.
-        progress.result.criteria_review = found.reviews[0]
-        progress.turns.streaks.unmet_reviews += bool(found.reviews[0].having("unmet"))
+    judging = [each for each in found.evidence if each.judges_criteria]
+    if judging:  # The next look at the criteria starts from this one.
+        progress.result.evidence = judging
+        progress.turns.streaks.unmet_reviews += bool(verdicts_in(judging, "unmet"))
     if gaps and (verdict.checked or found.objections):
         reasons = [first_line(text) for text in progress.feedback]
         run.events.append(events.rejected(step.id, not_done(run, step), reasons))
@@ -65,7 +83,8 @@ def _send_back(run: Run, turn: Turn, verdict: Verdict) -> list[str]:
 
 
 def _look_for_snag(run: Run, step: Step, turn: Turn) -> None:
-    progress, reason = run.steps[step.id], turn.said("blocked")
+    progress = run.steps[step.id]
+    reason = turn.said("blocked")
     if turn.denied and (reason or progress.turns.streaks.unchanged):
         denied = some(list(dict.fromkeys(turn.denied)), 10)
         reason = f"{reason or 'nothing changed'}; these were denied: {denied}"

@@ -1,6 +1,8 @@
 """What go-loop saw for itself."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
 
 from go_loop.engine.tags import defused
 from go_loop.engine.text import joined
@@ -65,3 +67,56 @@ class Commit:
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
+
+
+@dataclass(repr=False, eq=False)
+class CriterionVerdict:
+    """Whether the work meets one criterion."""
+
+    n: int
+    criterion: str
+    verdict: Literal["met", "unmet", "unclear"]
+    evidence: str = ""  # As "path:line".
+    reason: str = ""
+    test: str = ""  # The test that is said to show it.
+    failed_by: str = ""  # How go-loop saw that test fail before the change, if it did.
+
+    def in_words(self) -> str:
+        where = f" ({self.evidence})" if self.evidence else ""
+        heading = f"The reviewer finds criterion {self.n} {self.verdict}: {self.criterion}"
+        return joined(" - ", heading, self.reason) + where
+
+    def as_data(self) -> dict[str, object]:
+        data = asdict(self)
+        if not self.test:
+            del data["test"], data["failed_by"]
+        return data
+
+
+@dataclass(repr=False, eq=False)
+class Evidence:
+    """What one source found out about a step's work."""
+
+    source: str  # Its name, under which the JSON and the record have its details.
+    label: str = ""  # What the step has earned, such as "proven". Empty if nothing was shown.
+    words: str = ""  # For the person: what shows that the step is done, or why nothing does.
+    details: dict[str, Any] = field(default_factory=dict)
+    problem: str = ""  # A fault of the source itself. It is told once for the whole run.
+    judges_criteria: bool = False
+    verdicts: list[CriterionVerdict] = field(default_factory=list)
+    # The tests that pass now, each with how it failed before the change. These are not stored.
+    tests: dict[str, str] = field(default_factory=dict)
+
+    def as_data(self) -> dict[str, Any]:
+        if not self.judges_criteria:
+            return self.details
+        return self.details | {"findings": [verdict.as_data() for verdict in self.verdicts]}
+
+
+def verdicts_in(evidence: Iterable[Evidence], *wanted: str) -> list[CriterionVerdict]:
+    verdicts = [verdict for each in evidence for verdict in each.verdicts]
+    return [each for each in verdicts if each.verdict in wanted]
+
+
+def labels_of(evidence: Iterable[Evidence]) -> list[str]:
+    return [each.label for each in evidence if each.label]

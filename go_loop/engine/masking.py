@@ -27,6 +27,7 @@ _CUT_MARK = r"\s\[…\]\s|…"
 _KEPT_FIELDS = frozenset(
     {"id", "step", "step_id", "story_id", "run_id", "sha", "commit", "log", "inherited", "ts"}
     | {"status", "kind", "outcome", "verdict", "unit", "driver", "how"}
+    | {"source", "label", "standing", "failed_by"}
     | {"lines"}  # A diff's lines are masked as they are read.
 )
 

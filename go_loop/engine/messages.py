@@ -2,7 +2,7 @@
 
 from go_loop.engine.paths import bookkeeping, log_path, moved, tree_of
 from go_loop.engine.plan import Step
-from go_loop.engine.progress import Snag
+from go_loop.engine.progress import Progress, Snag
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import position
 from go_loop.engine.tags import PLACEHOLDER, defused
@@ -17,6 +17,16 @@ _WAY_OUT = (
     "your turn. A later message from the person outranks this loop."
 )
 _COMMIT = "You work in a git worktree of your own. Commit what you finish: only commits leave it."
+_ATTENTION = (
+    "If the work is done but the person should look at something, such as a behaviour that you "
+    f"changed or a thing that you could not try, say it in <attention>{PLACEHOLDER}</attention> in "
+    "your final message. That changes no verdict."
+)
+_ADD_TESTS = (
+    "For each criterion that changes behaviour, add a test that fails without your change and "
+    "passes with it, by running the product's code. Other work, such as a refactor, docs or a "
+    "version bump, needs no new test."
+)
 _NOTE = (
     "Put what a later iteration would otherwise have to rediscover in <note>...</note> in your "
     "final message."
@@ -37,22 +47,21 @@ def for_agent(
     has_story: bool = False,
 ) -> str:
     """`has_story` says that this conversation has been given the story's full text before."""
-    progress, fresh_context = run.steps[step.id], run.holder.driver != "session"
-    if run.plan.has_stories:
-        body = _reminder(step) if has_story else _story(run, step, gates)
-    else:
-        body = _goal(run, step) if run.plan.criteria else _task(run, step, gates)
+    progress = run.steps[step.id]
+    fresh_context = run.holder.driver != "session"
+    first_time, again = _BODIES[run.plan.kind]
+    body = again(run, step, gates) if has_story else first_time(run, step, gates)
     parts = [
         f"go-loop · {position(run, step)}",
         _listed("Not done yet:", progress.feedback),
         briefing,
         *body,
-        _COMMIT if run.root != run.home and not run.plan.has_stories else "",
         *(_advice(progress.snag, case) for case in progress.snag.advice),
         _hand_over(run, briefing) if fresh_context else "",
         guidance,
         _listed("These files may not change:", run.settings.protect),
         _NOTE if fresh_context or run.settings.workspace else "",
+        _ATTENTION if not has_story else "",
         _WAY_OUT,
     ]
     return "\n\n".join(part for part in parts if part)
@@ -79,33 +88,41 @@ def _test_rules(run: Run, *other_cases: str) -> str:
 def _task(run: Run, step: Step, gates: Description) -> list[str]:
     promise = run.settings.completion_promise
     if not promise:
-        return [step.description, "Do the next useful piece of this, then end your turn."]
+        next_piece = "Do the next useful piece of this, then end your turn."
+        return [step.description, next_piece, _commit_in_own_worktree(run)]
     return [
         step.description,
         f"When the task is completely done, and only then, write <promise>{promise}</promise> as "
         f"a sentence of its own in your final message. {_will_run(gates)}".rstrip(),
         _test_rules(run) if run.suite.commands else "",
+        _commit_in_own_worktree(run),
     ]
 
 
-def _goal(run: Run, step: Step) -> list[str]:
+def _goal(run: Run, step: Step, gates: Description) -> list[str]:
     criteria = [criterion.describe() for criterion in run.plan.criteria]
     has_tests = any(criterion.kind == "tests_pass" for criterion in run.plan.criteria)
     return [
         step.description,
         _listed("The goal is reached when go-loop finds, after your turn, all of these:", criteria),
         _test_rules(run) if has_tests else "",
+        _commit_in_own_worktree(run),
     ]
 
 
+def _commit_in_own_worktree(run: Run) -> str:
+    return _COMMIT if run.root != run.home else ""
+
+
 def _story(run: Run, step: Step, gates: Description) -> list[str]:
-    plan, tree = run.plan, tree_of(run, step)
+    plan = run.plan
+    tree = tree_of(run, step)
     dirty = run.steps[step.id].start.already_dirty.keys()
     theirs = sorted(dirty - bookkeeping(run) - run.uncommitted.produced.keys())
     checks = ", ".join(f"`{command}`" for command in gates.commands)
     steps = [
         "Make the change, so that each criterion is met." if step.criteria else "Make the change.",
-        "" if run.settings.no_tests else "Add a test that fails without it and passes with it.",
+        "" if run.settings.no_tests else _ADD_TESTS,
         f"Run the checks until they pass: {checks}" if checks else "",
         *gates.for_agent,
         joined(" ", "End your turn. go-loop then checks the work itself.", *gates.afterwards),
@@ -132,6 +149,7 @@ def _story(run: Run, step: Step, gates: Description) -> list[str]:
             f"The {noun} also asks for these; go-loop does not run them:",
             plan.not_run + step.not_run,
         ),
+        *_so_far(run.steps[step.id]),
         files,
         f"Already uncommitted, and not yours to commit: {some(theirs)}" if theirs else "",
         "\n".join(["Steps:", *numbered]),
@@ -145,12 +163,32 @@ def _story(run: Run, step: Step, gates: Description) -> list[str]:
     ]
 
 
-def _reminder(step: Step) -> list[str]:
+def _so_far(progress: Progress) -> list[str]:
+    """What earlier turns have left, for an agent that remembers none of them."""
+    commits = some([sha[:7] for sha in progress.commit_ids])
+    snag = progress.snag.last_reason
+    words = progress.turns.last_words
+    return [
+        f"This story already has these commits. Read them, and build on them: {commits}"
+        if commits
+        else "",
+        f"Work on it stopped before, for this reason, which may be settled by now: {defused(snag)}"
+        if snag
+        else "",
+        f"The last turn on it ended with these words:\n{quoted(defused(words))}" if words else "",
+    ]
+
+
+def _reminder(run: Run, step: Step, gates: Description) -> list[str]:
     return [
         f"Go on with story {tagged(step.id)}, and no other: {step.title}\n"
         "The steps and rules that came with it still hold.",
         _listed("It is done when:", step.criteria),
     ]
+
+
+# For each kind of plan: the first message of a conversation, and the later ones.
+_BODIES = {"task": (_task, _task), "goal": (_goal, _goal), "stories": (_story, _reminder)}
 
 
 def _advice(snag: Snag, case: str) -> str:

@@ -1,12 +1,13 @@
 """Where one step stands."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Literal
 
-from go_loop.engine.evidence import Check, Commit
-from go_loop.engine.proof import Proof
-from go_loop.engine.review import Review
+from go_loop.engine.evidence import Check, Commit, Evidence, labels_of
 from go_loop.engine.statuses import STEP_TRANSITIONS, StepStatus, transition
+from go_loop.engine.text import joined
+
+_ALWAYS_IN_JSON = ("proof", "criteria_review")  # They are null if their source was not asked.
 
 
 class Group:
@@ -67,6 +68,10 @@ class Turns(Group):
     usd: float = 0  # Its reviews too. A session reports no cost.
     # The ids of the commits that no pass has recorded: an unfinished story's, or a task's.
     unfinished_commits: list[str] = field(default_factory=list)
+    # These three are kept until the step passes.
+    last_words: str = ""
+    attention: list[str] = field(default_factory=list)  # What the agent wants the person to see.
+    denied: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -79,20 +84,22 @@ class Result(Group):
     waiver: str = ""
     needs_review: bool = False
     review: list[str] = field(default_factory=list)  # What the person should look at.
-    proof: Proof | None = None
-    criteria_review: Review | None = None
+    evidence: list[Evidence] = field(default_factory=list)
 
     @property
-    def evidence(self) -> list[str]:
-        is_proven = self.proof and self.proof.proven
-        is_reviewed = self.criteria_review and self.criteria_review.all_met
-        return [mark for mark, holds in (("proven", is_proven), ("reviewed", is_reviewed)) if holds]
+    def words(self) -> str:
+        """What shows that the step is done, or else why nothing does."""
+        showing = [each for each in self.evidence if each.label]
+        return joined(" ", *(each.words for each in showing or self.evidence))
 
     def as_data(self) -> dict[str, object]:
-        names = ("not_shown", "waiver", "needs_review", "review")
-        return {name: getattr(self, name) for name in names} | {
-            "proof": self.proof and asdict(self.proof),
-            "criteria_review": self.criteria_review and asdict(self.criteria_review),
+        return {
+            "not_shown": self.not_shown,
+            "waiver": self.waiver,
+            "needs_review": self.needs_review,
+            "review": self.review,
+            **dict.fromkeys(_ALWAYS_IN_JSON),
+            **{each.source: each.as_data() for each in self.evidence},
         }
 
 
@@ -111,6 +118,7 @@ class Snag(Group):
 
     kind: Literal["", "blocked", "stuck"] = field(default="", metadata={"stored_as": "snag"})
     reason: str = ""
+    last_reason: str = ""  # Of the snag before the step was taken up again.
     cases: list[str] = field(default_factory=list)
     advice: dict[str, str] = field(default_factory=dict)  # By the id of the case.
     advised_by_person: list[str] = field(default_factory=list)  # Ids of cases.
@@ -130,8 +138,9 @@ class Progress:
     reopened: Reopened | None = None
 
     @property
-    def evidence(self) -> list[str]:
-        return self.result.evidence if self.status == "passed" else []
+    def labels(self) -> list[str]:
+        """What its evidence has earned it, such as "proven"."""
+        return labels_of(self.result.evidence) if self.status == "passed" else []
 
     @property
     def commit_ids(self) -> list[str]:

@@ -5,15 +5,16 @@ from typing import Any
 from go_loop.engine.budget import elapsed
 from go_loop.engine.concerns import (
     concerns,
+    doubts_about_the_run,
     exposed_files,
-    known_failures,
     losses,
     not_shown,
-    review_problems,
 )
+from go_loop.engine.kinds import kind_of
 from go_loop.engine.order import current, remaining
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
+from go_loop.engine.standings import standings
 from go_loop.engine.statuses import DONE
 from go_loop.engine.summaries import (
     name_of,
@@ -23,7 +24,7 @@ from go_loop.engine.text import joined
 
 
 def to_check_by_hand(run: Run) -> list[str]:
-    found = exposed_files(run) + losses(run) + known_failures(run) + review_problems(run)
+    found = exposed_files(run) + losses(run) + doubts_about_the_run(run)
     for step in run.plan.steps:
         progress, name = run.steps[step.id], name_of(run, step)
         if labels := not_shown(progress.result):
@@ -31,9 +32,8 @@ def to_check_by_hand(run: Run) -> list[str]:
             mark = " needs review" if progress.result.needs_review else ""
             found.append(f"{name}{mark}: {'; '.join(labels)}.{waiver}")
         found += [f"{name}: {item}" for item in progress.result.review]
-        if run.plan.has_stories and progress.status == "passed" and not progress.evidence:
-            proof = progress.result.proof
-            found.append(joined(" ", f"{name} is unproven.", proof.reason if proof else ""))
+        if progress.status == "passed" and kind_of(run).lacks_evidence(progress):
+            found.append(joined(" ", f"{name} is unproven.", progress.result.words))
         if progress.status == "accepted":
             found.append(f"{name}: accepted on the person's word, not checked.")
         elif progress.status == "passed" and not (
@@ -93,6 +93,7 @@ def _story(run: Run, step: Step) -> dict[str, Any]:
         "unfinished_commits": progress.turns.unfinished_commits,
         "usd": round(progress.turns.usd, 6),
         "checks": [check.as_data("seconds") for check in progress.result.checks],
-        "evidence": progress.evidence,
+        "evidence": progress.labels,
+        "criteria": [standing._asdict() for standing in standings(run, step)],
         **progress.result.as_data(),
     }

@@ -3,23 +3,20 @@
 import re
 import zlib
 
+from go_loop.engine.kinds import kind_of
 from go_loop.engine.order import ready_without
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
-from go_loop.engine.review import MOST_SEND_BACKS
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 
 SILENT_LIMIT = 3  # Claude Code silently ends the turn after 8, so this has to be well below that.
-_UNSEEN = " (git-ignored ones are not watched; see --stuck-after)"
+MOST_SEND_BACKS = 2  # By the reviewer.
 # What differs between two runs of the same failure.
 _NOISE = (
     r"\S+\.log\b|\S*/te?mp\S*|0x[0-9a-f]+|\b(?!\d+\b)[0-9a-f]{7,}\b|\d+(?::\d+)+(?:\.\d+)?"
     r"|(?<![\d.])[\d.]+ ?(?:m?s|seconds?)\b|duration_ms:? [\d.]+|\b[12]\d{9}[\d.]*(?! bytes)\b"
 )
-# Decimals and long numbers, such as process ids, differ too. For a goal they are kept, since a
-# coverage or a size may show its progress.
-_FIGURES = r"\d+(?:\.\d+)+|\d{5,}"
 
 
 def observe(
@@ -34,28 +31,22 @@ def observe(
     if rejection:
         # The patterns take quadratic time within a word, so long words are cut.
         text = re.sub(_NOISE, "", " ".join(word[-200:] for word in " ".join(rejection).split()))
-        text = text if run.plan.criteria else re.sub(_FIGURES, "", text)
+        text = kind_of(run).same_failure(text)
         failure = f"{zlib.crc32(text.encode(errors='replace')):08x}"
         streaks.rejected = streaks.rejected + 1 if failure == streaks.failure else 1
         streaks.failure = failure
 
 
 def why_stuck(run: Run, progress: Progress) -> str:
-    limit, streaks, is_goal = run.settings.stuck_after, progress.turns.streaks, run.plan.criteria
+    limit = run.settings.stuck_after
+    streaks = progress.turns.streaks
     if streaks.unmet_reviews > MOST_SEND_BACKS:
         return f"the reviewer has sent it back {MOST_SEND_BACKS} times, and still objects"
     if not limit:
         return ""
     if streaks.silent >= SILENT_LIMIT:
         return f"{streaks.silent} iterations in a row with no tool call"
-    if is_goal and streaks.rejected >= 2 * limit:
-        return f"{streaks.rejected} rounds in a row in which every criterion failed as before"
-    if not is_goal and streaks.rejected >= limit:
-        return f"{streaks.rejected} claims in a row rejected for the same failure"
-    # A goal can advance with no file changed, as when a service comes up.
-    if streaks.unchanged >= limit and not (is_goal and streaks.rejected < limit):
-        return f"{streaks.unchanged} iterations in a row with unchanged files{_UNSEEN}"
-    return ""
+    return kind_of(run).why_stuck(streaks, limit)
 
 
 def holds_up_others(run: Run, step: Step) -> bool:

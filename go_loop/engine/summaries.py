@@ -7,19 +7,18 @@ from shlex import quote
 from go_loop.engine.budget import elapsed
 from go_loop.engine.concerns import (
     concerns,
+    doubts_about_the_run,
     exposed_files,
-    known_failures,
     losses,
     not_shown,
     open_cases_of,
-    review_problems,
 )
-from go_loop.engine.evidence import Commit
+from go_loop.engine.evidence import Commit, labels_of
+from go_loop.engine.kinds import kind_of
 from go_loop.engine.masking import Secrets
 from go_loop.engine.order import current
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
-from go_loop.engine.statuses import DONE
 from go_loop.engine.text import (
     counted,
     duration,
@@ -36,76 +35,60 @@ MOST_STORIES = 30  # in a summary; `go-loop report` has them all
 
 def position(run: Run, step: Step | None) -> str:
     iteration = f"iteration {run.budget.spent.iterations}/{run.budget.limit.iterations}"
-    if not run.plan.has_stories:
-        return iteration
-    if not step:
-        return f"{_stories_done(run)} done · {iteration}"
-    number = [each.id for each in run.plan.steps].index(step.id) + 1
-    story = f"{number}/{len(run.steps)}"
-    if tagged(step.id) != f"#{number}":  # "story 2/2" alone would read as another story's id.
-        story = f"{tagged(step.id)} ({story})"
-    return f"story {story} · {iteration}"
-
-
-def _stories_done(run: Run) -> str:
-    return f"{len(run.having(*DONE))}/{len(run.steps)} stories"
+    return joined(" · ", kind_of(run).position(step), iteration)
 
 
 def name_of(run: Run, step: Step) -> str:
-    if run.plan.has_stories:
-        return f"story {tagged(step.id)}"
-    return f"goal {step.id}" if run.plan.criteria else "the task"
+    return kind_of(run).name_of(step)
 
 
-def evidence_in_words(evidence: list[str]) -> str:
-    return " and ".join(evidence) or "unproven"
+def evidence_in_words(labels: list[str]) -> str:
+    return " and ".join(labels) or "unproven"
 
 
 def status_in_words(run: Run, step: Step) -> str:
     progress = run.steps[step.id]
-    is_judged = run.plan.has_stories and progress.status in ("passed", "accepted")
-    evidence = evidence_in_words(progress.evidence) if is_judged or progress.evidence else ""
-    flagged = "needs review" if progress.result.needs_review else ""
-    return joined(", ", progress.status, evidence, flagged)
-
-
-def unproven(run: Run) -> list[Step]:
-    steps = run.having("passed", "accepted") if run.plan.has_stories else []
-    return [step for step in steps if not run.steps[step.id].evidence]
+    words: list[str] = [progress.status]
+    if progress.labels or kind_of(run).lacks_evidence(progress):
+        words.append(evidence_in_words(progress.labels))
+    if progress.result.needs_review:
+        words.append("needs review")
+    return ", ".join(words)
 
 
 def verdict(run: Run, step: Step) -> str:
     """One line on a settled step, with whatever was not shown."""
-    result = run.steps[step.id].result
-    outcome = f"{name_of(run, step)} {status_in_words(run, step)}"
-    if result.commits:
-        outcome += f" ({result.commits[-1].sha[:7]})"
-    if run.plan.needs_promise and not (result.checks or result.evidence):
-        outcome += " on the agent's promise; no check was set (--tests, --verify)"
-    why_unproven = result.proof.reason if result.proof and not result.evidence else ""
+    progress = run.steps[step.id]
+    result = progress.result
+    commit = f"({result.commits[-1].sha[:7]})" if result.commits else ""
+    how = kind_of(run).how_it_passed(progress)
+    outcome = joined(" ", name_of(run, step), status_in_words(run, step), commit, how)
     waiver = f"waiver: {result.waiver}" if result.waiver else ""
+    why_unproven = "" if labels_of(result.evidence) else result.words
     return joined(" · ", outcome, *not_shown(result), waiver, *result.review, why_unproven)
 
 
 def evidence_counts(run: Run) -> list[str]:
-    counts = Counter(mark for progress in run.steps.values() for mark in progress.evidence)
-    counts["unproven"], counts["done before"] = len(unproven(run)), len(run.having("inherited"))
-    marks = ("proven", "reviewed", "unproven", "done before")
-    return [f"{counts[mark]} {mark}" for mark in marks if counts[mark]]
+    earned = Counter(label for progress in run.steps.values() for label in progress.labels)
+    counts = dict(sorted(earned.items()))
+    counts["unproven"] = sum(map(kind_of(run).lacks_evidence, run.steps.values()))
+    counts["done before"] = len(run.having("inherited"))
+    return [f"{count} {label}" for label, count in counts.items() if count]
 
 
 def figures(run: Run, now: float) -> list[str]:
     """What was done, and what that took."""
-    parts, spent = [], run.budget.spent
-    if run.plan.has_stories:
-        skipped = len(run.having("skipped"))
-        parts += [joined(", ", _stories_done(run), f"{skipped} skipped" if skipped else "")]
-        parts += evidence_counts(run)
-    if (commits := commit_count(run)) or run.plan.has_stories:
-        parts.append(counted(commits, "commit"))
+    spent = run.budget.spent
+    parts = []
+    if totals := kind_of(run).totals():
+        parts += [totals, *evidence_counts(run)]
+    if totals or commit_count(run):
+        parts.append(counted(commit_count(run), "commit"))
     parts += [counted(spent.iterations, "iteration"), duration(elapsed(run, now))]
-    on_reviews = f"(${run.budget.review_usd:.2f} on reviews)" if run.budget.review_usd else ""
-    return [*parts, joined(" ", f"${spent.usd:.2f}", on_reviews)] if spent.usd else parts
+    if spent.usd:
+        on_reviews = f"(${run.budget.review_usd:.2f} on reviews)" if run.budget.review_usd else ""
+        parts.append(joined(" ", f"${spent.usd:.2f}", on_reviews))
+    return parts
 
 
 def commit_count(run: Run) -> int:
@@ -118,7 +101,7 @@ def headline(run: Run, now: float) -> str:
 
 def not_done(run: Run, step: Step) -> str:
     """One line on why the step was sent back."""
-    name = name_of(run, step) if run.plan.has_stories else "the work"
+    name = kind_of(run).work_on(step)
     return f"{name} is not done: {' '.join(map(first_line, run.steps[step.id].feedback))}"
 
 
@@ -126,11 +109,7 @@ def summary(run: Run, now: float, told: Collection[str] = ()) -> str:
     """How a run stands or ended, and how to go on. The lines `told` are on the screen already."""
     lines = [headline(run, now), *exposed_files(run)]
     lines += [f"  {line}" for line in _on_each_step(run) if line not in told]
-    lines += [
-        line
-        for line in losses(run) + known_failures(run) + review_problems(run)
-        if line not in told
-    ]
+    lines += [line for line in losses(run) + doubts_about_the_run(run) if line not in told]
     if told:  # The verdicts may have scrolled away.
         lines += _to_look_at(run)
     if run.ending.set_back:

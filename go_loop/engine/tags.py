@@ -1,4 +1,4 @@
-"""Reading the four tags in the agent's final message."""
+"""Reading the tags in the agent's final message."""
 
 import re
 from collections.abc import Iterator
@@ -52,7 +52,7 @@ def contents(message: str, tag: str) -> list[str]:
         before, after = _around(message, start, end)
         in_passing = _has_words(_last_sentence(before)) and after.lstrip("*_`, ")[:1].islower()
         if not re.fullmatch(_SAYS_NOTHING, text.strip(".…")) and not _quoted(before):
-            found += [text] if tag == "note" or not in_passing else []
+            found += [text] if tag in ("note", "attention") or not in_passing else []
     return found
 
 
@@ -91,7 +91,7 @@ def _is_part_of_a_sentence(lead_in: str, sequel: str) -> bool:
 
 def promised(message: str, promise: str) -> bool:
     """Whether the promise stands as a sentence of its own, or alone in a closing code fence."""
-    for tag in ("note", "waiver", "blocked"):
+    for tag in ("note", "attention", "waiver", "blocked"):
         message = _without(message, tag)
     message = message.rstrip()
     fenced, position = False, 0
@@ -127,4 +127,4 @@ def near_miss(message: str, promise: str) -> str:
 
 def defused(text: str) -> str:
     """Someone else's text with its tags disabled, so that none counts if the agent repeats it."""
-    return re.sub(r"<(?=/?(?:promise|blocked|waiver|note)>)", "&lt;", text)
+    return re.sub(r"<(?=/?(?:promise|blocked|waiver|note|attention)>)", "&lt;", text)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from go_loop.engine import budget, events
 from go_loop.engine.evidence import Commit
+from go_loop.engine.kinds import kind_of
 from go_loop.engine.order import ready, remaining
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress, Reopened, Streaks, Turns
@@ -128,7 +129,11 @@ def park(run: Run, step: Step, commits: list[Commit]) -> None:
 def unpark(progress: Progress) -> None:
     if progress.status == "parked":
         progress.move_to("active" if progress.worktree.path else "pending")
-    progress.snag.kind, progress.snag.reason, progress.turns.streaks = "", "", Streaks()
+    if progress.snag.kind:
+        progress.snag.last_reason = progress.snag.reason
+    progress.snag.kind = ""
+    progress.snag.reason = ""
+    progress.turns.streaks = Streaks()
 
 
 def goes_on_after_advice(run: Run, now: float) -> bool:
@@ -140,8 +145,7 @@ def goes_on_after_advice(run: Run, now: float) -> bool:
 
 def end_on_snag(run: Run, step: Step, now: float) -> None:
     progress = run.steps[step.id]
-    story = f"story {tagged(step.id)}: " if run.plan.has_stories else ""
-    end(run, progress.snag.kind or "blocked", story + progress.snag.reason, now)
+    end(run, progress.snag.kind or "blocked", kind_of(run).about(step, progress.snag.reason), now)
 
 
 def overrule(run: Run, step: Step, status: Literal["skipped", "accepted"], now: float) -> None:

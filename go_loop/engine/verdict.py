@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from go_loop.engine.evidence import Check, Commit
+from go_loop.engine.evidence import Check, Commit, Evidence
+from go_loop.engine.kinds import kind_of
 from go_loop.engine.plan import Step
-from go_loop.engine.proof import Proof
-from go_loop.engine.review import Review
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 
 WEAKENED = "tests weakened"
 UNDOES = "undoes landed work"
+DISPUTED = "the agent disputes the review"
 UNTESTED = "no tests run"
 KNOWN_FAILURES = "known failures"  # What a pass with tolerated failures has not shown.
 
@@ -35,19 +35,24 @@ class Description(NamedTuple):
     commands: Sequence[str] = ()  # What will be run at each claim.
     afterwards: Sequence[str] = ()  # What else go-loop will do, in sentences for the agent.
 
+    @staticmethod
+    def of_all(parts: Sequence["Description"]) -> "Description":
+        commands = [command for part in parts for command in part.commands]
+        return Description(
+            for_person=[line for part in parts for line in part.for_person],
+            for_agent=[text for part in parts for text in part.for_agent],
+            commands=list(dict.fromkeys(commands)),
+            afterwards=[text for part in parts for text in part.afterwards],
+        )
+
 
 class GateResult(NamedTuple):
     objections: Sequence[Gap] = ()  # Broken rules. They count even if nothing was claimed.
     gaps: Sequence[Gap] = ()
     checks: Sequence[Check] = ()
     not_shown: Sequence[str] = ()
-    review: Sequence[str] = ()  # What the person should look at if the step passes.
-    proofs: Sequence[Proof] = ()
-    reviews: Sequence[Review] = ()
-
-    @property
-    def is_proven(self) -> bool:
-        return any(proof.proven for proof in self.proofs)
+    to_check: Sequence[str] = ()  # What the person should look at if the step passes.
+    evidence: Sequence[Evidence] = ()
 
     def merged(self, other: "GateResult") -> "GateResult":
         pairs: list[Any] = [[*ours, *theirs] for ours, theirs in zip(self, other, strict=True)]
@@ -71,6 +76,6 @@ def missing(run: Run, turn: Turn, result: GateResult) -> list[Gap]:
 
 
 def passes(run: Run, turn: Turn, verdict: Verdict) -> bool:
-    # A goal's criteria say all there is to say, whatever the agent thinks.
-    gave_up = not run.plan.criteria and turn.said("blocked")
-    return verdict.claimed and not gave_up and not missing(run, turn, verdict.result)
+    if not verdict.claimed or kind_of(run).gave_up(turn):
+        return False
+    return not missing(run, turn, verdict.result)

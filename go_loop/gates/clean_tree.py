@@ -9,12 +9,13 @@ from go_loop.git.private_files import ignored_at_start
 class CleanTreeGate(Gate):
     stage = "turn"
 
+    def __init__(self, can_be_waived: bool) -> None:
+        self._can_be_waived = can_be_waived
+
     def check(self, claim: Claim) -> GateResult:
-        if not claim.run.plan.has_stories:
-            return GateResult()
         work = []
         private = []
-        for path in claim.bench.leftovers(claim.progress):
+        for path in claim.uncommitted_files:
             if ignored_at_start(claim.run, path):
                 private.append(path)
             else:
@@ -23,7 +24,7 @@ class CleanTreeGate(Gate):
         if private:
             gaps.append(_no_longer_ignored(private))
         if work:
-            gaps.append(_not_committed(claim, work))
+            gaps.append(_not_committed(work, self._can_be_waived))
         return GateResult(gaps=gaps)
 
 
@@ -36,10 +37,9 @@ def _no_longer_ignored(paths: list[str]) -> Gap:
     return Gap(text, f"no longer ignored: {some(paths)}")
 
 
-def _not_committed(claim: Claim, paths: list[str]) -> Gap:
+def _not_committed(paths: list[str], can_be_waived: bool) -> Gap:
     finding = f"These changes are not committed: {some(paths)}."
-    # Only commits leave a worker's worktree, so there it cannot be waived.
-    label = "" if claim.progress.worktree.path else f"left uncommitted: {some(paths)}"
+    label = f"left uncommitted: {some(paths)}" if can_be_waived else ""
     return Gap(
         f"{finding} Commit your work; delete or git-ignore what your own test runs wrote.",
         label,

@@ -8,7 +8,7 @@ class CloneGate(Gate):
     stage = "last"
 
     def check(self, claim: Claim) -> GateResult:
-        if not claim.claimed or not claim.run.plan.has_stories:
+        if not claim.claimed:
             return GateResult()
         from go_loop.gates.clone_check.missing_files import judge_missing_files
         from go_loop.gates.clone_check.repositories import judge_repositories

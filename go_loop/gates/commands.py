@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from go_loop.engine.evidence import Check
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.text import tagged
@@ -12,23 +13,46 @@ from go_loop.gates.workbench import Workbench
 
 class CommandsGate(Gate):
     def describe(self, run: Run, steps: list[Step]) -> Description:
-        lines = [
-            f"Check for story {tagged(step.id)}: {command} (in {run.folder})"
-            for step in steps
-            for command in step.verify
-        ]
-        return Description(lines, commands=[command for step in steps for command in step.verify])
+        lines = []
+        commands = []
+        for step in steps:
+            for command in step.verify:
+                lines.append(f"Check for story {tagged(step.id)}: {command} (in {run.folder})")
+                commands.append(command)
+        return Description(lines, commands=commands)
 
     def check(self, claim: Claim) -> GateResult:
-        run, tests = claim.run, claim.bench.tests
+        run = claim.run
+        tests = claim.bench.tests
         in_suite = tests.suite.commands if tests.suite.folder == run.folder else []
-        commands = [*claim.step.verify, *_of_stories_merged_in(claim)]
-        result = _run_all(claim.bench, [command for command in commands if command not in in_suite])
+        commands = [command for command in self.commands(claim) if command not in in_suite]
+        result = _run_all(claim.bench, commands)
         saw_tests = not tests.lacks_tests or any(check.tests for check in result.checks)
         if claim.step.verify and not (saw_tests or result.gaps or run.settings.no_tests):
             remark = "no tests were seen to run, only the story's own verify"
-            return result._replace(review=[remark])
+            return result._replace(to_check=[remark])
         return result
+
+    def commands(self, claim: Claim) -> list[str]:
+        return claim.step.verify
+
+
+class WorkerCommandsGate(CommandsGate):
+    """The stories that landed while a worker did this one have not yet been tried with it."""
+
+    def commands(self, claim: Claim) -> list[str]:
+        run = claim.run
+        with_commands = [step for step in run.having("passed") if step.verify]
+        if not with_commands:
+            return claim.step.verify
+        from go_loop.git.story_diff import commits_after
+
+        merged_in = commits_after(Path(run.root), claim.progress.start.base)
+        commands = list(claim.step.verify)
+        for step in with_commands:
+            if any(commit.sha in merged_in for commit in run.steps[step.id].result.commits):
+                commands += step.verify
+        return commands
 
 
 class FinalCommandsGate(Gate):
@@ -47,34 +71,16 @@ def final_checks(bench: Workbench) -> GateResult:
 
 
 def _run_all(bench: Workbench, commands: list[str]) -> GateResult:
-    gaps, checks, review = [], [], []
+    gaps = []
+    checks: list[Check] = []
+    flaky = []
     for command in dict.fromkeys(commands):
-        check, flaky = bench.run_command(command)
+        check, its_flaky_tests = bench.run_command(command)
         checks.append(check)
-        review += flaky
+        flaky += its_flaky_tests
         if not check.passed:
             gaps.append(Gap(check.failure))
         elif check.tests == 0 and not bench.run.settings.no_tests:
             text = f"`{command}` found no tests. Add those that it is meant to run."
             gaps.append(Gap(text, UNTESTED))
-    return GateResult(gaps=gaps, checks=checks, review=review)
-
-
-def _of_stories_merged_in(claim: Claim) -> list[str]:
-    """The `verify` of stories that landed while a worker did this one.
-
-    They have not yet run on its changes.
-    """
-    run = claim.run
-    if not claim.progress.worktree.path or not any(other.verify for other in run.having("passed")):
-        return []
-    from go_loop.git import repository as git
-
-    base = claim.progress.start.base
-    merged_in = set(git.read(Path(run.root), "rev-list", f"{base}..HEAD").split())
-    return [
-        command
-        for other in run.having("passed")
-        if any(commit.sha in merged_in for commit in run.steps[other.id].result.commits)
-        for command in other.verify
-    ]
+    return GateResult(gaps=gaps, checks=checks, to_check=flaky)

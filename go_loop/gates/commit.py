@@ -12,7 +12,7 @@ class CommitGate(Gate):
     stage = "turn"
 
     def describe(self, run: Run, steps: list[Step]) -> Description:
-        if not run.plan.has_stories or not steps:
+        if not steps:
             return Description()
         step = steps[0]
         title = without_issue_links(Secrets().mask(step.title))[:60].strip()
@@ -23,7 +23,7 @@ class CommitGate(Gate):
         return Description(for_agent=[text])
 
     def check(self, claim: Claim) -> GateResult:
-        if claim.commits or not claim.run.plan.has_stories:
+        if claim.commits:
             return GateResult()
         text = (
             f"There is no commit for story {tagged(claim.step.id)}. Commit your work on it.\n"
@@ -32,5 +32,4 @@ class CommitGate(Gate):
             f"another story, add the trailer `Story: {claim.step.id}`."
         )
         # While changes are uncommitted, a waiver cannot claim that the story needed none.
-        has_changes = claim.bench.leftovers(claim.progress)
-        return GateResult(gaps=[Gap(text, "" if has_changes else "no commit")])
+        return GateResult(gaps=[Gap(text, "" if claim.uncommitted_files else "no commit")])

@@ -7,19 +7,29 @@ from go_loop.gates.gate import Claim, Gate
 
 class ContractGate(Gate):
     stage = "turn"
+    objects = True
 
     def check(self, claim: Claim) -> GateResult:
-        objections = [Gap(text) for text in claim.objections]
+        return GateResult([Gap(text) for text in claim.objections])
+
+
+class PassedStoriesGate(Gate):
+    """A worker does not have this one, since its copy of the plan is older than their marks."""
+
+    stage = "turn"
+    objects = True
+
+    def check(self, claim: Claim) -> GateResult:
         undone = list(claim.undone)
-        # Missing marks mean nothing if the plan is unreadable, or is a worker's older copy.
-        if not claim.objections and not claim.progress.worktree.path:
-            undone += [s.id for s in claim.run.having("passed") if s.id not in claim.marked]
+        if not claim.objections:  # Missing marks mean nothing if the plan cannot be read.
+            passed = claim.run.having("passed")
+            undone += [step.id for step in passed if step.id not in claim.marked]
         if not undone:
-            return GateResult(objections)
+            return GateResult()
+        names = some([tagged(step_id) for step_id in dict.fromkeys(undone)])
         text = (
-            "These stories passed earlier, but their flag or their work is gone: "
-            f"{some(list(dict.fromkeys(map(tagged, undone))))}. Bring back what you removed. If it "
-            "was not you, say that you are blocked: the person can settle it with `go-loop accept` "
-            "or `go-loop skip`."
+            f"These stories passed earlier, but their flag or their work is gone: {names}. Bring "
+            "back what you removed. If it was not you, say that you are blocked: the person can "
+            "settle it with `go-loop accept` or `go-loop skip`."
         )
-        return GateResult([*objections, Gap(text)])
+        return GateResult([Gap(text)])

@@ -1,7 +1,7 @@
 """What every gate is given, and what it offers."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from go_loop.engine.evidence import Commit
 from go_loop.engine.plan import Step
@@ -10,6 +10,9 @@ from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 from go_loop.engine.verdict import Description, GateResult
 from go_loop.gates.workbench import Workbench
+
+if TYPE_CHECKING:
+    from go_loop.evidence.change import StoryChange
 
 
 class Claim(NamedTuple):
@@ -32,11 +35,20 @@ class Claim(NamedTuple):
     def commits(self) -> Sequence[Commit]:
         return self.commits_by_story.get(self.step.id, ())
 
+    @property
+    def change(self) -> "StoryChange":
+        return self.bench.change_of(self.step, self.commits)
+
+    @property
+    def uncommitted_files(self) -> list[str]:
+        return self.bench.leftovers(self.progress)
+
 
 class Gate(Protocol):
     # When it is asked: after every "turn", once there is a "claim" or a commit to check,
     # or "last", when every gate before it holds.
     stage: Literal["turn", "claim", "last"] = "claim"
+    objects: bool = False  # It can find a rule broken, which counts even if nothing is claimed.
 
     def describe(self, run: Run, steps: list[Step]) -> Description:
         return Description()

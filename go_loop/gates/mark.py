@@ -12,18 +12,19 @@ class MarkGate(Gate):
     stage = "turn"
 
     def describe(self, run: Run, steps: list[Step]) -> Description:
-        if not run.plan.has_stories or not steps:
+        if not steps:
             return Description()
         return Description(
             for_agent=[joined(" ", _how_to_mark(run, steps[0]), _by_hand(run, steps[0]))]
         )
 
     def check(self, claim: Claim) -> GateResult:
-        run, step = claim.run, claim.step
+        run = claim.run
+        step = claim.step
         if claim.claimed and step.by_hand:
             label = f"not checked by a person: {some(step.by_hand, 3)}"
             return GateResult(gaps=[Gap(_by_hand(run, step), label)])
-        if claim.claimed or step.has_no_mark or not run.plan.has_stories:
+        if claim.claimed or step.has_no_mark:
             return GateResult()
         text = f'The story does not have "{step.flag.key}": {step.flag.done} yet.'
         if run.plan.format:

@@ -12,6 +12,8 @@ from go_loop.git.listing import protected_files
 
 
 class ProtectedFilesGate(Gate):
+    objects = True
+
     def check(self, claim: Claim) -> GateResult:
         if claim.progress.status != "active":
             return GateResult()

@@ -1,7 +1,6 @@
 """Whether a story's checks can be shared with other stories'."""
 
 from go_loop.gates.gate import Claim
-from go_loop.git import repository as git
 from go_loop.testing.baseline import Baseline, load_baseline
 from go_loop.testing.integrity.compare import is_opaque
 
@@ -12,9 +11,7 @@ def may_lose_tests(claim: Claim) -> bool:
     baseline = load_baseline(path) if path and path.exists() else Baseline()
     if any(any(run.counts.values()) and is_opaque(run) for run in baseline.runs):
         return True
-    files = {path for commit in claim.commits for path in commit.files} & baseline.sources.keys()
-    if not files:
+    changed = {path for commit in claim.commits for path in commit.files}
+    if changed.isdisjoint(baseline.sources):
         return False
-    span = git.span_of(claim.bench.tree, claim.commits)
-    rows = git.paths(claim.bench.tree, "diff-tree", "-r", "--numstat", *span, "--", *files)
-    return any(row.split("\t")[1] != "0" for row in rows)
+    return any(file.counts.removed for file in claim.change.files if file.path in baseline.sources)

@@ -8,6 +8,9 @@ from go_loop.gates.gate import Claim, Gate
 
 
 class SuiteGate(Gate):
+    def __init__(self, needs_tests: bool = False) -> None:
+        self._needs_tests = needs_tests
+
     def describe(self, run: Run, steps: list[Step]) -> Description:
         suite = run.suite
         lines = [f"Check: {command} (in {suite.folder})" for command in suite.commands]
@@ -19,13 +22,16 @@ class SuiteGate(Gate):
         return Description(lines, commands=suite.commands)
 
     def check(self, claim: Claim) -> GateResult:
-        run, tests = claim.run, claim.bench.tests
+        run = claim.run
+        tests = claim.bench.tests
         found = tests.result
         gaps = [Gap(check.failure) for check in found.checks if not check.passed]
         gaps += [Gap(text, WEAKENED) for text in found.weakened]
-        wants_tests = run.plan.has_stories or run.settings.tests
+        wants_tests = self._needs_tests or run.settings.tests
         needs_tests = wants_tests and not (claim.step.verify or run.settings.no_tests)
         if needs_tests and tests.lacks_tests and not found.weakened:
             gaps.append(Gap("No tests were found to run. Add tests for your change.", UNTESTED))
         not_shown = [f"{KNOWN_FAILURES}: {some(found.failing, 5)}"] if found.failing else []
-        return GateResult((), gaps, found.checks, not_shown, found.review)
+        return GateResult(
+            gaps=gaps, checks=found.checks, not_shown=not_shown, to_check=found.review
+        )

@@ -5,17 +5,17 @@ Every re-feed makes a workbench, so what only a check needs is imported when one
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from go_loop.engine import events
 from go_loop.engine.events import Event
-from go_loop.engine.evidence import Check
-from go_loop.engine.paths import moved
-from go_loop.engine.plan import Criterion
+from go_loop.engine.evidence import Check, Commit, Evidence
+from go_loop.engine.paths import bookkeeping, moved
+from go_loop.engine.plan import Criterion, Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run, Usage
 from go_loop.git.snapshot import Snapshot, snapshot
@@ -23,10 +23,11 @@ from go_loop.git.uncommitted import ProductWatch, leftovers
 from go_loop.system.stopping import Stop, never
 
 if TYPE_CHECKING:
+    from go_loop.evidence.change import StoryChange
     from go_loop.gates.project_tests import TestRun
     from go_loop.system.shell import Shell
 
-Gathered = dict[tuple[str, str], Any]
+Gathered = dict[str, dict[str, Evidence | None]]  # By the work, and then by the source.
 
 
 @dataclass(repr=False, eq=False)
@@ -41,7 +42,7 @@ class Workbench:
     announce: Callable[[Event], None] = lambda _: None
     env: dict[str, str] = field(default_factory=dict)
     batch: "Workbench | None" = None  # Runs the commands, if the story is checked with others.
-    # By the story's last commit. A story that is judged again need not pay for them again.
+    # A story that is judged again need not pay for its evidence again.
     gathered: Gathered = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -52,7 +53,9 @@ class Workbench:
         self._watch = ProductWatch(self.run, self.tree, self.stop)
         self.before = self._watch.before  # The tree as the agent left it.
         self.began = time.time_ns()
-        self.review_costs: list[Usage] = []
+        self.model_costs: list[Usage] = []
+        self._changes: dict[str, StoryChange] = {}
+        self._reported_files: set[str] = set()  # Those in which the suite has reported tests.
         self._commands: dict[str, tuple[Check, list[str]]] = {}
         self._current = [self.before]  # Emptied whenever a check starts.
 
@@ -77,6 +80,8 @@ class Workbench:
         if self.batch:
             return self.batch.tests
         tests = run_tests(self.run, self.tree, self.shell, self.baseline)
+        if tests.baseline:
+            self._reported_files.update(test.file for test in tests.baseline.outcomes)
         for check in tests.result.checks:
             self.announce(events.check_ended(check))
         for remark in tests.result.remarks:
@@ -104,6 +109,23 @@ class Workbench:
         check = check_criterion(criterion, self.folder, self.shell)
         self.announce(events.check_ended(check))
         return check
+
+    def change_of(self, step: Step, commits: Sequence[Commit]) -> "StoryChange":
+        """A story's work is its commits. That of a task or a goal is the files as they are."""
+        from go_loop.evidence.change import StoryChange
+
+        if self.run.plan.kind != "stories":
+            base = self.run.steps[step.id].start.base
+            return StoryChange.on_disk(self.tree, base, set(self.produced()), self.stop)
+        if step.id not in self._changes:
+            self._changes[step.id] = StoryChange.of_commits(
+                self.tree, commits, bookkeeping(self.run), self._reported_files, self.stop
+            )
+        return self._changes[step.id]
+
+    def answers_on(self, step: Step, commits: Sequence[Commit]) -> dict[str, Evidence | None]:
+        """What the sources of evidence have said of this very work."""
+        return self.gathered.setdefault(commits[-1].sha if commits else step.id, {})
 
     def now(self) -> Snapshot:
         """The tree as the checks so far have left it."""

@@ -117,8 +117,8 @@ LOOP_OPTIONS = [
     _value(
         "--review",
         "WHEN",
-        "When to review: auto (if no proof; default), always, never.",
-        click.Choice(["auto", "always", "never"]),
+        "auto (each story; default), unproven, always (tasks too), never.",
+        click.Choice(["auto", "unproven", "always", "never"]),
     ),
     _value("--reviewer", "NAME", "claude, codex or opencode. Default: the run's agent.", AGENT),
     _value("--review-model", "NAME", "The reviewer's model. Default: the run's."),

@@ -11,7 +11,8 @@ from go_loop.engine.paths import bookkeeping
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
-from go_loop.engine.text import both_ends, counted, duration, joined, one_line, some
+from go_loop.engine.standings import Standing, standings
+from go_loop.engine.text import both_ends, counted, duration, joined, one_line
 from go_loop.plans.task import Task
 from go_loop.report.attempts import Attempt, History
 from go_loop.report.diffs import CommitDiff, FileDiff, read_diffs
@@ -26,17 +27,12 @@ _STATUSES = {
     "inherited": "done before",
     "accepted": "accepted by the person",
 }
-_PROOFS = {
-    "import error": "On the old code these tests cannot be imported, and now they pass",
-    "hang": "On the old code these tests hang, and now they pass",
-    "verify": "This command fails on the old code and passes now",
-}
 
 
-class Criterion(NamedTuple):
+class CriterionRow(NamedTuple):
     text: str
-    verdict: str = ""  # "met", "unmet", "unclear", or nothing if it was not judged by itself.
-    evidence: str = ""
+    standing: str = ""  # Empty if it was not judged by itself.
+    shown_by: str = ""  # The test, the line and the reason.
 
 
 @dataclass
@@ -47,17 +43,17 @@ class Story:
     progress: Progress
     status: str
     evidence: str  # What shows that it is done, or why nothing does.
-    criteria: list[Criterion]
+    criteria: list[CriterionRow]
     commits: list[CommitDiff]
     attempts: list[Attempt]
     last_words: str
     concerns: list[Concern]
 
     @property
-    def marks(self) -> list[str]:
-        """The story's evidence mark, and any marks that qualify it."""
-        doubts = [c.kind for c in self.concerns if c.kind != "not done"]
-        return list(dict.fromkeys([*self.progress.evidence, *doubts]))
+    def labels(self) -> list[str]:
+        """What its evidence has earned it, and any doubts that qualify that."""
+        doubts = [concern.kind for concern in self.concerns if concern.kind != "not done"]
+        return list(dict.fromkeys([*self.progress.labels, *doubts]))
 
     @property
     def files(self) -> list[FileDiff]:
@@ -168,29 +164,29 @@ def _status(run: Run, progress: Progress) -> str:
 
 
 def _evidence(run: Run, progress: Progress) -> str:
-    proof, sentences = progress.result.proof, []
-    if proof and "proven" in progress.evidence:
-        how = _PROOFS.get(proof.how, "These tests fail on the old code and pass now")
-        sentences.append(f"{how}: {some(proof.tests, 5)}.")
-    if "reviewed" in progress.evidence:
-        sentences.append("A reviewer read the change and found every criterion met.")
-    return " ".join(sentences) or why_unproven(run, progress)
+    return progress.result.words if progress.labels else why_unproven(run, progress)
 
 
-def _criteria(run: Run, step: Step) -> list[Criterion]:
+def _criteria(run: Run, step: Step) -> list[CriterionRow]:
     progress = run.steps[step.id]
     if run.plan.criteria:
         return [_of_a_goal(progress, each.describe()) for each in run.plan.criteria]
-    review = progress.result.criteria_review
-    reviewed = [
-        Criterion(each.criterion, each.verdict, joined(": ", each.evidence, each.reason))
-        for each in (review.findings if review else [])
-    ]
-    return reviewed or [Criterion(text) for text in step.criteria]
+    judged = [each for each in standings(run, step) if each.standing != "unchecked"]
+    if not judged:
+        return [CriterionRow(text) for text in step.criteria]
+    return [CriterionRow(each.text, each.standing, _shown_by(each)) for each in judged]
 
 
-def _of_a_goal(progress: Progress, text: str) -> Criterion:
+def _shown_by(standing: Standing) -> str:
+    reading = joined(": ", standing.line, standing.reason)
+    if not standing.test:
+        return reading
+    before = "failed before only at an import" if standing.only_at_import else "failed before"
+    return f"{standing.test} {before}, and passes now. {reading}"
+
+
+def _of_a_goal(progress: Progress, text: str) -> CriterionRow:
     check = next((check for check in progress.result.checks if check.name == text), None)
     if check:
-        return Criterion(text, "met" if check.passed else "unmet", f"The check {check.outcome}.")
-    return Criterion(text, "met" if progress.status == "passed" else "")
+        return CriterionRow(text, "met" if check.passed else "unmet", f"The check {check.outcome}.")
+    return CriterionRow(text, "met" if progress.status == "passed" else "")

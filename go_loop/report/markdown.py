@@ -14,7 +14,7 @@ from go_loop.engine.text import (
     one_line,
     shortened,
 )
-from go_loop.report.account import Account, Criterion, Story
+from go_loop.report.account import Account, CriterionRow, Story
 from go_loop.report.attempts import Attempt
 
 # GitHub allows 65,536 characters. We count bytes, which can only overestimate.
@@ -25,7 +25,7 @@ _MOST_ITEMS = 15  # In one list of one story.
 _LONGEST_TEXT = 500
 _LONGEST_QUOTE = 1500
 _THE_REST = "`go-loop report --html FILE` shows"
-_VERDICTS = {"met": "✅", "unmet": "❌", "unclear": "❓"}
+_SIGNS = {"tested": "✅", "read": "☑️", "met": "✅", "unmet": "❌", "unclear": "❓"}
 # Code is kept as code. A mention or an issue becomes code, which GitHub does not link.
 _ISSUE = rf"(?:{ISSUE_URL}|(?:[\w.-]{{1,100}}/[\w.-]{{1,100}})?#)\d+"
 _AT_A_WORDS_START = r"(?:@[\w/-]+|(?i:GH-)\d+)"
@@ -91,8 +91,9 @@ def _concern(account: Account, concern: Concern) -> str:
 def _table(stories: Iterable[Story]) -> str:
     rows = ["| Story | Status | Marks | Changes | Effort |", "|---|---|---|---|---|"]
     for story in stories:
-        name, marks = _name(story.step.id, story.step.title), ", ".join(story.marks)
-        rows.append(f"| {name} | {story.status} | {marks} | {story.diffstat} | {story.effort} |")
+        name = _name(story.step.id, story.step.title)
+        labels = ", ".join(story.labels)
+        rows.append(f"| {name} | {story.status} | {labels} | {story.diffstat} | {story.effort} |")
     return _as_many_as_fit(rows, _TABLE_BYTES)
 
 
@@ -111,9 +112,10 @@ def _sections(account: Account, room: int) -> list[str]:
 
 
 def _section(story: Story, has_heading: bool) -> str:
-    result, marks = story.progress.result, story.progress.evidence
-    standing = " and ".join(marks) or ("unproven" if story.evidence else story.status)
-    is_judged = any(criterion.verdict for criterion in story.criteria)
+    result = story.progress.result
+    labels = story.progress.labels
+    standing = " and ".join(labels) or ("unproven" if story.evidence else story.status)
+    is_judged = any(criterion.standing for criterion in story.criteria)
     checks = [f"{_plain(check.name, 200)}: {check.outcome}" for check in result.checks]
     commits = [f"{commit.sha[:7]} {_plain(commit.subject, 120)}" for commit in story.commits]
     files = [
@@ -148,10 +150,10 @@ def _list(heading: str, items: Sequence[str]) -> str:
     return f"{heading}: {items[0]}" if items else ""
 
 
-def _criterion(criterion: Criterion) -> str:
-    verdict = criterion.verdict and f"— {criterion.verdict}."
-    sign = _VERDICTS.get(criterion.verdict, "")
-    return joined(" ", sign, _plain(criterion.text), verdict, _plain(criterion.evidence))
+def _criterion(criterion: CriterionRow) -> str:
+    verdict = criterion.standing and f"— {criterion.standing}."
+    sign = _SIGNS.get(criterion.standing, "")
+    return joined(" ", sign, _plain(criterion.text), verdict, _plain(criterion.shown_by))
 
 
 def _attempt(number: int, attempt: Attempt) -> str:

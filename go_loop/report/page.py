@@ -27,7 +27,7 @@ from go_loop.system.shell import TAIL_BYTES, plain
 TEMPLATES = Path(__file__).with_name("templates")
 DIFF_LINES = 30_000  # On one page.
 _TONES = {
-    "good": ("complete", "passed", "proven", "reviewed", "met"),
+    "good": ("complete", "passed", "proven", "reviewed", "met", "tested", "read"),
     "bad": (
         "blocked",
         "stuck",

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from go_loop.engine.errors import Refusal
-from go_loop.engine.progress import Group
+from go_loop.engine.progress import Group, Progress
+from go_loop.store import evidence_layout
 from go_loop.store.files import FORMAT_VERSION
 
 T = TypeVar("T")
@@ -22,12 +23,16 @@ Unknown = tuple[Route, str, object]  # A field that a later version wrote: where
 def stored_fields(kind: Any) -> dict[str, tuple[Any, Any]]:
     """Each field by its name in the file, with the field of the group that holds it, or None."""
     found: dict[str, tuple[Any, Any]] = {}
+    new: dict[str, tuple[Any, Any]]
     for field in fields(kind):
         if field.type in Group.__subclasses__():
             group: Any = field.type
-            found |= {name: (field, inner) for name, (_, inner) in stored_fields(group).items()}
+            new = {name: (field, inner) for name, (_, inner) in stored_fields(group).items()}
         else:
-            found[field.metadata.get("stored_as", field.name)] = None, field
+            new = {field.metadata.get("stored_as", field.name): (None, field)}
+        if clashes := sorted(found.keys() & new.keys()):
+            raise TypeError(f"Two fields of {kind.__name__} are stored as {clashes[0]}.")
+        found |= new
     return found
 
 
@@ -58,11 +63,14 @@ def _as_data(record: object) -> dict[str, object]:
     """
     kind: Any = type(record)
     names, values_of, defaults = _writer(kind)
-    return {
+    data = {
         name: value
         for name, value, default in zip(names, values_of(record), defaults, strict=True)
         if value != default or (value and not is_dataclass(value))
     }
+    if kind is Progress:
+        evidence_layout.lay_out(data, taken=names)
+    return data
 
 
 def decode(kind: type[T], path: Path) -> T:
@@ -96,6 +104,8 @@ def _reader(kind: Any) -> dict[str, tuple[Any, str, Any, Any]]:
 def _build(kind: Any, data: dict[str, Any], route: Route, unknown: list[Unknown]) -> Any:
     values: dict[str, Any] = {}
     known = _reader(kind)
+    if kind is Progress:
+        evidence_layout.put_together(data)
     for name, value in data.items():
         if name not in known:
             unknown.append((route, name, value))

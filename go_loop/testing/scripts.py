@@ -17,6 +17,10 @@ _TESTS_NOTHING = re.compile(
     r"|compileall|py_compile|golangci-lint|typecheck|lint|build|cd|go (?:vet|build)"
     r"|cargo (?:check|clippy|build|fmt)|(?:vite|next) build|make (?:lint|build|typecheck)$)(?: |$)"
 )
+_READS_FILES = re.compile(
+    r"(?:[!({] *)*(?:test|\[\[?|[ef]?grep|rg|git (?:grep|ls-files)|cat|head|tail|ls|find|stat|wc"
+    r"|diff|cmp|jq|yq|sed|awk|sort|uniq|cut|tr|cd|echo|true|false|exit)(?: |$)(?!.*-exec)"
+)
 _NO_OP = re.compile(r"(?:echo|printf)(?: [^>|]*)?|exit 0|true|:")
 _AFTERWORD = re.compile(r"exit\b.*|fi|done|esac|\}")
 _HARMLESS_OPTION = re.compile(r"-[vqs]+|--(?:verbose|quiet|silent|(?:no-)?colou?r|cov|report)\S*")
@@ -92,3 +96,10 @@ def lost_steps(before: list[str], now: list[str], by_arguments: bool) -> list[st
         if tuple(key_words(step)) not in kept
         and not (_TESTS_NOTHING.match(step) or _NO_OP.fullmatch(step))
     ]
+
+
+def only_reads_files(step: str) -> bool:
+    """Whether every program in the step just looks at files, as `grep` and `test -f` do."""
+    unquoted = re.sub(r"""'[^']*'|"(?:\\.|[^"\\$`]|\$(?!\())*\"""", "", step)
+    parts = re.split(r"\|\|?|&&|\$\(|`", unquoted)
+    return all(_READS_FILES.match(part.strip()) for part in parts if part.strip('") \t'))

@@ -202,3 +202,14 @@ def test_a_killed_turn_is_charged_by_its_tokens():
     budget.charge(run, "1", Usage(tokens=9000), 4)
     assert run.budget.spent.usd == 5
     assert "money is spent" in budget.exhausted(run, 100)
+
+
+def test_attention_and_denials_from_any_turn_reach_the_person_and_change_no_verdict():
+    run, _ = begun(run_of(strict=True))
+    end_turn(run, Turn("See <attention>f(None) raises</attention> too", denied=["curl"]), own=RED)
+    end_turn(run, Turn("Done."))
+    assert run.steps["1"].status == "passed"
+    assert run.steps["1"].result.review == [
+        "The agent asks you to look at this: f(None) raises",
+        "These were denied to the agent: curl",
+    ]

@@ -6,11 +6,12 @@ from contextlib import suppress
 import pytest
 
 from go_loop.backends.permissions import Rules, denial_in_words
+from go_loop.backends.question import object_in
 from go_loop.engine import stuck, tags
 from go_loop.engine.attribution import namer
 from go_loop.engine.errors import Refusal
 from go_loop.engine.turn import Turn
-from go_loop.gates.reviewer.answer import read_findings
+from go_loop.evidence.review.answer import read_verdicts
 from go_loop.session.agent_command import agent_arguments
 from go_loop.store.state_file import parse
 from go_loop.system.shell import plain
@@ -45,7 +46,7 @@ READERS = {
     "commit messages": namer(RUN.plan),
     "the stuck guard": lambda text: stuck.observe(RUN, RUN.steps["1"], Turn(), "", [text]),
     "denials": lambda text: denial_in_words("Bash", {"command": text}, Rules("", [], [], [])),
-    "a review": lambda text: read_findings(text, ["a"], bool),
+    "a review": lambda text: read_verdicts(object_in(text), ["a"], bool),
     "the state file": lambda text: parse(f"{text}!"),
     "terminal codes": lambda text: plain(text.encode()),
     "/go-agent": lambda text: agent_arguments(f"start {text}"),

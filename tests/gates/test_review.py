@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from go_loop.gates.reviewer.answer import read_findings
 from tests.support import project
 from tests.support.project import PRD, agent, do, stories, turns, verdict, when_told
 from tests.support.sandbox import is_running
@@ -25,26 +24,6 @@ def reviewer(box, *answers):
 
 def reviews(box):
     return len((box.home / "reviews").read_text())
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        (json.dumps(verdict(MET, UNMET)), ["met", "unmet"]),
-        (f"Here it is:\n```json\n{json.dumps(verdict(MET, MET))}\n```", ["met", "met"]),
-        (json.dumps(verdict(MET)), ["met", "unclear"]),
-        (json.dumps(verdict(MET, MET, UNMET)), ["met", "met"]),
-        (json.dumps(verdict(("met", "no.py:1"), ("fine", "f1.txt:1"))), ["unclear", "unclear"]),
-        (
-            json.dumps({"criteria": verdict(MET)["criteria"] + verdict(UNMET)["criteria"]}),
-            ["unclear"] * 2,
-        ),
-        *((text, []) for text in ("", "null", "All met.", '{"criteria": 3}', '{"criteria": [1]}')),
-    ],
-)
-def test_what_is_believed_of_an_answer(text, expected):
-    findings = read_findings(text, ["a", "b"], lambda place: place == "f1.txt:1")
-    assert [finding.verdict for finding in findings] == expected
 
 
 def test_a_citation_must_be_a_place_in_the_commit_or_its_diff(box):
@@ -68,13 +47,13 @@ def test_an_unmet_criterion_goes_back_and_the_second_review_starts_from_it(box):
     big = "seq 100000 >big.lock; "
     work = big + when_told("reason 1", "echo mended >more.txt") + do(1) + "; echo All done"
     result = box.cli("run", PRD, *agent(box, work), *reviewer(box, verdict(UNMET), verdict(MET)))
-    assert "Review: `reviewer` for each story that has no proof" in result.stdout
+    assert "Review: `reviewer` for each story, and again" in result.stdout
     assert "1/1 stories · 1 reviewed" in result.stdout
     asked = (box.home / "asked").read_text()
     assert "left open\n> The reviewer finds criterion 1 unmet" in asked
     assert "unverified claim\n> All done" in asked
     assert "> +mended" in asked
-    assert "Read them yourself: big.lock" in asked
+    assert "generated files changed too: big.lock" in asked
     assert project.rows(box)[-1]["evidence"] == ["reviewed"]
     assert box.cli("verify", PRD, "--require-evidence").returncode == 0
 

@@ -2,10 +2,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from go_loop.engine.evidence import Commit
-from go_loop.engine.proof import Proof
-from go_loop.engine.review import DISPUTED, Finding, Review
+from go_loop.engine.evidence import Commit, CriterionVerdict, Evidence
 from go_loop.engine.run import Backup
+from go_loop.engine.verdict import DISPUTED
+from go_loop.evidence.proof.result import Proof
 from go_loop.report.account import account_of
 from go_loop.report.markdown import markdown
 from go_loop.report.page import run_page
@@ -27,7 +27,8 @@ def finished(count):
     run = run_of(ids=[str(n) for n in range(1, count + 1)])
     run.status = "complete"
     for progress in run.steps.values():
-        progress.status, progress.result.proof = "passed", Proof(True, tests=["test_a"])
+        progress.status = "passed"
+        progress.result.evidence = [Proof(how="failure", tests=["test_a"]).as_evidence("proof")]
     return run
 
 
@@ -37,8 +38,9 @@ def test_what_needs_a_person_comes_worst_first(box):
     first.review = ["test_a is flaky."]
     waived.not_shown, waived.waiver = ["no commit"], "it was done"
     disputed.not_shown, disputed.waiver = [DISPUTED], "it is fast"
-    disputed.criteria_review = Review("", [Finding(1, "Be fast", "unmet", "a.py:1", "It sleeps")])
-    lazy.proof = Proof(reason="The story added no test.")
+    unmet = CriterionVerdict(1, "Be fast", "unmet", "a.py:1", "It sleeps")
+    disputed.evidence.append(Evidence("criteria_review", verdicts=[unmet]))
+    lazy.evidence = [Proof("The story added no test.").as_evidence("proof")]
     run.uncommitted.backups = [Backup("/copies", "", lost=["mine.py"])]
     assert report_on(box, run).split("\n\n")[3].splitlines() == [
         "- **Lost files**. The uncommitted changes that the run found in mine.py are no longer "
@@ -48,6 +50,8 @@ def test_what_needs_a_person_comes_worst_first(box):
         "sleeps (a.py:1). The agent's reason: it is fast",
         "- **Waiver**, story 2: Feature 2. No commit. The agent's reason: it was done",
         "- **To check**, story 1: Feature 1. test_a is flaky.",
+        "- **To check**. Nobody checked the criteria of stories `#1`, `#2`, `#5`, so some may be "
+        "unmet. Read them, or have each story reviewed with --review auto.",
     ]
 
 
@@ -56,7 +60,7 @@ def test_500_wordy_stories_fit_a_pull_request_and_the_doubtful_one_is_kept(box):
     for step in run.plan.steps:
         step.title, step.criteria = "界*" * 200, ["<é>" * 300] * 5
         run.steps[step.id].result.commits = [Commit(f"{int(step.id):040}", "lost in a rebase")]
-    run.steps["500"].result.proof = None
+    run.steps["500"].result.evidence = []
     text = report_on(box, run)
     assert 50_000 < len(text.encode()) < 65_536
     assert "### Story 500: " in text

@@ -9,6 +9,7 @@ from go_loop.engine.plan import Criterion, Plan, Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Holder, Run, Suite
 from go_loop.engine.settings import Settings
+from go_loop.evidence.change import StoryChange
 from go_loop.gates.gate import Claim
 from go_loop.gates.registry import ask_gates
 
@@ -59,6 +60,7 @@ class Bench:
         self.tests = SimpleNamespace(result=suite, suite=Suite(), lacks_tests=suite.no_tests)
         self.run_command = lambda command: (commands[command], [])
         self.leftovers = lambda progress: uncommitted
+        self.change_of = lambda step, commits: StoryChange(self.tree, "", "", ())
 
 
 def verdict_on(run, step, turn, suite=GREEN_SUITE, own=None, final=None, leftovers=(), **claim):

@@ -30,8 +30,8 @@ def judge_missing_files(claim: Claim) -> GateResult:
     except (Refusal, OSError) as problem:
         names = some([*suspects.new, *suspects.others], 5)
         text = f"go-loop could not tell whether the checks need {names}, which no clone gets."
-        return GateResult(review=[f"{text} {one_line(str(problem))}"])
-    return GateResult(gaps=_ask_to_commit(needed.new), review=_tell_person(needed.others))
+        return GateResult(to_check=[f"{text} {one_line(str(problem))}"])
+    return GateResult(gaps=_ask_to_commit(needed.new), to_check=_tell_person(needed.others))
 
 
 def _commands(claim: Claim) -> list[Command]:

@@ -23,4 +23,4 @@ def judge_repositories(claim: Claim) -> GateResult:
             gaps.append(Gap(text, files=[path]))
         elif not git.is_pushed(tree / path):
             to_look_at.append(f"Submodule {path} is at a commit that has not been pushed.")
-    return GateResult(gaps=gaps, review=to_look_at)
+    return GateResult(gaps=gaps, to_check=to_look_at)

@@ -2,13 +2,12 @@
 
 import os
 import re
-import tempfile
+from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from go_loop.engine.paths import bookkeeping, relative
 from go_loop.gates.gate import Claim
-from go_loop.git import repository as git
 from go_loop.git.hidden import hidden_files
 from go_loop.git.private_files import ignored_at_start
 
@@ -25,7 +24,7 @@ def find_suspects(claim: Claim) -> Suspects:
     if before is None:  # An earlier version of go-loop began the story.
         return Suspects([], [])
     not_work = _not_work(claim)
-    words = _words_added(claim)
+    words = cache(partial(_words_added, claim))  # Most projects have no file to look for.
     new = []
     others = [path for path in bench.before.dirty if path not in not_work]
     for path, content in hidden_files(bench.tree, bench.stop).items():
@@ -35,9 +34,9 @@ def find_suspects(claim: Claim) -> Suspects:
         is_changed = before.get(path) != content or path in claim.run.uncommitted.half_done
         if is_changed and not _may_be_the_persons(claim, before, path):
             new.append(path)
-        elif is_changed or _name_of(path) in words:
+        elif is_changed or _name_of(path) in words():
             others.append(path)
-    others.sort(key=lambda path: _name_of(path) not in words)  # Only the first few are shown.
+    others.sort(key=lambda path: _name_of(path) not in words())  # Only the first few are shown.
     return Suspects(new, others)
 
 
@@ -64,14 +63,13 @@ def _name_of(path: str) -> str:
 
 
 def _words_added(claim: Claim) -> set[str]:
-    if not claim.commits:
-        return set()
-    tree = claim.bench.tree
     words = set()
-    with tempfile.NamedTemporaryFile() as diff:
-        span = git.span_of(tree, claim.commits)
-        git.read(tree, "diff-tree", "-p", "--unified=0", f"--output={diff.name}", *span)
-        for line in diff.read(2_000_000).decode(errors="replace").splitlines():
-            if line.startswith("+") and not line.startswith("+++"):
-                words.update(re.findall(r"[\w-]+", line))
+    for file in claim.change.files:
+        if file.edit:
+            added = set(file.edit.after.splitlines()) - set(file.edit.before.splitlines())
+        elif file.counts.added and not file.is_generated:
+            added = {line.text for line in claim.change.changed_lines(file)[0]}
+        else:
+            continue
+        words.update(re.findall(r"[\w-]+", " ".join(added)))
     return words

@@ -76,7 +76,7 @@ def judge(handle: RunHandle, claim: Claim) -> Judgement:
         if passed:
             verdicts += _further_stories(claim)
     finally:
-        _pay_for_reviews(handle, claim.step, claim.bench.review_costs)
+        _pay_for_reviews(handle, claim.step, claim.bench.model_costs)
     tests = claim.bench.tests if verdicts[0].checked else None
     return Judgement(claim, verdicts, passed, tests)
 

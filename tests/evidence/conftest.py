@@ -4,8 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from go_loop.checkouts.scratch import Command
 from go_loop.engine.settings import Settings
-from go_loop.proof.prove import Work, prove
+from go_loop.evidence.change import StoryChange
+from go_loop.evidence.proof.prove import Checks, prove
+from go_loop.system.shell import Shell
 from go_loop.system.stopping import never
 from tests.support.sandbox import TOOLS
 
@@ -27,15 +30,19 @@ class Story:
     def begin(self, files):
         self.base = self.commit(files)
 
-    def work(self, files, *suite, verify=(), folder="."):
-        head, here = self.commit(files), Path(folder)
-        return Work(
-            self.box.project, self.base, head, {"prd.json"}, [*suite], here, [*verify], here
-        )
+    def change(self, files):
+        head = self.commit(files)
+        base = self.base or self.box.sh("git hash-object -t tree /dev/null")
+        return StoryChange(self.box.project, base, head, None, not_work={"prd.json"})
 
-    def prove(self, files, *suite, timeout=120, stop=never, **options):
-        settings = Settings(verify_timeout=timeout, **self.settings)
-        proof = prove(self.work(files, *suite, **options), self.box.root / "logs", settings, stop)
+    def prove(self, files, *suite, verify=(), folder=".", known=(), timeout=120, stop=never):
+        checks = Checks(
+            [Command(text, Path(folder)) for text in suite],
+            [Command(text, Path(folder)) for text in verify],
+            known,
+        )
+        shell = Shell(self.box.root / "logs", timeout, stop)
+        proof = prove(self.change(files), checks, Settings(**self.settings), shell)
         assert proof.proven != bool(proof.reason)
         assert not self.scratch_trees()
         return proof

@@ -86,7 +86,7 @@ def test_a_submodule_is_there(box, story):
     box.sh("git init -q ../lib; cd ../lib; echo 1 >one; git add .; git commit -qm one")
     box.sh("git init -q; git -c protocol.file.allow=always submodule add -q ../lib")
     story.begin({"one": "0\n"})
-    assert story.prove({"one": "1\n"}, verify=["cmp one lib/one"]).proven
+    assert story.prove({"one": "1\n"}, verify=["sh -c 'cmp one lib/one'"]).proven
 
 
 def test_a_scratch_tree_is_removed_after_a_crash_but_not_while_in_use(box, story):

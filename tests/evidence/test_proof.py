@@ -2,11 +2,9 @@
 
 import pytest
 
+from go_loop.checkouts.scratch import Checkout
 from go_loop.engine.errors import Interrupted
-from go_loop.proof import prove
-from go_loop.proof.imports import exercises_new_code
-from go_loop.proof.narrow import narrow
-from go_loop.proof.split import Edit, Split
+from go_loop.evidence.proof import result, trial
 from tests.support.sandbox import wait_for
 
 SUITE = "python -m unittest"
@@ -46,7 +44,7 @@ def test_a_lazy_story_is_not_proven(story, files, reason):
 def test_a_test_that_fails_every_other_time_is_not_proof(story):
     story.begin(OLD)
     flaky = unit("print(file=open('runs', 'a'), flush=True); assert os.path.getsize('runs') % 2")
-    assert story.prove(NEW | flaky, SUITE).reason == prove.UNSTEADY
+    assert story.prove(NEW | flaky, SUITE).reason == result.UNSTEADY
 
 
 def test_a_failure_of_another_test_or_step_is_not_proof(story):
@@ -67,22 +65,27 @@ def test_a_changed_fixture_counts_for_the_tests_that_read_it(story):
 
 def test_a_hang_counts_but_our_own_deadline_does_not(story, monkeypatch):
     story.begin({"calc.py": "import signal\ndef two(): signal.pause()"})
-    monkeypatch.setattr(prove, "HANG_SECONDS", 100)
-    assert story.prove(NEW | HONEST, SUITE, timeout=1.5).reason == prove.OUT_OF_TIME
-    monkeypatch.setattr(prove, "HANG_SECONDS", 0.2)
+    monkeypatch.setattr(trial, "HANG_SECONDS", 100)
+    assert story.prove(NEW | HONEST, SUITE, timeout=1.5).reason == result.OUT_OF_TIME
+    monkeypatch.setattr(trial, "HANG_SECONDS", 0.2)
     assert story.prove({}, SUITE).how == "hang"
 
 
 @pytest.mark.parametrize(
     ("files", "verify", "reason"),
     [
-        (NEW, "python -c 'from calc import two'", ""),
-        (NEW | {"notes.md": "two"}, "grep -q two notes.md", ""),
+        (NEW, "python -c 'from calc import two; two()'", ""),
+        (NEW, "python -c 'from calc import two'", "runs none of the functions"),
+        (NEW | {"notes.md": "two"}, "test -f notes.md && cat notes.md | grep -q two", "only reads"),
         (NEW, "python calc.py", "passes on the old code too"),
         ({"calc.py": OLD["calc.py"] + "# two"}, "grep -q two calc.py", "nothing but"),
         (NEW | unit("pass"), f"{SUITE} test_calc", "passes on the old code too"),
-        (NEW | {"smoke.sh": "true"}, "sh smoke.sh", "passes on the old code too"),
-        (NEW | {"Makefile": "smoke:\n\ttrue"}, "make smoke", "passes on the old code too"),
+        (NEW | {"smoke.sh": "python -c pass"}, "sh smoke.sh", "passes on the old code too"),
+        (
+            NEW | {"Makefile": "smoke:\n\tpython -c pass"},
+            "make smoke",
+            "passes on the old code too",
+        ),
         (NEW, 'test -z "$(git status -s)"', "passes on the old code too"),
         (
             NEW | {"qa/a.py": unit("pass")["test_calc.py"]},
@@ -112,44 +115,63 @@ def test_a_fault_is_a_reason_and_a_cancel_is_raised(box, story):
     wait_for(lambda: not story.scratch_trees())
 
 
-@pytest.mark.parametrize(
-    ("test", "failure", "counts"),
-    [
-        ("from calc import (\n one,\n two,\n)\nassert two() == 2", "", True),
-        ("from calc import (\n one,\n two,\n)\nassert one() == 1", "", False),
-        ("from calc import two as pair\nassert pair() == 2", "", True),
-        ("from calc import two\nassert callable(two)", "", False),
-        ("from calc import two\nassert two is not None", "", False),
-        ("from calc import two\ntwo()\nassert 1 + 1 == 2", "", False),
-        ("import os\nfrom calc import two\nassert os.sep == '/'", "", False),
-        ("import it2 from './new-file'\nexpect(it2(1)).toBe(2)", "", True),
-        ("import {\n two } from './calc'\nit('two', () => expect(1).toBe(1))", "", False),
-        ("import { two } from './calc'\nexpect(two).toBeDefined()", "", False),
-        ("use a::two;\nassert_eq!(one(), 1);", "error[E0432]: two", False),
-        ("if two() != 2 {\nt.Fatal()", "undefined: two [build failed]", True),
-        ("var _ = two\nif one() != 1 {\nt.Fatal()", "undefined: two [build failed]", False),
-    ],
-)
-def test_using_a_new_name_and_only_importing_it(test, failure, counts):
-    calc = Edit(OLD["calc.py"], f"import os\n{NEW['calc.py']}")
-    source = {"calc.py": calc, "new-file.js": Edit("", "export default 1")}
-    split = Split({"test_a.py": Edit("", test)}, source=source, added={"new-file.js"})
-    assert exercises_new_code(split, failure) == counts
+COUPON = {"calc.py": "def one(): return 1\ndef off(n): return n\n"}
 
 
 @pytest.mark.parametrize(
-    ("command", "narrowed"),
+    "body",
     [
-        ("A=1 uv run pytest -q tests", "A=1 uv run pytest -q ./tests/test_a.py"),
-        ("pytest --cov tests", "pytest --cov tests ./tests/test_a.py ./live/test_b.py"),
-        ("tsc && node --test 'tests/**/*.js'", "tsc && node --test ./tests/a.test.js"),
-        ("cargo test --workspace", "cargo test --workspace --test a"),
-        ("pytest | tee log", ""),
-        ("pytest tests && pytest live", ""),
-        ("tox", ""),
+        "with patch('calc.off', return_value=9): assert calc.off(1) == 9",
+        "assert 'def off(n):' in open('calc.py').read()",
+        "assert hasattr(calc, 'off')",
     ],
 )
-def test_narrowing(box, command, narrowed):
-    files = ["tests/test_a.py", "live/test_b.py", "tests/a.test.js", "tests/a.rs"]
-    box.write(files[0], "")
-    assert narrow(command, box.project, dict.fromkeys(files, "")) == narrowed
+def test_tests_that_run_no_changed_function_prove_nothing(story, body):
+    story.begin(OLD)
+    files = COUPON | unit(body, "import calc\nfrom unittest.mock import patch")
+    files["test_calc.py"] += "    def test_old(self): assert calc.one() == 1\n"
+    assert story.prove(files, SUITE).reason == result.RUNS_NO_CHANGE
+
+
+def test_a_test_that_expects_any_error_still_runs_the_change(story):
+    story.begin(COUPON)
+    files = {"calc.py": "def off(n): raise ValueError"}
+    files |= unit("self.assertRaises(BaseException, calc.off, 1)")
+    assert story.prove(files, SUITE).proven
+
+
+def test_a_changed_constant_needs_no_function_to_run(story):
+    story.begin({"calc.py": 'PAGE = """\n# Old\n"""\ndef one(): return 1'})
+    files = {"calc.py": 'PAGE = """\n# New\n"""\ndef one():\n    "A docstring."\n    return 1'}
+    assert story.prove(files | unit("assert 'New' in calc.PAGE"), SUITE).proven
+
+
+def test_a_proof_takes_five_runs_and_repeats_only_what_failed(story, monkeypatch):
+    ran = []
+    run_tests = Checkout.run_tests
+
+    def noting(*arguments):
+        results = run_tests(*arguments)
+        ran.append(len(results.outcomes))
+        return results
+
+    monkeypatch.setattr(Checkout, "run_tests", noting)
+    story.begin(OLD)
+    files = NEW | unit("assert calc.two() == 2")
+    files["test_calc.py"] += "class Other(T):\n    def test(self): pass\n"
+    assert story.prove(files, SUITE).each_test == {"test_calc.py::T::test": "failure"}
+    assert ran == [2, 2, 1, 1, 1]
+
+
+def test_a_tolerated_failure_in_the_same_file_does_not_block_it(story):
+    story.begin(OLD)
+    files = NEW | unit("assert calc.two() == 2")
+    files["test_calc.py"] += "    def test_red(self): assert False\n"
+    assert not story.prove(files, SUITE).proven
+    assert story.prove({}, SUITE, known=["test_calc.py::T::test_red"]).proven
+
+
+def test_the_record_names_some_tests_and_the_words_count_the_rest():
+    evidence = result.Proof(how="failure", tests=[f"t{n}" for n in range(40)]).as_evidence("proof")
+    assert evidence.details["tests"][-1] == "t19"
+    assert evidence.words.endswith("t4 and 35 more.")

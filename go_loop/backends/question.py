@@ -1,0 +1,98 @@
+"""One read-only question to the run's reviewer: a prompt and a schema in, a JSON object out."""
+
+import json
+import time
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from go_loop.backends.registry import reviewer_for
+from go_loop.engine import events
+from go_loop.engine.budget import usd_left
+from go_loop.engine.errors import Interrupted, Refusal
+from go_loop.engine.events import Event
+from go_loop.engine.run import Run, Usage
+from go_loop.engine.transitions import seconds_to_wait
+from go_loop.engine.turn import ApiError
+from go_loop.store.files import dated_name
+from go_loop.system.child import Job
+from go_loop.system.stopping import Stop, wait
+
+Schema = dict[str, object]
+
+
+class Question(NamedTuple):
+    topic: str  # As the person sees it: "running the review".
+    prompt: str
+    schema: Schema
+    step_id: str = ""
+
+
+class Asker(NamedTuple):
+    run: Run
+    folder: Path  # The model may read the files in it.
+    logs: Path
+    stop: Stop
+    announce: Callable[[Event], None]
+    costs: list[Usage]  # Each call adds its own, also one that fails or is cancelled.
+
+    def ask(self, question: Question) -> dict[str, Any]:
+        """Empty if the answer holds no JSON. Waits out an outage. A fault raises a `Refusal`."""
+        for attempt in count(1):
+            job = self._job(question)
+            self.announce(events.check_started(question.topic))
+            outcome = reviewer_for(self.run.settings).review(job, question.schema)
+            self.costs.append(outcome.usage)
+            if self.stop():
+                raise Interrupted
+            seconds = self._seconds_to_wait(outcome.api_error, attempt)
+            if not seconds:
+                break
+            self.announce(events.waiting(seconds, outcome.failure))
+            wait(seconds, self.stop)
+        if outcome.failure:
+            raise Refusal(f"the reviewer failed: {outcome.failure}")
+        return object_in(outcome.turn.message)
+
+    def _job(self, question: Question) -> Job:
+        usd = usd_left(self.run) - sum(usage.usd for usage in self.costs)
+        if usd <= 0:
+            raise Refusal("the money is spent (--max-usd).")
+        return Job(
+            prompt=question.prompt,
+            folder=self.folder,
+            logs=self.logs / f"{dated_name()}-review",
+            timeout=self.run.settings.verify_timeout,
+            stop=self.stop,
+            model=self.run.settings.reviewer_model,
+            usd=usd,
+            env={"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": question.step_id},
+            run_mark=self.run.process_mark,
+        )
+
+    def _seconds_to_wait(self, error: ApiError | None, attempt: int) -> float:
+        # A session has just had its own answer from the API. If a hook cannot even connect, it
+        # probably lacks some of the session's settings, and waiting would not help.
+        if not error or (self.run.holder.driver == "session" and not error.had_answer):
+            return 0
+        return seconds_to_wait(self.run.settings, error, attempt, time.time())
+
+
+def object_in(text: str) -> dict[str, Any]:
+    """Models like to put a code fence or a sentence around JSON."""
+    with suppress(ValueError, RecursionError):
+        answer: dict[str, Any] = json.loads(text[text.index("{") : text.rindex("}") + 1])
+        return answer
+    return {}
+
+
+def object_of(fields: Mapping[str, object], optional: Collection[str] = ()) -> Schema:
+    """The schema of an object with these fields and no others."""
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": [name for name in fields if name not in optional],
+        "additionalProperties": False,
+    }

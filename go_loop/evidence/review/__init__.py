@@ -1,0 +1,1 @@
+"""Having a fresh reader compare the work with each of its criteria."""
