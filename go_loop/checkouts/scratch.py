@@ -111,9 +111,13 @@ class Checkout:
     def rewrite(self, texts: Mapping[str, str]) -> None:
         """Give these files this text, and commit, so that no check for a clean tree fails on it."""
         for path, text in texts.items():
-            self.untracked.remove(path)
-            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / path).write_text(text, "utf-8", "surrogateescape")
+            file = self.root / path
+            is_program = file.is_file() and os.access(file, os.X_OK)
+            self.untracked.remove(path)  # It may be a link, which a write would follow.
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, "utf-8", "surrogateescape")
+            if is_program:
+                file.chmod(0o755)
         self._clone.amend(texts)
 
     def run_tests(self, command: Command, most_seconds: float = float("inf")) -> TestResults:

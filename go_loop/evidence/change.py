@@ -2,18 +2,17 @@
 
 import os
 import re
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from unidiff.patch import Hunk, PatchSet
-
 from go_loop.engine.evidence import Commit
 from go_loop.git import repository as git
 from go_loop.git import story_diff
+from go_loop.git.patches import hunks_in
 from go_loop.git.snapshot import fingerprint, snapshot, uses_git
 from go_loop.system.stopping import Stop, never
 from go_loop.testing.languages.edits import Edit
@@ -124,7 +123,7 @@ class StoryChange:
         """Those that were added, and those that were removed."""
         added = []
         removed = []
-        for hunk in _hunks_in(self.patch(file) or ""):
+        for hunk in hunks_in(self.patch(file) or ""):
             for line in hunk:
                 if line.is_added:
                     added.append(Line(line.target_line_no or 0, line.value.rstrip()))
@@ -173,11 +172,6 @@ class StoryChange:
                 texts = [story_diff.text_of(self.tree, blob) if blob else "" for blob in blobs]
                 edits[path] = Edit(*texts)
         return edits
-
-
-def _hunks_in(patch: str) -> Iterator[Hunk]:
-    for patched_file in PatchSet(patch):
-        yield from patched_file
 
 
 def _lines_on_disk(path: Path) -> int:

@@ -1,10 +1,11 @@
 """The patches of commits, one file at a time, from one git process for each thousand commits."""
 
 import codecs
+import io
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,6 +90,13 @@ def _file_patch(first: str, rows: Iterator[str]) -> FilePatch:
         patch.is_deleted |= row.startswith("deleted file ")
         patch.is_binary |= row.startswith("Binary files ")
     return patch
+
+
+def hunks_in(patch: str) -> list[Hunk]:
+    """Those of one file's patch."""
+    _, _, rest = patch.partition("\n+++ ")
+    rows = io.StringIO(rest.partition("\n")[2], newline="\n")
+    return _hunks(takewhile(lambda row: not row.startswith(_FILE), rows)) if rest else []
 
 
 def _hunks(rows: Iterator[str]) -> list[Hunk]:

@@ -33,7 +33,13 @@ def _list_for_older_record(step: dict[str, Any]) -> list[dict[str, Any]]:
     """Before the list was stored, there were two sources, and their empty fields were left out."""
     rows = []
     if "proof" in step:
-        proof = {"proven": False, "reason": "", "how": "", "tests": [], "seconds": 0}
+        proof: dict[str, Any] = {
+            "proven": False,
+            "reason": "",
+            "how": "",
+            "tests": [],
+            "seconds": 0,
+        }
         proof |= step["proof"]
         step["proof"] = proof
         rows.append({"source": "proof", "words": proof["reason"]})

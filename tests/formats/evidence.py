@@ -48,6 +48,6 @@ def assert_the_report_shows_it(box):
     report = box.cli("report").stdout
     assert "1 proven · 1 reviewed" in report
     assert "fail on the old code and pass now: test_1.py::T::test_it" in report
-    assert "Write the manual — met. manual.txt:1: reason 1" in report
+    assert "Write the manual — read. manual.txt:1: reason 1" in report
     assert "Write the tutorial — unmet. tutorial.txt:1: reason 1" in report
     assert "sent back: The reviewer finds criterion 1 unmet" in report
