@@ -1,5 +1,7 @@
 """Batches, and worktrees that work."""
 
+import json
+
 import pytest
 
 from tests.support import project
@@ -177,3 +179,73 @@ def test_a_branch_that_the_person_merged_by_hand_is_checked(box, merge):
     result = box.cli("resume", "--max-iterations", "1", *agent(box, ":"))
     assert result.returncode == 3, result.stdout
     assert box.status()["done"] == 0
+
+
+def test_good_work_that_the_person_merged_by_hand_passes_with_no_further_turn(box):
+    project.make(box, independent(1), verify="test -e ~/service")
+    assert run(box, do(1), "--max-iterations", "1").returncode == 3
+    [tree] = box.home.glob(".local/share/go-loop/worktrees/*-1")
+    box.sh(f"git merge -q --no-ff -m merged go-loop/{tree.name}; touch ~/service")
+    result = box.cli("resume")
+    assert result.returncode == 0, result.stdout
+    assert box.status()["stories"][0]["status"] == "passed"
+    assert turns(box) == ["1"]
+
+
+def test_a_commit_of_the_persons_during_a_check_is_checked_too(box):
+    """They commit during the check of story 1, which is alone, and again during the batch's."""
+    commit = f'git -C "{box.project}" commit -q --allow-empty -m mine'
+    once = f"[ -e ~/during$1 ] || {{ touch ~/during$1; {commit}; }}"
+    box.program("commit-once", f"#!/bin/sh\n{once}")
+    check = "[ ! -e f1.txt ] || commit-once 1; [ $(ls f?.txt | wc -l) -lt 3 ] || commit-once 2"
+    result = run_with_three_waiting(box, do("$n"), check)
+    assert result.returncode == 0, result.stdout
+    assert box.sh("git log --format=%s").splitlines().count("mine") == 2
+    assert sorted(turns(box)) == list("1234")
+
+
+def test_the_final_check_runs_once_and_on_all_the_work(box):
+    project.make(box, independent(3))
+    result = run(box, together(3) + do("$n"), "--verify-final", "echo f?.txt >>~/final")
+    assert result.returncode == 0, result.stdout
+    assert (box.home / "final").read_text() == "f1.txt f2.txt f3.txt\n"
+
+
+def test_a_review_from_before_the_queue_is_not_paid_for_again(box):
+    project.make(box, independent(1))
+    answer = json.dumps(project.verdict(("met", "f1.txt:1")))
+    box.program("reviewer", f"#!/bin/sh\ncat >/dev/null; echo x >>~/reviews; echo '{answer}'")
+    result = run(box, do(1), "--review", "always", "--review-cmd", "reviewer")
+    assert result.returncode == 0, result.stdout
+    assert (box.home / "reviews").read_text() == "x\n"
+    assert box.status()["stories"][0]["evidence"] == ["reviewed"]
+
+
+def test_a_story_with_no_mark_lands_by_its_commit(box):
+    box.write("plan.md", "# Plan\n\n## Step 1: One\n\nDo one.\n\n## Step 2: Two\n\nDo two.\n")
+    box.commit()
+    work = f'touch "f$(wc -l <~/turns)"; {project.commit("feat: story $n")}'
+    options = ("--jobs", "2", "--verify", "true", "--max-iterations", "2")
+    result = box.cli("run", "plan.md", *options, *agent(box, work))
+    assert result.returncode == 0, result.stdout
+    assert box.sh("ls f?").split() == ["f1", "f2"]
+
+
+def test_a_story_that_is_skipped_while_it_waits_does_not_land(box):
+    skip = f'cd "{box.project}"; env -i HOME=~ PATH="$PATH" GO_LOOP_PYTHON="$GO_LOOP_PYTHON"'
+    check = f'[ ! -e f1.txt ] || ({skip} sh "{project.CLI}" skip 4) || :'
+    result = run_with_three_waiting(box, do("$n"), check)
+    assert result.returncode == 0, result.stdout
+    assert box.sh("ls f?.txt").split() == ["f1.txt", "f2.txt", "f3.txt"]
+
+
+def test_a_reviewed_story_is_checked_again_once_the_branch_has_moved(box):
+    project.make(box, independent(1), verify="test ! -e broken")
+    answer = json.dumps(project.verdict(("met", "f1.txt:1")))
+    break_it = f'cd "{box.project}"; touch broken; git add broken; git commit -qm mine >&2'
+    box.program("reviewer", f"#!/bin/sh\ncat >/dev/null; {break_it}; echo '{answer}'")
+    options = ("--review", "always", "--review-cmd", "reviewer", "--max-iterations", "1")
+    result = run(box, do(1), *options)
+    assert result.returncode == 3, result.stdout
+    assert "1 FAILED" in project.logged(box)
+    assert not (box.project / "f1.txt").exists()

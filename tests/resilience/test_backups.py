@@ -85,7 +85,8 @@ def test_what_a_check_rewrites_is_no_loss(box, session):
     box.write("test.log", "an earlier result")
     session.go(f"{TASK} --verify 'date >test.log'")
     shown = session.stop(DONE).shown
-    assert ("go-loop complete" in shown, losses(shown)) == (True, {})
+    assert "go-loop complete" in shown
+    assert losses(shown) == {}
 
 
 def test_a_fix_made_during_a_review_is_told_from_the_runs_own_commits(box, session):
@@ -109,7 +110,8 @@ def test_after_a_crash_both_earlier_and_later_work_is_kept(box, words):
     wait_for(lambda: not is_running(pid))
     box.write("late", "b")
     result = box.cli(*words, *agent(box, f"rm late; {do(1)}"))
-    assert (result.returncode, losses(result.stdout)) == (0, {"early": "a", "late": "b"})
+    assert result.returncode == 0
+    assert losses(result.stdout) == {"early": "a", "late": "b"}
 
 
 def test_a_resume_copies_nothing_twice(box, session):

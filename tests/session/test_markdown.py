@@ -74,7 +74,8 @@ def test_the_log_carries_a_plan_with_no_marks_from_run_to_run(box, session):
     assert "no commit for story #1" in session.work("true").fed
     assert "Do story #2" in session.work("touch one; git add one; git commit -qm one").fed
     session.command("cancel-go")
-    assert (next_in("a.md"), next_in("b.md")) == ("2", "1")
+    assert next_in("a.md") == "2"
+    assert next_in("b.md") == "1"
     box.write("a.md", STEPS.replace("Store", "Something else"))
     assert next_in("a.md") == "1"
     box.sh("git reset -q --hard HEAD~")
