@@ -20,12 +20,12 @@ def reviewer_for(settings: Settings) -> Backend:
 
 def check_reviewer(settings: Settings) -> None:
     """Refuse at the start if the chosen reviewer is missing, and not after the first story."""
-    if settings.has_reviewer and settings.reviewer:
+    if settings.uses_reviewer and settings.reviewer:
         reviewer_for(settings).check_installed()
 
 
 def check_backends(settings: Settings) -> None:
     """Refuse a setting that an unattended run's agent or reviewer cannot honour."""
     backend_for(settings).check_settings(settings)
-    if settings.has_reviewer:
+    if settings.uses_reviewer:
         reviewer_for(settings).check_review_settings(settings)

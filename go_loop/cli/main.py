@@ -19,6 +19,7 @@ _MODULES = {
     "reporting": ("report", "web"),
     "control": ("cancel", "pause", "skip", "accept", "reopen"),
     "plans": ("plan", "verify"),
+    "reviewing": ("review",),
     "agents": ("agent",),
     "snags": ("snag",),
     "cleaning": ("clean",),

@@ -1,5 +1,6 @@
 """What a start shows: where the commits go, the limits, and every check that will be run."""
 
+from go_loop.engine import final_review
 from go_loop.engine.order import remaining
 from go_loop.engine.run import Run
 from go_loop.engine.settings import Settings
@@ -76,8 +77,22 @@ def _choices(settings: Settings) -> str:
     return f"Settings: {'; '.join(chosen)}." if chosen else ""
 
 
+def _final_review(run: Run) -> list[str]:
+    mode = final_review.mode_of(run)
+    if mode == "never":
+        return []
+    gaps = "Its gaps are listed for you."
+    if mode == "fix":
+        gaps = (
+            f"Up to {final_review.MOST_FOLLOW_UPS} gaps become follow-up stories, in at most "
+            f"{final_review.MOST_ROUNDS} rounds, each with a further reading."
+        )
+    reading = f"{run.settings.reviewer_in_words} reads the whole plan at the end"
+    return [f"Final review: {reading}. {gaps} --final-review never turns this off."]
+
+
 def check_lines(run: Run, gates: Description) -> list[str]:
-    lines = list(gates.for_person)
+    lines = [*gates.for_person, *_final_review(run)]
     if prose := run.plan.not_run + [text for step in remaining(run) for text in step.not_run]:
         lines.append(f"Shown to the agent, not run: {some(list(dict.fromkeys(prose)), 8)}")
     return lines or ["Checks: none."]

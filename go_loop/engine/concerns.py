@@ -38,6 +38,7 @@ def concerns(run: Run) -> list[Concern]:
     for step in run.plan.steps:
         found += [Concern(kind, step, text) for kind, text in _of_step(run, run.steps[step.id])]
     found += [Concern("to check", None, text) for text in doubts_about_the_run(run)]
+    found += [Concern("not done", None, text) for text in open_gaps(run)]
     if not run.running:
         found += _loose_ends(run)
     return sorted(found, key=lambda concern: _WORST_FIRST.index(concern.kind))
@@ -53,7 +54,16 @@ def _loose_ends(run: Run) -> Iterator[Concern]:
 
 def doubts_about_the_run(run: Run) -> list[str]:
     """What holds for several stories, and is told once."""
-    return [*_criteria_unchecked(run), *known_failures(run), *evidence_problems(run)]
+    doubts = [*_criteria_unchecked(run), *known_failures(run), *evidence_problems(run)]
+    return [*doubts, run.final_review.problem] if run.final_review.problem else doubts
+
+
+def open_gaps(run: Run) -> list[str]:
+    review = run.final_review
+    lines = [gap.in_words() for gap in review.gaps]
+    if review.more_gaps:
+        lines.append(f"The final review finds {review.more_gaps} more. `go-loop review` lists all.")
+    return lines
 
 
 def _criteria_unchecked(run: Run) -> list[str]:
@@ -66,11 +76,8 @@ def _criteria_unchecked(run: Run) -> list[str]:
     if not unchecked:
         return []
     which = f"story {unchecked[0]}" if len(unchecked) == 1 else f"stories {some(unchecked, 10)}"
-    option = "--reviewer NAME" if run.settings.agent_cmd else "--review auto"
-    return [
-        f"Nobody checked the criteria of {which}, so some may be unmet. Read them, or have each "
-        f"story reviewed with {option}."
-    ]
+    command = "go-loop review --reviewer claude" if run.settings.agent_cmd else "go-loop review"
+    return [f"Nobody checked the criteria of {which}, so some may be unmet. `{command}` does that."]
 
 
 def _of_step(run: Run, progress: Progress) -> Iterator[tuple[Kind, str]]:

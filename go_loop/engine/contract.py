@@ -14,6 +14,8 @@ def breaches(run: Run, now: Plan, skipped: set[str]) -> list[str]:
     if now.verify != contract.verify:
         found.append(f"the top-level verify changed {_change(contract.verify, now.verify)}")
     for step in contract.steps:
+        if step.lives_in_the_run:
+            continue
         if step.id not in stories:
             found.append(f"story {tagged(step.id)} is gone")
             continue
@@ -65,7 +67,9 @@ def differences(run: Run, now: Plan, skipped: set[str]) -> list[str]:
             found.append(f"story {tagged(step.id)} is new: {step.title}")
         elif step.needs != old[step.id].needs or not _describes_the_same(now, old[step.id], step):
             found.append(f"story {tagged(step.id)}: description or dependencies changed")
-    kept = dict.fromkeys(step.id for step in now.steps if step.id in old)
+    kept = dict.fromkeys(
+        step.id for step in now.steps if step.id in old and not step.lives_in_the_run
+    )
     if list(kept) != [step_id for step_id in old if step_id in kept]:
         found.append("the order changed")
     if now.criteria != run.plan.criteria:
@@ -77,7 +81,8 @@ def differences(run: Run, now: Plan, skipped: set[str]) -> list[str]:
 
 def is_another_plan(run: Run, now: Plan) -> bool:
     """Whether the file has since been reused for something else, as on another branch."""
-    return {step.title for step in now.steps}.isdisjoint(step.title for step in run.plan.steps)
+    titles = {step.title for step in now.steps if not step.lives_in_the_run}
+    return titles.isdisjoint(step.title for step in run.plan.steps)
 
 
 def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_marks: bool) -> None:

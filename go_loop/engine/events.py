@@ -91,6 +91,10 @@ def overruled(step: str, status: Literal["skipped", "accepted", "reopened"]) -> 
     return _event(status, step, f"story {tagged(step)} was {status} by the person")
 
 
+def added(step: str, title: str, added_by: str) -> Event:
+    return _event("added", step, f"story {tagged(step)} was added by {added_by}: {title}")
+
+
 def waiting(seconds: float, cause: str) -> Event:
     text = f"trying again in {duration(seconds)}, after {cause}"
     return _event("waiting", "", text, seconds=seconds, cause=cause)

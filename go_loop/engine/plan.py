@@ -37,6 +37,12 @@ class Step:
     by_hand: list[str] = field(default_factory=list)  # open boxes that say they are for a person
     # It has no box, so a commit claims it, and only the log says that it is done.
     has_no_mark: bool = False
+    added_by: str = ""  # Who added it after the run began, such as "the final review".
+
+    @property
+    def lives_in_the_run(self) -> bool:
+        """Whether the plan's file does not have it."""
+        return bool(self.added_by) and self.id.startswith("added-")
 
 
 @dataclass(slots=True, repr=False, eq=False)

@@ -1,5 +1,6 @@
 """A run as data, for `--json`."""
 
+from dataclasses import asdict
 from typing import Any
 
 from go_loop.engine.budget import elapsed
@@ -9,6 +10,7 @@ from go_loop.engine.concerns import (
     exposed_files,
     losses,
     not_shown,
+    open_gaps,
 )
 from go_loop.engine.kinds import kind_of
 from go_loop.engine.order import current, remaining
@@ -24,7 +26,7 @@ from go_loop.engine.text import joined
 
 
 def to_check_by_hand(run: Run) -> list[str]:
-    found = exposed_files(run) + losses(run) + doubts_about_the_run(run)
+    found = exposed_files(run) + losses(run) + open_gaps(run) + doubts_about_the_run(run)
     for step in run.plan.steps:
         progress, name = run.steps[step.id], name_of(run, step)
         if labels := not_shown(progress.result):
@@ -77,6 +79,7 @@ def details(run: Run, now: float) -> dict[str, Any]:
     return overview(run, now) | {
         "check_by_hand": to_check_by_hand(run),
         "needs_a_person": needs,
+        "gaps": [asdict(gap) for gap in run.final_review.gaps],
         "stories": stories,
     }
 
@@ -87,6 +90,8 @@ def _story(run: Run, step: Step) -> dict[str, Any]:
         "id": step.id,
         "title": step.title,
         "status": progress.status,
+        "added": bool(step.added_by),
+        "added_by": step.added_by or None,
         "attempts": progress.turns.attempts,
         "seconds": round(progress.turns.seconds, 1),
         "commits": [commit.sha for commit in progress.result.commits],

@@ -121,6 +121,35 @@ class Branch:
     remote: str = ""
 
 
+@dataclass(repr=False)
+class PlanGap:
+    """Something that the plan asks and the branch lacks, as a reviewer says."""
+
+    title: str
+    criteria: list[str] = field(default_factory=list)
+    asked_at: str = ""  # As "path:line".
+    reason: str = ""
+    is_cited: bool = False  # The plan or one of its documents has that line.
+
+    def in_words(self) -> str:
+        source = f"The plan asks for it at {self.asked_at}."
+        if not self.is_cited:
+            source = "It cites no line of the plan, so it may be invented."
+        heading = f"The final review finds a gap: {self.title.rstrip('.')}."
+        return " ".join(filter(None, [heading, self.reason, source]))
+
+
+@dataclass(repr=False, eq=False)
+class FinalReview(Group):
+    """What the readings of the whole plan have left."""
+
+    work: str = field(default="", metadata={"stored_as": "final_work"})  # What was read last.
+    rounds: int = field(default=0, metadata={"stored_as": "follow_up_rounds"})
+    problem: str = field(default="", metadata={"stored_as": "final_problem"})
+    gaps: list[PlanGap] = field(default_factory=list)  # Those that no follow-up has taken.
+    more_gaps: int = 0
+
+
 @dataclass(repr=False, eq=False)
 class Run:
     """The record. Only its `RunHandle` changes a stored one."""
@@ -145,6 +174,7 @@ class Run:
     branch: Branch | None = None  # None outside git.
     suite: Suite = field(default_factory=Suite)
     final_passed: bool = False
+    final_review: FinalReview = field(default_factory=FinalReview)
     notes: list[str] = field(default_factory=list)
     budget: Budget = field(default_factory=Budget)
     uncommitted: Uncommitted = field(default_factory=Uncommitted)

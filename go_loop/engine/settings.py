@@ -35,6 +35,7 @@ class Settings:
     sandbox_port: list[int] = field(default_factory=list)
     no_sandbox: bool = False
     review: str = "auto"
+    final_review: str = ""  # Empty is "fix" wherever stories are reviewed.
     reviewer: str = ""
     review_model: str = ""
     review_cmd: str = ""
@@ -58,10 +59,23 @@ class Settings:
 
     @property
     def has_reviewer(self) -> bool:
+        """Whether stories are reviewed."""
+        return self.review != "never" and self.may_ask_a_model
+
+    @property
+    def may_ask_a_model(self) -> bool:
         """Someone who brings their own agent has not agreed to calls to any other model."""
-        return self.review != "never" and bool(
-            self.review_cmd or self.reviewer or not self.agent_cmd
-        )
+        return bool(self.review_cmd or self.reviewer or not self.agent_cmd)
+
+    @property
+    def uses_reviewer(self) -> bool:
+        return self.has_reviewer or self.final_review in ("fix", "list")
+
+    @property
+    def reviewer_in_words(self) -> str:
+        if self.review_cmd:
+            return f"`{self.review_cmd}`"
+        return f"one extra model call through {self.reviewer_name}"
 
     @property
     def reviewer_name(self) -> str:

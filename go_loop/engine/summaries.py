@@ -12,6 +12,7 @@ from go_loop.engine.concerns import (
     losses,
     not_shown,
     open_cases_of,
+    open_gaps,
 )
 from go_loop.engine.evidence import Commit, labels_of
 from go_loop.engine.kinds import kind_of
@@ -109,7 +110,11 @@ def summary(run: Run, now: float, told: Collection[str] = ()) -> str:
     """How a run stands or ended, and how to go on. The lines `told` are on the screen already."""
     lines = [headline(run, now), *exposed_files(run)]
     lines += [f"  {line}" for line in _on_each_step(run) if line not in told]
-    lines += [line for line in losses(run) + doubts_about_the_run(run) if line not in told]
+    lines += [
+        line
+        for line in losses(run) + open_gaps(run) + doubts_about_the_run(run)
+        if line not in told
+    ]
     if told:  # The verdicts may have scrolled away.
         lines += _to_look_at(run)
     if run.ending.set_back:
@@ -176,7 +181,7 @@ def next_steps(run: Run) -> list[tuple[str, str]]:
     if branch.remote:
         create = f"gh pr create --base {base} --head {name} --title {title} --body-file -"
         push = f"git push -u {quote(branch.remote)} {name}"
-        steps.append(("Or open a pull request", f"{push} && {report} | {create}"))
+        steps.append(("Or open a pull request", f"{push} && {report} --pr | {create}"))
     return steps
 
 

@@ -81,6 +81,8 @@ class StoryChange:
     def files(self) -> list[ChangedFile]:
         """The smallest changes come first."""
         paths = [path for path in self._counts if path not in self.others]
+        if not paths:
+            return []
         paths.sort(key=lambda path: (sum(self._counts[path]), path))
         before = story_diff.blobs_at(self.tree, self.base, paths)
         after = story_diff.blobs_at(self.tree, self.head, paths) if self.head else {}
@@ -111,7 +113,7 @@ class StoryChange:
 
     def untracked(self) -> list[str]:
         """The new files that no diff shows, where the work is on disk."""
-        if self.paths is not None:
+        if self.head or self.paths is not None:
             return []
         return sorted(snapshot(self.tree, self.stop).untracked.difference(self.not_work))
 
@@ -135,14 +137,15 @@ class StoryChange:
         """The same for the same work, even in other commits."""
         if not self.head:
             return fingerprint(self.tree, snapshot(self.tree, self.stop), self.not_work)
-        blobs = story_diff.blobs_at(self.tree, self.head, sorted(self.paths or ()))
+        blobs = story_diff.blobs_at(self.tree, self.head, [file.path for file in self.files])
         return sha256(os.fsencode(str(sorted(blobs.items())))).hexdigest()[:16]
 
     def has_line(self, path: str, number: int) -> bool:
         """Whether the work has that line, or one of its changed files had it before."""
         if not self.head:
             return number <= _lines_on_disk(self.tree / path)
-        revisions = self._revisions if path in (self.paths or ()) else [self.head]
+        is_changed = any(file.path == path for file in self.files)
+        revisions = self._revisions if is_changed else [self.head]
         return any(number <= story_diff.lines_at(self.tree, each, path) for each in revisions)
 
     @property

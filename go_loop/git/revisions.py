@@ -23,3 +23,20 @@ def last_merged(tree: Path, base: str) -> str:
     if not merge:
         return ""
     return read(tree, "rev-parse", f"{merge}^2")
+
+
+def commit_named(tree: Path, name: str) -> str:
+    """Empty if there is none."""
+    return ask(tree, "rev-parse", "--verify", "-q", "--end-of-options", f"{name}^{{commit}}") or ""
+
+
+def parent_of(tree: Path, commit: str) -> str:
+    return commit_named(tree, f"{commit}^")
+
+
+def common_ancestor(tree: Path, commits: list[str]) -> str:
+    return ask(tree, "merge-base", "--octopus", *commits) or ""
+
+
+def is_committed(tree: Path, path: Path) -> bool:
+    return bool(ask(tree, "ls-tree", "HEAD", "--", str(path)))

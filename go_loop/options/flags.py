@@ -120,6 +120,12 @@ LOOP_OPTIONS = [
         "auto (each story; default), unproven, always (tasks too), never.",
         click.Choice(["auto", "unproven", "always", "never"]),
     ),
+    _value(
+        "--final-review",
+        "WHAT",
+        "For the gaps in a finished plan: fix (default), list, never.",
+        click.Choice(["fix", "list", "never"]),
+    ),
     _value("--reviewer", "NAME", "claude, codex or opencode. Default: the run's agent.", AGENT),
     _value("--review-model", "NAME", "The reviewer's model. Default: the run's."),
     _value("--review-cmd", "CMD", "Another reviewer: prompt on stdin, JSON on stdout."),

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from go_loop.engine.plan import Plan, Step
+from go_loop.plans.added import WithAddedStories
 from go_loop.plans.formats import format_of
 from go_loop.plans.prd.source import Prd
 from go_loop.plans.source import PlanSource
@@ -17,7 +18,9 @@ def source_for(kind: str, target: str, unit: str = "") -> PlanSource:
 def source_of(plan: Plan, copy: Path | None = None) -> PlanSource:
     """Where a run's plan came from, or a copy of its file in another working tree."""
     target = str(copy) if copy and plan.path else plan.target
-    return _source(plan.mode, plan.format, target, plan.unit, plan.steps)
+    in_file = [step for step in plan.steps if not step.lives_in_the_run]
+    file = _source(plan.mode, plan.format, target, plan.unit, in_file)
+    return file if len(in_file) == len(plan.steps) else WithAddedStories(file, plan)
 
 
 def _source(kind: str, format: str, target: str, unit: str, known: list[Step]) -> PlanSource:

@@ -41,6 +41,9 @@ class Kind:
     def settle_paths(self, run: Run) -> None:
         pass
 
+    def recall_added_stories(self, run: Run) -> None:
+        pass
+
     def fit_settings(self, run: Run, request: "Request") -> None:
         """Refuse the settings that do not suit this kind, or drop them."""
         run.settings.jobs = 1
@@ -206,6 +209,11 @@ class Stories(Kind):
         from go_loop.runs.plan.plan_log import name_files_as_git_does
 
         name_files_as_git_does(run)
+
+    def recall_added_stories(self, run: Run) -> None:
+        from go_loop.runs.plan.plan_log import recall_added_stories
+
+        recall_added_stories(run)
 
     def fit_settings(self, run: Run, request: "Request") -> None:
         if run.holder.driver != "headless":

@@ -51,7 +51,7 @@ def test_what_needs_a_person_comes_worst_first(box):
         "- **Waiver**, story 2: Feature 2. No commit. The agent's reason: it was done",
         "- **To check**, story 1: Feature 1. test_a is flaky.",
         "- **To check**. Nobody checked the criteria of stories `#1`, `#2`, `#5`, so some may be "
-        "unmet. Read them, or have each story reviewed with --review auto.",
+        "unmet. `go-loop review` does that.",
     ]
 
 

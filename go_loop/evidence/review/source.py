@@ -26,10 +26,7 @@ class ReviewSource(EvidenceSource):
         return "always"
 
     def describe(self, run: Run) -> Description:
-        settings = run.settings
-        who = f"one extra model call through {settings.reviewer_name}"
-        if settings.review_cmd:
-            who = f"`{settings.review_cmd}`"
+        who = run.settings.reviewer_in_words
         if self.when(run) != "always":
             return Description(
                 [f"Review: {who} for each story that has no proof (--review unproven)."],

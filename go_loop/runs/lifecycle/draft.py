@@ -51,6 +51,7 @@ def draft(
         started_at=now,
     )
     kind_of(run).settle_paths(run)
+    kind_of(run).recall_added_stories(run)
     remarks += request.remarks
     if not trust_log:
         remarks += reopen_lost_stories(run)
@@ -101,6 +102,8 @@ def _refuse_misfits(run: Run) -> None:
         raise Refusal("--tests and --no-tests contradict each other. Drop one.")
     if settings.require_evidence and settings.no_proof and not settings.has_reviewer:
         raise Refusal("--require-evidence needs a proof or a review. Drop --no-proof.")
+    if settings.uses_reviewer and not settings.may_ask_a_model:
+        raise Refusal("--final-review needs a reviewer. Name one with --reviewer or --review-cmd.")
     if settings.workspace:
         check_name(settings.workspace)
     if settings.story:

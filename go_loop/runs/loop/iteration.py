@@ -56,6 +56,10 @@ def next_turn(
             start = starting_point(handle.run, Path(run.tree), stop)
         elif not step and not busy and _awaits_final_checks(run):
             _run_final_checks(handle, stop)
+        elif not step and not busy and _awaits_final_review(run):
+            from go_loop.runs.loop.final_review import review_whole_plan
+
+            review_whole_plan(handle, stop)
         else:
             kind_of(run).show_prompt(handle)
             return step
@@ -70,7 +74,7 @@ def _choose_step(run: Run, folder: Path, busy: Collection[str], begin: bool) -> 
         from go_loop.runs.loop.advisor import take_in_advice
 
         take_in_advice(run, folder)
-    if not busy and not _awaits_final_checks(run):
+    if not busy and not _awaits_final_checks(run) and not _awaits_final_review(run):
         transitions.conclude(run, time.time())
     if not begin or not transitions.may_begin(run, time.time()):
         return None
@@ -159,6 +163,14 @@ def _awaits_final_checks(run: Run) -> bool:
     """Whether --verify-final has yet to run, as when the person accepted the last story."""
     is_due = run.running and bool(run.settings.verify_final) and not run.final_passed
     return is_due and not remaining(run)
+
+
+def _awaits_final_review(run: Run) -> bool:
+    if remaining(run):
+        return False
+    from go_loop.engine.final_review import is_due
+
+    return is_due(run)
 
 
 def _run_final_checks(handle: RunHandle, stop: Stop) -> None:

@@ -76,17 +76,17 @@ def judge(handle: RunHandle, claim: Claim) -> Judgement:
         if passed:
             verdicts += _further_stories(claim)
     finally:
-        _pay_for_reviews(handle, claim.step, claim.bench.model_costs)
+        pay_for_reviews(handle, claim.step.id, claim.bench.model_costs)
     tests = claim.bench.tests if verdicts[0].checked else None
     return Judgement(claim, verdicts, passed, tests)
 
 
-def _pay_for_reviews(handle: RunHandle, step: Step, costs: list[Usage]) -> None:
+def pay_for_reviews(handle: RunHandle, step_id: str, costs: list[Usage]) -> None:
     for usage in costs:
         if not usage.usd and not usage.tokens:
             continue
         with handle.edit() as stored:
-            stored.budget.review_usd += charge(stored, step.id, usage, max(0, usd_left(stored)))
+            stored.budget.review_usd += charge(stored, step_id, usage, max(0, usd_left(stored)))
 
 
 def _further_stories(claim: Claim) -> list[Verdict]:

@@ -86,7 +86,7 @@ def evidence(run: Run) -> Iterator[dict[str, Any]]:
             "title": step.title,
             "verdict": verdict,
             "commit": commit,
-            "evidence": _marks_in(row) if verdict != "missing" else [],
+            "evidence": _labels_in(row) if verdict != "missing" else [],
         }
 
 
@@ -98,6 +98,6 @@ def _with_subject(commits_by_line: dict[str, str], subject: str) -> str | None:
     return next((sha for line, sha in commits_by_line.items() if reads_as(subject, line)), None)
 
 
-def _marks_in(row: dict[str, Any]) -> list[str]:
-    marks = row.get("evidence") if row.get("status") == "PASSED" else None
-    return [mark for mark in ("proven", "reviewed") if isinstance(marks, list) and mark in marks]
+def _labels_in(row: dict[str, Any]) -> list[str]:
+    labels = row.get("evidence") if row.get("status") == "PASSED" else None
+    return [str(label) for label in labels] if isinstance(labels, list) else []

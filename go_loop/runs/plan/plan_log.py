@@ -5,13 +5,16 @@ import zlib
 from collections import defaultdict
 from pathlib import Path
 
+from go_loop.engine.added import added_stories
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.masking import reads_as
 from go_loop.engine.paths import log_path
 from go_loop.engine.plan import Plan
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
+from go_loop.engine.statuses import StepStatus
 from go_loop.git.repository import SUBJECT_HINT, GitFailed, commit_alone
+from go_loop.git.revisions import is_committed
 from go_loop.git.spelling import spelled_as_in_git
 from go_loop.plans.source import Reading
 from go_loop.runs.handle import RunHandle
@@ -39,6 +42,18 @@ def with_log(reading: Reading, place: Place) -> Reading:
             if rows[-1].get("status") in ("PASSED", "ACCEPTED"):
                 reading.done.add(step.id)
     return reading
+
+
+def recall_added_stories(run: Run) -> None:
+    """Give a new run the stories that were added to earlier runs of its plan."""
+    statuses: dict[str, StepStatus] = {
+        "PASSED": "inherited",
+        "ACCEPTED": "inherited",
+        "SKIPPED": "skipped",
+    }
+    for step, status in added_stories(run.plan, progress_log.rows(Path(log_path(run)))):
+        run.plan.steps.append(step)
+        run.steps[step.id] = Progress(statuses.get(status, "pending"))
 
 
 def name_files_as_git_does(run: Run) -> None:
@@ -77,9 +92,22 @@ def commit_log(handle: RunHandle) -> None:
     run = handle.run
     subject = run.settings.commit_subject or "chore: update the progress log"
     try:
+        if _lacks_its_spec(run):
+            spec_subject = run.settings.commit_subject or "docs: add the plan's spec"
+            commit_alone(Path(run.root), Path(run.plan.spec), spec_subject, was_signalled)
         commit_alone(Path(run.root), Path(log_path(run)), subject, was_signalled)
     except (GitFailed, Interrupted) as failure:
         handle.remark(f"The log is not committed; commit it yourself. {failure}\n{SUBJECT_HINT}")
+
+
+def _lacks_its_spec(run: Run) -> bool:
+    """Whether the branch has a plan that points to a spec beside it, which no commit has."""
+    root = Path(run.root)
+    plan = Path(run.plan.path)
+    spec = Path(run.plan.spec)
+    if not run.plan.spec or spec.parent != plan.parent or spec.suffix != ".md":
+        return False
+    return is_committed(root, plan) and not is_committed(root, spec)
 
 
 def last_unit(run: Run) -> str:
