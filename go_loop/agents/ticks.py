@@ -130,7 +130,7 @@ def _iterate(agent: Agent, stop: Stop) -> None:
             restart_clock(before, time.time())
             before.budget.limit.iterations = min(before.budget.limit.iterations, agent.max_ticks)
     if crashed:
-        end_tagged(before.process_mark)
+        end_tagged(before.process_tag)
         roster.record(
             agent.name, "tick", tick=before.budget.spent.iterations, outcome="killed", usd=0
         )

@@ -69,7 +69,7 @@ class Asker(NamedTuple):
             model=self.run.settings.reviewer_model,
             usd=usd,
             env={"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": question.step_id},
-            run_mark=self.run.process_mark,
+            run_tag=self.run.process_tag,
         )
 
     def _seconds_to_wait(self, error: ApiError | None, attempt: int) -> float:

@@ -19,7 +19,7 @@ from go_loop.engine.summaries import position, summary
 from go_loop.engine.text import duration, printable
 from go_loop.headless.runner import Runner
 from go_loop.runs.handle import RunHandle
-from go_loop.runs.lifecycle.finish import once_review
+from go_loop.runs.lifecycle.finish import once_summary
 from go_loop.store.records import Records
 from go_loop.system.notify import bell
 from go_loop.system.stopping import on_signals
@@ -86,7 +86,7 @@ class Screen:
         with Live(self, console=self.console, transient=True) if is_live else nullcontext():
             run = Runner(handle, on_signals()).to_the_end()
         ending = summary(run, time.time(), self.told)
-        text = "\n".join([*once_review(run, self.last_step), ending])
+        text = "\n".join([*once_summary(run, self.last_step), ending])
         show(details(run, time.time()), text, self.as_json)
         if sys.stderr.isatty():
             print(bell(), end="", file=sys.stderr, flush=True)

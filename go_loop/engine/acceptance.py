@@ -20,7 +20,7 @@ def accept(run: Run, verdict: Verdict, waiver: str) -> None:
     already_told = evidence_problems(run)
     progress.move_to("passed")
     progress.result = _result(verdict, waiver)
-    progress.result.review += _from_the_turns(progress.turns)
+    progress.result.to_check += _from_the_turns(progress.turns)
     if run.settings.no_tests and not verdict.result.checks:
         progress.result.not_shown.append(f"{UNTESTED} (--no-tests)")
     _forget_the_attempts(progress)
@@ -44,7 +44,7 @@ def _result(verdict: Verdict, waiver: str) -> Result:
         not_shown=[*waived, *found.not_shown],
         waiver=waiver if waived else "",
         needs_review=bool(to_read),
-        review=[*to_read, *found.to_check],
+        to_check=[*to_read, *found.to_check],
         evidence=list(found.evidence),
     )
 

@@ -5,15 +5,15 @@ from shlex import quote
 from typing import Literal, NamedTuple, get_args
 
 from go_loop.engine.evidence import verdicts_in
-from go_loop.engine.kinds import kind_of
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress, Result
+from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Backup, Exposure, Run
 from go_loop.engine.statuses import SETTLED
 from go_loop.engine.text import counted, first_line, joined, some, tagged
 from go_loop.engine.verdict import DISPUTED, KNOWN_FAILURES
 
-Kind = Literal[
+ConcernKind = Literal[
     "private files",
     "lost files",
     "unproven",
@@ -23,11 +23,11 @@ Kind = Literal[
     "not done",
     "to check",
 ]
-_WORST_FIRST = get_args(Kind)
+_WORST_FIRST = get_args(ConcernKind)
 
 
 class Concern(NamedTuple):
-    kind: Kind
+    kind: ConcernKind
     step: Step | None  # None where it is about the whole run.
     text: str  # Never the reason for a snag, which is confidential.
 
@@ -45,10 +45,10 @@ def concerns(run: Run) -> list[Concern]:
 
 
 def _loose_ends(run: Run) -> Iterator[Concern]:
-    kind = kind_of(run)
-    if waiting := [step.id for step in kind.never_begun()]:
+    rules = rules_of(run)
+    if waiting := [step.id for step in rules.never_begun()]:
         yield Concern("not done", None, f"Never begun: {some(waiting, 10)}.")
-    if text := kind.left_uncommitted():
+    if text := rules.left_uncommitted():
         yield Concern("to check", None, text)
 
 
@@ -80,7 +80,7 @@ def _criteria_unchecked(run: Run) -> list[str]:
     return [f"Nobody checked the criteria of {which}, so some may be unmet. `{command}` does that."]
 
 
-def _of_step(run: Run, progress: Progress) -> Iterator[tuple[Kind, str]]:
+def _of_step(run: Run, progress: Progress) -> Iterator[tuple[ConcernKind, str]]:
     if reason := why_unproven(run, progress):
         yield "unproven", reason
     yield from _of_result(progress.result)
@@ -103,10 +103,10 @@ def why_unproven(run: Run, progress: Progress) -> str:
         return "It was accepted on the person's word, and not checked."
     if progress.status != "passed" or progress.labels:
         return ""
-    return kind_of(run).why_unproven(progress)
+    return rules_of(run).why_unproven(progress)
 
 
-def _of_result(result: Result) -> Iterator[tuple[Kind, str]]:
+def _of_result(result: Result) -> Iterator[tuple[ConcernKind, str]]:
     unmet = [verdict.in_words() for verdict in verdicts_in(result.evidence, "unmet")]
     excuse = f"The agent's reason: {result.waiver}" if result.waiver else ""
     if DISPUTED in result.not_shown:
@@ -114,7 +114,7 @@ def _of_result(result: Result) -> Iterator[tuple[Kind, str]]:
     if labels := "; ".join(label for label in not_shown(result) if label != DISPUTED):
         text = joined(" ", f"{labels[0].upper()}{labels[1:]}.", excuse)
         yield "waiver" if result.waiver else "to check", text
-    yield from (("to check", item) for item in result.review if item not in unmet)
+    yield from (("to check", item) for item in result.to_check if item not in unmet)
 
 
 def open_cases_of(progress: Progress) -> list[str]:

@@ -3,9 +3,9 @@
 from go_loop.engine import events, stuck, tags
 from go_loop.engine.acceptance import accept
 from go_loop.engine.evidence import verdicts_in
-from go_loop.engine.kinds import kind_of
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Turns
+from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import not_done
 from go_loop.engine.text import both_ends, first_line, one_line, shortened, some
@@ -35,7 +35,7 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
         run.final_passed = bool(run.settings.verify_final) and verdicts[-1].finishes_plan
         return
     rejection = _send_back(run, turn, verdict)
-    promise = "" if rejection else kind_of(run).promise
+    promise = "" if rejection else rules_of(run).promise
     if miss := tags.near_miss(turn.message, promise):
         progress.feedback.append(miss)
     if turn.counted:
@@ -53,7 +53,7 @@ def _keep_for_later(turns: Turns, turn: Turn) -> None:
 
 def _keep_notes(run: Run, step: Step, turn: Turn) -> None:
     notes = [note[:MAX_TAG_CHARACTERS] for note in turn.contents("note")]
-    if kind_of(run).notes_are_progress and not set(notes) <= set(run.notes):
+    if rules_of(run).notes_are_progress and not set(notes) <= set(run.notes):
         run.steps[step.id].turns.fingerprint = ""
     run.notes = list(dict.fromkeys(run.notes + notes))[-MAX_NOTES:]
 

@@ -4,7 +4,6 @@ import copy
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass
-from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 from zlib import crc32
 
@@ -41,6 +40,8 @@ class Fingerprint(NamedTuple):
 
 
 def fingerprint(value: str, salt: str) -> Fingerprint:
+    from hashlib import sha256  # It is slow to load, and a re-feed has no use for it.
+
     digest = sha256(_bytes(salt + value)).hexdigest()
     return Fingerprint(len(value), _hint(value[:SHORTEST]), digest)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["stories", "goal", "task"]
+KindName = Literal["stories", "goal", "task"]
 UNITS = ("task", "section")
 
 
@@ -113,7 +113,7 @@ class Plan:
         return self.path or self.steps[0].description
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> KindName:
         if not self.path:
             return "task"
         return "goal" if self.criteria else "stories"

@@ -83,7 +83,8 @@ class Result(Group):
     not_shown: list[str] = field(default_factory=list)
     waiver: str = ""
     needs_review: bool = False
-    review: list[str] = field(default_factory=list)  # What the person should look at.
+    # What the person should look at.
+    to_check: list[str] = field(default_factory=list, metadata={"stored_as": "review"})
     evidence: list[Evidence] = field(default_factory=list)
 
     @property
@@ -97,7 +98,7 @@ class Result(Group):
             "not_shown": self.not_shown,
             "waiver": self.waiver,
             "needs_review": self.needs_review,
-            "review": self.review,
+            "review": self.to_check,
             **dict.fromkeys(_ALWAYS_IN_JSON),
             **{each.source: each.as_data() for each in self.evidence},
         }

@@ -12,9 +12,9 @@ from go_loop.engine.concerns import (
     not_shown,
     open_gaps,
 )
-from go_loop.engine.kinds import kind_of
 from go_loop.engine.order import current, remaining
 from go_loop.engine.plan import Step
+from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.standings import standings
 from go_loop.engine.statuses import DONE
@@ -33,8 +33,8 @@ def to_check_by_hand(run: Run) -> list[str]:
             waiver = f" Waiver: {progress.result.waiver}" if progress.result.waiver else ""
             mark = " needs review" if progress.result.needs_review else ""
             found.append(f"{name}{mark}: {'; '.join(labels)}.{waiver}")
-        found += [f"{name}: {item}" for item in progress.result.review]
-        if progress.status == "passed" and kind_of(run).lacks_evidence(progress):
+        found += [f"{name}: {item}" for item in progress.result.to_check]
+        if progress.status == "passed" and rules_of(run).lacks_evidence(progress):
             found.append(joined(" ", f"{name} is unproven.", progress.result.words))
         if progress.status == "accepted":
             found.append(f"{name}: accepted on the person's word, not checked.")

@@ -205,7 +205,7 @@ class Run:
         return not self.suite.pinned or bool(self.suite.commands or self.other_checks)
 
     @property
-    def process_mark(self) -> str:
+    def process_tag(self) -> str:
         """The environment variable that the run's agents and their children carry."""
         return "GO_LOOP_RUN_" + self.id.replace("-", "_")
 

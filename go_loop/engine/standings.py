@@ -4,8 +4,8 @@ import re
 from typing import Literal, NamedTuple
 
 from go_loop.engine.evidence import CriterionVerdict, Evidence, verdicts_in
-from go_loop.engine.kinds import kind_of
 from go_loop.engine.plan import Step
+from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 
 AT_IMPORT = "import error"
@@ -25,7 +25,7 @@ def standings(run: Run, step: Step) -> list[Standing]:
     evidence = run.steps[step.id].result.evidence
     verdicts = verdicts_in(evidence, "met", "unmet", "unclear")
     if not verdicts:
-        return [Standing(text) for text in kind_of(run).criteria_of(step)]
+        return [Standing(text) for text in rules_of(run).criteria_of(step)]
     return [_standing_of(verdict) for verdict in verdicts]
 
 

@@ -3,10 +3,10 @@
 import re
 import zlib
 
-from go_loop.engine.kinds import kind_of
 from go_loop.engine.order import ready_without
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
+from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 
@@ -31,7 +31,7 @@ def observe(
     if rejection:
         # The patterns take quadratic time within a word, so long words are cut.
         text = re.sub(_NOISE, "", " ".join(word[-200:] for word in " ".join(rejection).split()))
-        text = kind_of(run).same_failure(text)
+        text = rules_of(run).same_failure(text)
         failure = f"{zlib.crc32(text.encode(errors='replace')):08x}"
         streaks.rejected = streaks.rejected + 1 if failure == streaks.failure else 1
         streaks.failure = failure
@@ -46,7 +46,7 @@ def why_stuck(run: Run, progress: Progress) -> str:
         return ""
     if streaks.silent >= SILENT_LIMIT:
         return f"{streaks.silent} iterations in a row with no tool call"
-    return kind_of(run).why_stuck(streaks, limit)
+    return rules_of(run).why_stuck(streaks, limit)
 
 
 def holds_up_others(run: Run, step: Step) -> bool:

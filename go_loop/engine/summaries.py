@@ -15,10 +15,10 @@ from go_loop.engine.concerns import (
     open_gaps,
 )
 from go_loop.engine.evidence import Commit, labels_of
-from go_loop.engine.kinds import kind_of
 from go_loop.engine.masking import Secrets
 from go_loop.engine.order import current
 from go_loop.engine.plan import Step
+from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.text import (
     counted,
@@ -36,11 +36,11 @@ MOST_STORIES = 30  # in a summary; `go-loop report` has them all
 
 def position(run: Run, step: Step | None) -> str:
     iteration = f"iteration {run.budget.spent.iterations}/{run.budget.limit.iterations}"
-    return joined(" · ", kind_of(run).position(step), iteration)
+    return joined(" · ", rules_of(run).position(step), iteration)
 
 
 def name_of(run: Run, step: Step) -> str:
-    return kind_of(run).name_of(step)
+    return rules_of(run).name_of(step)
 
 
 def evidence_in_words(labels: list[str]) -> str:
@@ -50,7 +50,7 @@ def evidence_in_words(labels: list[str]) -> str:
 def status_in_words(run: Run, step: Step) -> str:
     progress = run.steps[step.id]
     words: list[str] = [progress.status]
-    if progress.labels or kind_of(run).lacks_evidence(progress):
+    if progress.labels or rules_of(run).lacks_evidence(progress):
         words.append(evidence_in_words(progress.labels))
     if progress.result.needs_review:
         words.append("needs review")
@@ -62,17 +62,17 @@ def verdict(run: Run, step: Step) -> str:
     progress = run.steps[step.id]
     result = progress.result
     commit = f"({result.commits[-1].sha[:7]})" if result.commits else ""
-    how = kind_of(run).how_it_passed(progress)
+    how = rules_of(run).how_it_passed(progress)
     outcome = joined(" ", name_of(run, step), status_in_words(run, step), commit, how)
     waiver = f"waiver: {result.waiver}" if result.waiver else ""
     why_unproven = "" if labels_of(result.evidence) else result.words
-    return joined(" · ", outcome, *not_shown(result), waiver, *result.review, why_unproven)
+    return joined(" · ", outcome, *not_shown(result), waiver, *result.to_check, why_unproven)
 
 
 def evidence_counts(run: Run) -> list[str]:
     earned = Counter(label for progress in run.steps.values() for label in progress.labels)
     counts = dict(sorted(earned.items()))
-    counts["unproven"] = sum(map(kind_of(run).lacks_evidence, run.steps.values()))
+    counts["unproven"] = sum(map(rules_of(run).lacks_evidence, run.steps.values()))
     counts["done before"] = len(run.having("inherited"))
     return [f"{count} {label}" for label, count in counts.items() if count]
 
@@ -81,7 +81,7 @@ def figures(run: Run, now: float) -> list[str]:
     """What was done, and what that took."""
     spent = run.budget.spent
     parts = []
-    if totals := kind_of(run).totals():
+    if totals := rules_of(run).totals():
         parts += [totals, *evidence_counts(run)]
     if totals or commit_count(run):
         parts.append(counted(commit_count(run), "commit"))
@@ -102,7 +102,7 @@ def headline(run: Run, now: float) -> str:
 
 def not_done(run: Run, step: Step) -> str:
     """One line on why the step was sent back."""
-    name = kind_of(run).work_on(step)
+    name = rules_of(run).work_on(step)
     return f"{name} is not done: {' '.join(map(first_line, run.steps[step.id].feedback))}"
 
 
@@ -142,7 +142,7 @@ def _on_each_step(run: Run) -> Iterator[str]:
     settled = run.having("passed", "accepted", "skipped")
     for index, step in enumerate(settled):
         result = run.steps[step.id].result
-        if len(settled) - index <= MOST_STORIES or not_shown(result) or result.review:
+        if len(settled) - index <= MOST_STORIES or not_shown(result) or result.to_check:
             yield verdict(run, step)
     for step in run.having("active", "parked"):
         progress = run.steps[step.id]
@@ -208,7 +208,7 @@ def open_cases(run: Run) -> list[str]:
     return [case for progress in run.steps.values() for case in open_cases_of(progress)]
 
 
-def review(run: Run, step: Step, commits: list[Commit], diffstat: str) -> str:
+def work_shown_by_once(run: Run, step: Step, commits: list[Commit], diffstat: str) -> str:
     """What --once adds to the summary."""
     lines = [f"Review of {name_of(run, step)}:"]
     lines += [f"  commit {commit.sha[:7]} {commit.subject}" for commit in commits]

@@ -5,10 +5,10 @@ from typing import Literal
 
 from go_loop.engine import budget, events
 from go_loop.engine.evidence import Commit
-from go_loop.engine.kinds import kind_of
 from go_loop.engine.order import ready, remaining
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress, Reopened, Streaks, Turns
+from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.settings import Settings
 from go_loop.engine.statuses import RunStatus
@@ -145,7 +145,7 @@ def goes_on_after_advice(run: Run, now: float) -> bool:
 
 def end_on_snag(run: Run, step: Step, now: float) -> None:
     progress = run.steps[step.id]
-    end(run, progress.snag.kind or "blocked", kind_of(run).about(step, progress.snag.reason), now)
+    end(run, progress.snag.kind or "blocked", rules_of(run).about(step, progress.snag.reason), now)
 
 
 def overrule(run: Run, step: Step, status: Literal["skipped", "accepted"], now: float) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from go_loop.engine.evidence import Check, Commit, Evidence
-from go_loop.engine.kinds import kind_of
 from go_loop.engine.plan import Step
+from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.turn import Turn
 
@@ -76,6 +76,6 @@ def missing(run: Run, turn: Turn, result: GateResult) -> list[Gap]:
 
 
 def passes(run: Run, turn: Turn, verdict: Verdict) -> bool:
-    if not verdict.claimed or kind_of(run).gave_up(turn):
+    if not verdict.claimed or rules_of(run).gave_up(turn):
         return False
     return not missing(run, turn, verdict.result)

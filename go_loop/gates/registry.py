@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from go_loop.engine.evidence import Check
-from go_loop.engine.plan import Kind, Step
+from go_loop.engine.plan import KindName, Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.verdict import Description, Gap, GateResult, Verdict, passes
@@ -37,7 +37,7 @@ class Gates(NamedTuple):
     check_unclaimed_commits: bool = True
 
 
-_BY_KIND: dict[Kind, Gates] = {
+_BY_KIND: dict[KindName, Gates] = {
     "task": Gates([ProtectedFilesGate(), SuiteGate(), FinalCommandsGate(), EvidenceGate()]),
     "goal": Gates(
         [ProtectedFilesGate(), SuiteGate(), CriteriaGate(), FinalCommandsGate(), EvidenceGate()]

@@ -48,7 +48,7 @@ class Workbench:
     def __post_init__(self) -> None:
         self.tree = self.tree.resolve()
         # By this variable a cancel finds a check whose keeper was killed. An agent's is "1".
-        self.env = self.env | {self.run.process_mark: "check"}
+        self.env = self.env | {self.run.process_tag: "check"}
         self.folder = Path(moved(self.run, self.run.folder, str(self.tree)))
         self._watch = ProductWatch(self.run, self.tree, self.stop)
         self.before = self._watch.before  # The tree as the agent left it.

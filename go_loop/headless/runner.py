@@ -162,11 +162,11 @@ class Runner:
             return run
         worker_trees.remove_queue_tree(run)
         if run.status == "complete":
-            pids = [str(process.pid) for process in tagged(run.process_mark)]
+            pids = [str(process.pid) for process in tagged(run.process_tag)]
             if pids:
                 self.handle.remark(f"Left running: pid {some(pids)}")
         elif not run.running or self.told_to_stop():
-            end_tagged(run.process_mark)
+            end_tagged(run.process_tag)
         if run.ending.tidied:  # Someone else stopped it, and a landing may have finished since.
             tidy(self.handle)
         return finish(self.handle)

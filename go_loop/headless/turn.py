@@ -112,7 +112,7 @@ class Worker:
             model=model,
             usd=usd,
             env=env | run.steps[step.id].worktree.env,
-            run_mark=run.process_mark,
+            run_tag=run.process_tag,
             keep_daemons=kind_of(run).keeps_daemons,
             on_tool=lambda *call: self.handle.announce(tool_used(step.id, *call)),
         )
@@ -184,7 +184,7 @@ class _ThroughQueue:
             judgement = self.worker.queue.submit(Entry(step, turn._replace(counted=False), stop))
         if judgement.passed:
             with self.worker.handle.edit() as run:
-                run.steps[step.id].result.review.append(DISTURBED)
+                run.steps[step.id].result.to_check.append(DISTURBED)
                 run.events.append(events.remark(DISTURBED, step.id))
         return judgement
 

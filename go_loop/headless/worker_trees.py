@@ -116,16 +116,16 @@ def clear_away(handle: RunHandle, site: WorkerTree, written: Written | None = No
         worktrees.remove(Path(run.root), tree, branch_name(tree))
         reason = "git could not remove it" if tree.exists() else ""
     kept = f"{tree} is kept, since "
-    review = [text for text in progress.result.review if not text.startswith(kept)]
+    review = [text for text in progress.result.to_check if not text.startswith(kept)]
     if reason:
         review.append(kept + reason)
     while tree.name.endswith(_AGAIN):
         tree = tree.with_name(tree.name.removesuffix(_AGAIN))
         if tree.is_dir() and _half_prepared(tree) not in review:
             review.append(_half_prepared(tree))
-    if review != progress.result.review:
+    if review != progress.result.to_check:
         with handle.edit() as stored:
-            stored.steps[step.id].result.review = review
+            stored.steps[step.id].result.to_check = review
 
 
 def _reason_to_keep(run: Run, step: Step, written: Written | None = None) -> str:

@@ -123,7 +123,7 @@ def refuse_own_agent(run: Run, action: str) -> None:
     This stops accidents, but not an agent that means to get round it.
     """
     session = os.environ.get("CLAUDE_CODE_SESSION_ID")
-    is_agent = os.environ.get(run.process_mark) == "1"  # A check has another value.
+    is_agent = os.environ.get(run.process_tag) == "1"  # A check has another value.
     if is_agent or (session and session == run.holder.name):
         raise Refusal(f"Only the person may {action}, from a terminal of their own.")
 

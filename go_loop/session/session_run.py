@@ -134,7 +134,7 @@ class SessionRun:
 
         run = self.handle.reload()
         if not run.running and run.holder == self.handle.holder:
-            end_tagged(run.process_mark)  # A hook that was killed may have left its check running.
+            end_tagged(run.process_tag)  # A hook that was killed may have left its check running.
         finish(self.handle)
 
     def stopper(self) -> Stop:

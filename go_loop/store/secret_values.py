@@ -76,7 +76,7 @@ def in_env_files(tree: Path) -> set[str]:
 
 
 def _env_files(tree: Path) -> Iterator[str]:
-    """Those nearest the top come first. Git is not asked, since the caller may hold the lock."""
+    """Those nearest the top come first."""
     folders = deque([str(tree)])
     for _ in range(MOST_FOLDERS):
         if not folders:

@@ -45,7 +45,7 @@ class Job:
     model: str = ""
     usd: float = math.inf
     env: dict[str, str] = field(default_factory=dict)
-    run_mark: str = ""  # The environment variable by which a cancel finds the process.
+    run_tag: str = ""  # The environment variable by which a cancel finds the process.
     keep_daemons: bool = False
     on_tool: Callable[[object, object, int], None] = lambda name, arguments, tokens: None
 
@@ -72,8 +72,8 @@ def run_with_input(
         write_atomic(path, content, 0o600)
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(_OF_THE_SESSION)}
     deadline, env = time.monotonic() + job.timeout, inherited | job.env
-    if job.run_mark:
-        env[job.run_mark] = "1"
+    if job.run_tag:
+        env[job.run_tag] = "1"
     with (
         supervised(
             argv,
@@ -83,7 +83,7 @@ def run_with_input(
             0,
             AGENT_GRACE_SECONDS,
             job.keep_daemons,
-            job.run_mark,
+            job.run_tag,
         ) as child,
         open(out, "rb") as follower,
     ):

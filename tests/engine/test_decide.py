@@ -209,7 +209,7 @@ def test_attention_and_denials_from_any_turn_reach_the_person_and_change_no_verd
     end_turn(run, Turn("See <attention>f(None) raises</attention> too", denied=["curl"]), own=RED)
     end_turn(run, Turn("Done."))
     assert run.steps["1"].status == "passed"
-    assert run.steps["1"].result.review == [
+    assert run.steps["1"].result.to_check == [
         "The agent asks you to look at this: f(None) raises",
         "These were denied to the agent: curl",
     ]

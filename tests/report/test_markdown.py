@@ -35,7 +35,7 @@ def finished(count):
 def test_what_needs_a_person_comes_worst_first(box):
     run = finished(5)
     first, waived, disputed, lazy, _ = (each.result for each in run.steps.values())
-    first.review = ["test_a is flaky."]
+    first.to_check = ["test_a is flaky."]
     waived.not_shown, waived.waiver = ["no commit"], "it was done"
     disputed.not_shown, disputed.waiver = [DISPUTED], "it is fast"
     unmet = CriterionVerdict(1, "Be fast", "unmet", "a.py:1", "It sleeps")

@@ -8,7 +8,7 @@ from functools import partial
 from go_loop.backends.question import Asker, Question
 from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import CriterionVerdict, Evidence
-from go_loop.engine.kinds import kind_of
+from go_loop.engine.rules import rules_of
 from go_loop.engine.text import one_line
 from go_loop.evidence.change import StoryChange
 from go_loop.evidence.review.answer import SCHEMA, is_place_in, read_verdicts
@@ -17,7 +17,7 @@ from go_loop.evidence.source import Inquiry
 
 
 def review(source: str, change: StoryChange, inquiry: Inquiry) -> Evidence:
-    criteria = kind_of(inquiry.run).criteria_of(inquiry.step)
+    criteria = rules_of(inquiry.run).criteria_of(inquiry.step)
     work = f"{change.digest()} {zlib.crc32(json.dumps(criteria).encode()):08x}"
     earlier = inquiry.earlier.get(source, Evidence(source))
     if earlier.verdicts and earlier.details.get("work") == work:

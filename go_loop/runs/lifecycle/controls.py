@@ -36,7 +36,7 @@ def halt(handle: RunHandle, status: RunStatus, turn_is_over: bool = False) -> Ru
             run.move_to(status)
             run.events.append(events.ended(status, ""))
     # Stop the agent and the checks first, so that nothing can set a mark afterwards.
-    end_tagged(run.process_mark)
+    end_tagged(run.process_tag)
     return finish(handle)
 
 

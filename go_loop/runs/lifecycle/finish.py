@@ -9,7 +9,7 @@ from go_loop.engine import events
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.run import Run
-from go_loop.engine.summaries import open_cases, position, review
+from go_loop.engine.summaries import open_cases, position, work_shown_by_once
 from go_loop.engine.text import joined, some
 from go_loop.git.listing import protected_files
 from go_loop.git.private_files import exposures
@@ -46,7 +46,7 @@ def finish(handle: RunHandle) -> Run:
     return handle.reload()
 
 
-def once_review(run: Run, step_id: str) -> list[str]:
+def once_summary(run: Run, step_id: str) -> list[str]:
     """What --once shows of the step that had its turn."""
     if not run.settings.once or step_id not in run.steps:
         return []
@@ -54,11 +54,11 @@ def once_review(run: Run, step_id: str) -> list[str]:
     progress = run.steps[step_id]
     tree = Path(run.tree)
     if not uses_git(tree):
-        return [review(run, step, [], "")]
+        return [work_shown_by_once(run, step, [], "")]
     made = progress.result.commits or commits_since(
         tree, progress.start.base, run.older_commits, ()
     )
-    return [review(run, step, made, diffstat(tree, progress.start.base))]
+    return [work_shown_by_once(run, step, made, diffstat(tree, progress.start.base))]
 
 
 def tidy(handle: RunHandle, last_try: bool = False) -> None:

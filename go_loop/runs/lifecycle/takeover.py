@@ -32,7 +32,7 @@ def retire(handle: RunHandle) -> None:
                 end_notice.leave(run)
             lookup.abandon(run)
     if not run.running:
-        end_tagged(run.process_mark)
+        end_tagged(run.process_tag)
         if Path(run.root).is_dir():
             kind_of(run).clear_after_crash(run)
 

@@ -67,11 +67,11 @@ def _go_round(session: SessionRun, judged: Step | None, stop: Stop) -> Step | No
 
 
 def _ending(session: SessionRun, judged: Step | None, lines: list[str]) -> Json:
-    from go_loop.runs.lifecycle.finish import once_review
+    from go_loop.runs.lifecycle.finish import once_summary
     from go_loop.system.notify import bell
 
     ending = session.ending_summary(agent_went_on=True)
-    lines += once_review(session.run, judged.id if judged else "")
+    lines += once_summary(session.run, judged.id if judged else "")
     ring = {"terminalSequence": bell()} if bell() and session.run.status != "cancelled" else {}
     return (
         answers.shown("\n".join([*(line for line in lines if line not in ending), ending])) | ring

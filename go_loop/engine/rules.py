@@ -2,7 +2,7 @@
 
 import re
 
-from go_loop.engine.plan import Kind, Step
+from go_loop.engine.plan import KindName, Step
 from go_loop.engine.progress import Progress, Streaks
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE
@@ -12,7 +12,7 @@ from go_loop.engine.turn import Turn
 _UNSEEN = " (git-ignored ones are not watched; see --stuck-after)"
 
 
-class PlanKind:
+class PlanRules:
     """The defaults suit a plan that is one step, and needs no commit."""
 
     def __init__(self, run: Run) -> None:
@@ -83,7 +83,7 @@ class PlanKind:
         return _files_unchanged(streaks, limit)
 
 
-class Task(PlanKind):
+class TaskRules(PlanRules):
     def name_of(self, step: Step) -> str:
         return "the task"
 
@@ -102,7 +102,7 @@ class Task(PlanKind):
         return not self.promise
 
 
-class Goal(PlanKind):
+class GoalRules(PlanRules):
     def name_of(self, step: Step) -> str:
         return f"goal {step.id}"
 
@@ -122,7 +122,7 @@ class Goal(PlanKind):
         return _files_unchanged(streaks, limit)
 
 
-class Stories(PlanKind):
+class StoryRules(PlanRules):
     def name_of(self, step: Step) -> str:
         return f"story {tagged(step.id)}"
 
@@ -166,11 +166,15 @@ class Stories(PlanKind):
         return f"{len(self.run.having(*DONE))}/{len(self.run.steps)} stories"
 
 
-_KINDS: dict[Kind, type[PlanKind]] = {"task": Task, "goal": Goal, "stories": Stories}
+_BY_KIND: dict[KindName, type[PlanRules]] = {
+    "task": TaskRules,
+    "goal": GoalRules,
+    "stories": StoryRules,
+}
 
 
-def kind_of(run: Run) -> PlanKind:
-    return _KINDS[run.plan.kind](run)
+def rules_of(run: Run) -> PlanRules:
+    return _BY_KIND[run.plan.kind](run)
 
 
 def _files_unchanged(streaks: Streaks, limit: int) -> str:
