@@ -44,7 +44,7 @@ def test_an_ending_names_the_next_step_and_repeats_no_verdict():
         "To look at: #1 (unproven)",
         "To read the report: go-loop report r1",
         "To merge: git switch main && git merge auth",
-        "Or open a pull request: git push -u origin auth && go-loop report r1 | gh pr create "
+        "Or open a pull request: git push -u origin auth && go-loop report r1 --pr | gh pr create "
         """--base main --head auth --title 'It'"'"'s $HOME' --body-file -""",
     ]
 
