@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 KindName = Literal["stories", "goal", "task"]
-UNITS = ("task", "section")
+UNITS = ("task", "section", "file")
 
 
 @dataclass(slots=True, repr=False)
@@ -52,6 +52,16 @@ class LeftOut:
     line: int
     text: str
     reason: str
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class OtherSection:
+    """A section of a Markdown plan that is in no story."""
+
+    line: int
+    title: str
+    reason: str
+    looks_like_work: bool = False
 
 
 @dataclass(repr=False)
@@ -105,6 +115,9 @@ class Plan:
     preamble: str = ""  # the text before the first story
     documents: list[str] = field(default_factory=list)  # those beside the plan, besides the spec
     left_out: list[LeftOut] = field(default_factory=list)
+    other_sections: list[OtherSection] = field(default_factory=list)
+    # Why the reading may be wrong. Each is a sentence that names the lines and the rival readings.
+    doubts: list[str] = field(default_factory=list)
     log: str = ""  # if it is not progress.txt beside the file
 
     @property

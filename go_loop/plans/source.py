@@ -3,7 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Plan, Step
+
+
+class NoSteps(Refusal):
+    """The file can be read, but nothing in its structure is a story."""
 
 
 @dataclass

@@ -48,12 +48,15 @@ class Document:
         give_ids(self.stories, known)
 
 
+def why_no_steps(document: Document) -> str:
+    left_out = _left_out(document)
+    hint = f" The box on line {left_out[0].line} is {left_out[0].reason}." if left_out else ""
+    return _NO_STEPS + hint
+
+
 def reading_of(document: Document, path: Path) -> Reading:
     stories, root = document.stories, document.outline.root
     left_out = _left_out(document)
-    if not stories:
-        hint = f" The box on line {left_out[0].line} is {left_out[0].reason}." if left_out else ""
-        raise Refusal(_NO_STEPS + hint)
     done = {story.id for story in stories if story.is_done}
     skipped = {story.id for story in stories if story.set_aside} - done
     needs = _needs(stories, done | skipped)

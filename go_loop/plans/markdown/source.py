@@ -8,9 +8,9 @@ from pathlib import Path
 from go_loop.engine.plan import Step
 from go_loop.plans.files import Edit, edit_file, errors_naming, read_plan_text
 from go_loop.plans.markdown.outline import is_tick
-from go_loop.plans.markdown.reader import Document, reading_of
+from go_loop.plans.markdown.reader import Document, reading_of, why_no_steps
 from go_loop.plans.markdown.stories import MarkdownStory
-from go_loop.plans.source import PlanSource, Reading
+from go_loop.plans.source import NoSteps, PlanSource, Reading
 
 
 @dataclass
@@ -23,7 +23,10 @@ class MarkdownPlan(PlanSource):
         path = Path(os.path.abspath(self.path))
         text = read_plan_text(path)
         with errors_naming(path):
-            return reading_of(Document(text, self.unit, self.known), path)
+            document = Document(text, self.unit, self.known)
+            if document.stories:
+                return reading_of(document, path)
+        raise NoSteps(f"{path}: {why_no_steps(document)}")
 
     def mark(self, steps: list[Step], done: bool) -> None:
         wanted = {step.id: step for step in steps}
