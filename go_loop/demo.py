@@ -22,6 +22,7 @@ def example_project() -> Iterator[tuple[Request, Holder]]:
         project = Path(scratch, "slugs")
         shutil.copytree(examples / "slugs", project, ignore=shutil.ignore_patterns("__pycache__"))
         shutil.copy(examples / "scripted_agent.py", scratch)
+        shutil.copy(examples / "scripted_reviewer.py", scratch)
         os.environ.update(
             PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}",
             XDG_CONFIG_HOME=scratch,
@@ -30,6 +31,10 @@ def example_project() -> Iterator[tuple[Request, Holder]]:
         )
         os.chdir(project)
         create_repository(project, "go-loop demo", "demo@example.com", "Start the example")
-        options = {"agent_cmd": "python3 ../scripted_agent.py", "require_evidence": True}
+        options = {
+            "agent_cmd": "python3 ../scripted_agent.py",
+            "review_cmd": "python3 ../scripted_reviewer.py",
+            "final_review": "never",  # That script can only try a criterion.
+        }
         request = from_values("plans/slugs/prd.json", options, project)
         yield request, holder_for("headless", "", os.getpid())

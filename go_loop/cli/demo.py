@@ -21,7 +21,7 @@ def demo(page: Path | None) -> None:
     Example:
       go-loop demo --html demo.html
     """
-    say("Demo: the agent is a script, not a model. The engine, git and the tests are real.\n")
+    say("Demo: the agent and the reviewer are scripts, not models. All the rest is real.\n")
     with example_project() as (request, holder):
         screen = Screen(records_here())
         handle = launch(screen.records, request, holder)

@@ -87,13 +87,13 @@ def test_a_repository_cannot_choose_the_agent_or_the_reviewer(box):
 
 def test_a_flag_beats_a_command_in_the_config(box):
     box.configure('agent_cmd = "mine"\nreview_cmd = "mine"')
-    settings = start(box, agent="codex", reviewer="claude").settings
+    settings = start(box, agent="codex", reviewer="claude").run.settings
     assert backend_for(settings) is BACKENDS["codex"]
     assert reviewer_for(settings) is BACKENDS["claude"]
 
 
 def test_a_push_that_is_allowed_leaves_the_denied_list(box):
-    run = start(box, allow=["Bash(git push *)"])
+    run = start(box, allow=["Bash(git push *)"]).run
     deny = rules_for(run, run.tree, read_profile(BUILT_IN / "auto.toml"), []).deny
     assert "Bash(git push *)" not in deny
     assert "Bash(git push -f*)" in deny

@@ -45,7 +45,7 @@ def test_opencode_may_do_only_what_both_sides_allow(theirs, allowed):
     "options", [["--allow", "Bash"], pytest.param(["--yolo"], marks=pytest.mark.long)]
 )
 def test_opencode_as_worker_and_reviewer(box, model, options):
-    box.configure("", review="auto")
+    box.configure('final_review = "never"', review="auto")
     path = box.home / ".config/opencode/opencode.json"
     config = json.loads(path.read_text())
     config["permission"] |= {"read": {"global.txt": "deny"}, "bash": {"touch *": "deny"}}
@@ -64,7 +64,7 @@ def test_opencode_as_worker_and_reviewer(box, model, options):
 
 
 def test_claude_code_as_worker_and_reviewer(box, host):
-    box.configure("", review="auto")
+    box.configure('final_review = "never"', review="auto")
     box.write(box.home / ".claude/settings.json", {"permissions": {"deny": ["Read(global.txt)"]}})
     box.write(
         ".claude/settings.json", {"permissions": {"deny": ["Read(project.txt)", "Read(.env)"]}}
@@ -80,7 +80,7 @@ def test_claude_code_as_worker_and_reviewer(box, host):
 
 
 def test_codex_as_worker_and_reviewer(box, model):
-    box.configure("", review="auto")
+    box.configure('final_review = "never"', review="auto")
     path = box.home / ".codex/config.toml"
     config = path.read_text().replace(
         'sandbox_mode = "danger-full-access"', 'default_permissions = "mine"'

@@ -1,3 +1,5 @@
+import re
+
 import click
 import pytest
 
@@ -27,11 +29,15 @@ def test_version_usage_and_completion(box):
     assert box.run("bash", "-c", script).stdout == "snag\n"
 
 
-def test_the_demo_is_labelled_and_sends_one_claim_back(box):
-    result = box.cli("demo")
+def test_the_demo_catches_a_half_done_story_whose_test_passes(box):
+    result = box.cli("demo", "--html", box.root / "demo.html")
     assert result.returncode == 0
-    assert "a script, not a model" in result.stdout
+    assert "scripts, not models" in result.stdout
     assert result.stdout.count("is not done") == 1
+    assert "criterion 2 unmet" in result.stdout
+    page = (box.root / "demo.html").read_text()
+    standings = re.findall(r'<li><span class="badge good">(\w+)<', page)
+    assert standings == ["tested", "read", "tested", "tested", "tested"]
 
 
 def test_plan_reads_without_starting(box):

@@ -65,7 +65,7 @@ def test_a_night_with_a_lazy_story_a_waiver_and_a_snag(box):
         box.write(f"m{story}.py", f"N{story} = 0\n")
     project.make_tested(box, STORIES)
     box.program("reviewer", REVIEWER)
-    options = ["--jobs", "2", "--review", "auto", "--review-cmd", "reviewer"]
+    options = ["--jobs", "2", "--review", "unproven", "--review-cmd", "reviewer"]
     with (
         spawned(box, "run", PRD, *options, *project.agent(box, AGENT)) as runner,
         spawned(box, "web") as web,
@@ -127,13 +127,14 @@ def read_the_markdown(text):
         ("Open case", "5"),
     ]
     assert "settings. The agent said: “I did not get to the ValueError.”" in opening
+    assert "Nobody checked the criteria of stories" in opening
     assert "Tests weakened. The agent's reason: the old format is gone" in opening
     assert "| 2: Round to cents | passed | proven | 2 files +7 −2 | 2 attempts · " in opening
     assert "sent back: `python3 -B -m unittest` failed with exit status 1. Newly" in sections[1]
     assert "❓ It raises ValueError — unclear." in sections[2]
     assert sections[2].endswith("last words:\n> I did not get to the ValueError.\n")
     assert re.search(r"Commits: \w{7} begin the rates\n\nFiles: rates.py \+1 −0", sections[4])
-    assert "✅ The README shows it — met. README.md:1: reason 1" in sections[5]
+    assert "☑️ The README shows it — read. README.md:1: reason 1" in sections[5]
 
 
 def read_the_page(box, page):

@@ -11,12 +11,7 @@ from go_loop.testing.runners.narrowing import narrow
 from go_loop.testing.runners.observe import observe
 from go_loop.testing.runners.registry import RUNNERS, failed_to_load, scratch_env, without_fail_fast
 from go_loop.testing.runners.roles import role_of
-from tests.testing.toy_runner import Toy
-
-TOYTEST = """#!/bin/sh
-[ $# = 0 ] && set -- *.toy
-for file; do if sh "$file"; then echo "toy passed $file"; else echo "toy failed $file"; fi; done
-"""
+from tests.support.examples import TOYTEST, example
 
 
 @pytest.fixture
@@ -25,7 +20,9 @@ def toy(box):
     box.write("toy.cfg", "")
     box.write("a.toy", "true")
     box.write("b.toy", "false")
-    RUNNERS.append(Toy())
+    names = {}
+    exec(example("go_loop/testing/runners/toy.py"), names)
+    RUNNERS.append(names["Toy"]())
     yield
     RUNNERS.pop()
 
