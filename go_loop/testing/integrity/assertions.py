@@ -1,5 +1,6 @@
 """Whether a test still demands as much as it did."""
 
+import builtins
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -92,6 +93,10 @@ def lost_calls(old: Function, new: Function, beside: list[Function]) -> Iterator
         yield f"asserts nothing, and can now pass without calling {names}"
     elif new.is_placeholder and not old.is_placeholder:
         yield "no longer runs any code"
+
+
+def is_built_in(name: str) -> bool:
+    return hasattr(builtins, name) or name in ("Error", "RangeError", "EOF", "nil", "null")
 
 
 def is_flipped(old: Assertion, new: Assertion) -> bool:

@@ -11,7 +11,7 @@ from go_loop.testing.integrity.changed_files import changed_files
 from go_loop.testing.integrity.expectations import changed_assertions, changed_values
 from go_loop.testing.integrity.findings import IntegrityFinding
 from go_loop.testing.integrity.matching import match_tests, parts_of
-from go_loop.testing.integrity.rows import compare_rows
+from go_loop.testing.integrity.rows import changed_rows, compare_rows
 from go_loop.testing.integrity.suite_version import SuiteVersion
 from go_loop.testing.languages.functions import EXPECTED_TO_FAIL, Assertion, Function
 from go_loop.testing.languages.tokens import words
@@ -158,10 +158,14 @@ class Changes:
         losses = list(weakenings(old, new, lost, gained))
         if old.is_test and not any(one.strength for one in (*had, *has)):
             losses += lost_calls(old, new, [*helpers, *self._added[new.file]])
+        rows = list(changed_rows(old, new, self._is_in_use))
+        self.review += [IntegrityFinding(new.label, row.in_words()) for row in rows]
         if not losses:
             near = {token for part in (new, *helpers) for token in (*part.tokens, *part.setup)}
             found = [*dict.fromkeys(changed_assertions(old, lost, gained, near, self._is_in_use))]
-            if found := found or [*(changed_values(old, new) if old.is_test else ())]:
+            if not found and old.is_test:
+                found = list(changed_values(old, new, rows))
+            if found:
                 others = f" (and {counted(len(found) - 1, 'other')})" if found[1:] else ""
                 self.review.append(IntegrityFinding(new.label, found[0] + others))
         return losses

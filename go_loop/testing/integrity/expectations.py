@@ -1,11 +1,12 @@
 """How what a test expects has changed. Such a change passes, and the person is shown it."""
 
-import builtins
+from collections import Counter
 from collections.abc import Callable, Iterator
 
-from go_loop.testing.integrity.assertions import MOST_COMPARED, is_flipped, subjects
+from go_loop.testing.integrity.assertions import MOST_COMPARED, is_built_in, is_flipped, subjects
 from go_loop.testing.integrity.findings import from_to
-from go_loop.testing.languages.functions import Assertion, Function
+from go_loop.testing.integrity.rows import ChangedRow
+from go_loop.testing.languages.functions import Assertion, Function, values_in
 from go_loop.testing.languages.tokens import at, closing, is_literal, is_name, spell, words
 
 _BINDS = {"let", "const", "var", "as", "for", "mut"}
@@ -32,14 +33,10 @@ def changed_assertions(
         if swaps and not any(map(is_literal, swaps)):
             # A name that the project no longer has was renamed, so the tests had to follow.
             for name in sorted(dropped & swaps.keys()):
-                if now.strength <= was.strength and (_is_built_in(name) or is_in_use(name)):
+                if now.strength <= was.strength and (is_built_in(name) or is_in_use(name)):
                     yield f"now uses `{swaps[name]}` in place of `{name}`"
         elif swaps or _expects_something_else(was, now, dropped):
             yield f"changed an expectation from {from_to(spell(was.tokens), spell(now.tokens))}"
-
-
-def _is_built_in(name: str) -> bool:
-    return hasattr(builtins, name) or name in ("Error", "RangeError", "EOF")
 
 
 def _expects_something_else(old: Assertion, new: Assertion, dropped: set[str]) -> bool:
@@ -91,9 +88,10 @@ def _variables(test: Function) -> set[str]:
     }
 
 
-def changed_values(old: Function, new: Function) -> Iterator[str]:
-    """Values that gave way to another in the same spot: inputs, rows, what a variable expects."""
-    dropped = old.literals - new.literals
+def changed_values(old: Function, new: Function, listed: list[ChangedRow]) -> Iterator[str]:
+    """Values that gave way to another in the same spot: inputs, and what a variable expects."""
+    in_rows = Counter(token for row in listed for token in row.was)
+    dropped = old.literals - new.literals - in_rows
     added = new.literals - old.literals
     before = _spots(old)
     after = _spots(new)
@@ -102,6 +100,13 @@ def changed_values(old: Function, new: Function) -> Iterator[str]:
     for spot, value in before:
         if value in dropped and spot in came and (spot, value) not in after:
             replaced.setdefault(value, came[spot])
+    # In a table whose rows are not read, such as `enumerate(cases)`, many values share a spot.
+    old_values = list(values_in(old.tokens))
+    new_values = list(values_in(new.tokens))
+    if len(old_values) == len(new_values):
+        for was, now in zip(old_values, new_values, strict=True):
+            if was != now and was in dropped and now in added:
+                replaced.setdefault(was, now)
     for was, now in replaced.items():
         yield f"changed an expectation or input from {from_to(was, now)}"
 
