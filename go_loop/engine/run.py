@@ -46,13 +46,26 @@ class Budget(Group):
 
 
 @dataclass(repr=False, eq=False)
+class ProjectCheck:
+    """A lint, type or build check that was discovered with the suite. It is tried only once."""
+
+    command: str
+    folder: str
+    status: Literal["untried", "counts", "left_out"] = "untried"
+
+
+@dataclass(repr=False, eq=False)
 class Suite:
-    """The commands that run the project's tests."""
+    """The commands that run the project's tests, and its other checks."""
 
     commands: list[str] = field(default_factory=list)
     folder: str = ""
     pinned: bool = False  # Until then it is discovered anew at each claim.
     known_failures: list[str] = field(default_factory=list)  # Those that are tolerated.
+    project_checks: list[ProjectCheck] = field(default_factory=list)
+
+    def checks_with(self, status: str) -> list[ProjectCheck]:
+        return [check for check in self.project_checks if check.status == status]
 
 
 @dataclass(repr=False, eq=False)

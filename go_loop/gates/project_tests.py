@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from go_loop.engine.evidence import SuiteResult
 from go_loop.engine.paths import moved
-from go_loop.engine.run import Run, Suite
+from go_loop.engine.run import ProjectCheck, Run, Suite
+from go_loop.gates.project_checks import run_project_checks
 from go_loop.system.shell import Shell
 from go_loop.testing.baseline import Baseline, load_baseline
-from go_loop.testing.discovery import discover
+from go_loop.testing.discovery import discover, discover_checks
 from go_loop.testing.runners.registry import without_fail_fast
 from go_loop.testing.suite import run_suite
 from go_loop.testing.verdict import Leniency
@@ -29,7 +30,8 @@ def choose_suite(run: Run, verify_was_named: bool) -> Suite:
     if not verify_was_named and not plan.needs_promise:
         verify = (plan.verify or verify) if wants_tests else []
     if wants_tests and not verify and not run.settings.no_tests:
-        return discover_suite(run, Path(run.tree))
+        suite = discover_suite(run, Path(run.tree))
+        return replace(suite, project_checks=suite.project_checks or _find_checks(run, suite))
     return Suite([*verify, *filter(None, test_criteria)], run.folder, pinned=True)
 
 
@@ -37,7 +39,21 @@ def discover_suite(run: Run, tree: Path) -> Suite:
     tree = tree.resolve()  # As `discover` does.
     start = Path(moved(run, run.folder, str(tree)))
     commands, folder = discover(start, tree) or ([], start)
-    return Suite(commands, str(Path(run.root, folder.relative_to(tree))))
+    left_out = [check.command for check in run.suite.checks_with("left_out")]
+    return Suite(
+        [command for command in commands if command not in left_out],
+        str(Path(run.root, folder.relative_to(tree))),
+        project_checks=run.suite.project_checks,
+    )
+
+
+def _find_checks(run: Run, suite: Suite) -> list[ProjectCheck]:
+    tree = Path(run.tree).resolve()
+    start = Path(moved(run, suite.folder, str(tree)))
+    commands, folder = discover_checks(start, tree) or ([], start)
+    in_root = str(Path(run.root, folder.relative_to(tree)))
+    # A check that is the whole suite has to pass, however it starts.
+    return [ProjectCheck(command, in_root) for command in commands if [command] != suite.commands]
 
 
 def suite_in(run: Run, tree: Path) -> Suite:
@@ -77,4 +93,5 @@ def run_tests(run: Run, tree: Path, shell: Shell, baseline: Path | None) -> Test
         suite = replace(suite, pinned=True)
     if tolerant and (is_green or not before):
         suite = replace(suite, known_failures=result.failing)
+    run_project_checks(run, suite, tree, shell, result, before, after)
     return TestRun(result, suite, lacks_tests, after)

@@ -1,7 +1,10 @@
-"""The project's tests pass, and none of them was weakened."""
+"""The project's tests and other checks pass, and none of them was weakened."""
+
+import os
+import shlex
 
 from go_loop.engine.plan import Step
-from go_loop.engine.run import Run
+from go_loop.engine.run import ProjectCheck, Run
 from go_loop.engine.text import some
 from go_loop.engine.verdict import KNOWN_FAILURES, UNTESTED, WEAKENED, Description, Gap, GateResult
 from go_loop.gates.gate import Claim, Gate
@@ -19,7 +22,19 @@ class SuiteGate(Gate):
                 "No tests yet: go-loop looks for them again at each claim. If there are some, "
                 "give their command with --verify."
             )
-        return Description(lines, commands=suite.commands)
+        commands = list(suite.commands)
+        for check in suite.project_checks:
+            if check.command in suite.commands:
+                continue
+            if check.status == "counts":
+                lines.append(f"Check: {check.command} (in {check.folder})")
+                commands.append(_from_folder(suite.folder, check))
+            elif check.status == "untried":
+                lines.append(
+                    "Check, if it passes at the start and rewrites no file: "
+                    f"{check.command} (in {check.folder})"
+                )
+        return Description(lines, commands=commands)
 
     def check(self, claim: Claim) -> GateResult:
         run = claim.run
@@ -35,3 +50,10 @@ class SuiteGate(Gate):
         return GateResult(
             gaps=gaps, checks=found.checks, not_shown=not_shown, to_check=found.review
         )
+
+
+def _from_folder(folder: str, check: ProjectCheck) -> str:
+    """The check's command as it is typed where the tests are run."""
+    if check.folder == folder:
+        return check.command
+    return f"cd {shlex.quote(os.path.relpath(check.folder, folder))} && {check.command}"

@@ -57,6 +57,7 @@ class Baseline:
     sources: dict[str, str] = field(default_factory=dict)  # the text of each test file
     other_checks: dict[str, list[str]] = field(default_factory=dict)  # the steps behind each
     programs: dict[str, str] = field(default_factory=dict)  # the text of those that checks run
+    project_checks: dict[str, list[str]] = field(default_factory=dict)  # the steps behind each
 
     @property
     def outcomes(self) -> list[ReportedTest]:
@@ -79,7 +80,8 @@ def load_baseline(path: Path) -> Baseline:
             runs.append(CommandRun(**{**run, "outcomes": outcomes}))
         other_checks = dict(data.get("other_checks", {}))
         programs = dict(data.get("programs", {}))
-        return Baseline(runs, dict(data["sources"]), other_checks, programs)
+        project_checks = dict(data.get("project_checks", {}))
+        return Baseline(runs, dict(data["sources"]), other_checks, programs, project_checks)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise Refusal(
             f"The test baseline {path} is missing or damaged ({error}). Start a new run."

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from go_loop.testing.runners.base import Found, Sign
+from go_loop.testing.runners.base import Found, OtherCheck, Sign
 from go_loop.testing.runners.registry import RUNNERS
 
 
@@ -14,14 +14,22 @@ def discover(start: Path, top: Path) -> tuple[list[str], Path] | None:
         found = _clearest(folders)
         commands = [each.command for each in found]
         if found and found[0].sign is not Sign.TEST_FILES:
-            return [*commands, *_other_checks(folders)], folders[0]
+            return [*commands, *_joining_suite(folders)], folders[0]
         if found and not by_test_files:
             by_test_files = (commands, folders[0])
     if by_test_files:
         return by_test_files
     for folders in chains:
-        if checks := _other_checks(folders):
+        if checks := _joining_suite(folders):
             return checks, folders[0]
+    return None
+
+
+def discover_checks(start: Path, top: Path) -> tuple[list[str], Path] | None:
+    """The lint, type and build checks of the nearest folder that has any, and that folder."""
+    for folders in _chains(start, top):
+        if checks := _other_checks(folders):
+            return [check.command for check in checks], folders[0]
     return None
 
 
@@ -54,8 +62,12 @@ def _clearest(folders: list[Path]) -> list[Found]:
     return []
 
 
-def _other_checks(folders: list[Path]) -> list[str]:
-    return [command for runner in RUNNERS for command in runner.other_checks(folders)]
+def _other_checks(folders: list[Path]) -> list[OtherCheck]:
+    return [check for runner in RUNNERS for check in runner.other_checks(folders)]
+
+
+def _joining_suite(folders: list[Path]) -> list[str]:
+    return [check.command for check in _other_checks(folders) if check.joins_suite]
 
 
 def _managers(folders: list[Path]) -> list[str]:

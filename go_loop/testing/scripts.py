@@ -61,6 +61,15 @@ def _body(step: str, folder: Path) -> str | None:
     return None
 
 
+def is_missing_script(command: str, folder: Path) -> bool:
+    match = _PACKAGE_SCRIPT.fullmatch(command)
+    return match is not None and match[1] not in package_scripts(folder)
+
+
+def does_nothing(step: str) -> bool:
+    return bool(_NO_OP.fullmatch(step))
+
+
 def may_run_tests(command: str, steps: list[str]) -> bool:
     """False for lint, builds and scripts that only `echo`. An `echo` typed as a check counts."""
     behind_runner = re.match(r"(?:npm|pnpm|yarn|bun|make) ", command)

@@ -1,6 +1,6 @@
 """Running the tests before any work is done, to have something to compare with."""
 
-import re
+from dataclasses import replace
 from pathlib import Path
 
 from go_loop.checkouts.worktrees import setup_hint
@@ -12,27 +12,23 @@ from go_loop.engine.text import some
 from go_loop.gates.project_tests import TestRun
 from go_loop.gates.workbench import Workbench
 from go_loop.runs.handle import RunHandle
+from go_loop.runs.loop.check_trial import Trial
 from go_loop.runs.requirements import has_project, missing_tool
 from go_loop.system.stopping import Stop
 from go_loop.testing.baseline import Baseline, save_baseline
+from go_loop.testing.runners.registry import missing_program
 from go_loop.testing.verdict import CUT_SHORT
 
 FIRST_WORKER = {"GO_LOOP_WORKER": "1"}
-# How a shell, make and `python -m` report a missing program. A missing script with a path does not
-# match, since the agent may be meant to write it.
-_MISSING_TOOL = re.compile(
-    r": ([\w.+-]{1,100}): (?:command )?not found$"
-    r"|^make(?:\[\d+\])?: ([\w.+-]{1,100}): No such file or directory$"
-    r"|python[\d.]{0,5}: No module named (pytest|nose2?|tox|coverage)$",
-    re.MULTILINE,
-)
 
 
 def take_baseline(handle: RunHandle, tree: Path, stop: Stop) -> None:
     run = handle.run
     handle.announce(events.baseline_started())
+    trial = Trial(run, handle.folder / "checks", stop)
     bench = _quiet_bench(handle, tree, stop)
-    tests = bench.tests
+    bench.run = replace(run, suite=trial.in_scratch_copies(bench.tree, bench.env))
+    tests = trial.confirmed_by(bench.tests)
     produced = bench.produced()
     is_fresh_worktree = str(tree) not in (run.home, run.tree) or run.root != run.home
     if is_fresh_worktree and _failures(tests):
@@ -43,6 +39,8 @@ def take_baseline(handle: RunHandle, tree: Path, stop: Stop) -> None:
         stored.suite = tests.suite
         stored.uncommitted.produced = produced
         stored.events.append(events.notice("baseline", _in_words(run, tests)))
+        for sentence in trial.in_words():
+            stored.events.append(events.notice("baseline", sentence))
 
 
 def _quiet_bench(handle: RunHandle, tree: Path, stop: Stop) -> Workbench:
@@ -77,9 +75,9 @@ def _refuse_missing_tools(run: Run, tests: TestRun) -> None:
     for check in tests.result.checks:
         if check.passed or check.tests:
             continue
-        missing = _MISSING_TOOL.search(check.output)
+        missing = missing_program(check.output)
         if missing and has_project(Path(run.suite.folder), Path(run.root)):
-            raise Refusal(missing_tool(check.name, missing[1] or missing[2] or missing[3]))
+            raise Refusal(missing_tool(check.name, missing))
 
 
 def _in_words(run: Run, tests: TestRun) -> str:

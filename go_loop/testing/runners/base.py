@@ -25,6 +25,13 @@ class Found(NamedTuple):
     sign: Sign = Sign.MANIFEST
 
 
+class OtherCheck(NamedTuple):
+    """A command that lints, checks types or builds."""
+
+    command: str
+    joins_suite: bool = False  # It is one of the suite's commands, even before there are tests.
+
+
 class NoTests(NamedTuple):
     """How a runner fails when all that is wrong is that there are no tests."""
 
@@ -61,6 +68,7 @@ class TestRunner(Protocol):
     # Searched for in the output.
     failure: str = ""  # the line that says what went wrong
     load_failure: str = ""  # a failure to import or compile
+    missing_program: str = ""  # a line that says so. Its one group has the program's name.
     no_tests: NoTests | None = None
 
     def is_test_file(self, path: str, text: str | None = None) -> bool:
@@ -79,8 +87,8 @@ class TestRunner(Protocol):
         """The test commands of the first folder. The others are those above it in the tree."""
         yield from ()
 
-    def other_checks(self, folders: Sequence[Path]) -> Iterator[str]:
-        """Commands of the first folder that run no tests, but belong with its suite."""
+    def other_checks(self, folders: Sequence[Path]) -> Iterator[OtherCheck]:
+        """The first folder's own lint, type and build checks."""
         yield from ()
 
     def package_managers(self, folders: Sequence[Path]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from go_loop.testing.baseline import MOST_RESULTS, ReportedTest, bounded
 from go_loop.testing.manifests import has_file, text_or_nothing
-from go_loop.testing.runners.base import Found, Invocation, NoTests, TestRunner
+from go_loop.testing.runners.base import Found, Invocation, NoTests, OtherCheck, TestRunner
 from go_loop.testing.runners.definitions import Definitions
 from go_loop.testing.runners.targets import Targets
 
@@ -41,6 +41,10 @@ class Go(TestRunner):
     def discover(self, folders: Sequence[Path]) -> Iterator[Found]:
         if has_file(folders[0], "go.mod"):
             yield Found("go test ./...")
+
+    def other_checks(self, folders: Sequence[Path]) -> Iterator[OtherCheck]:
+        if has_file(folders[0], "go.mod"):
+            yield OtherCheck("go vet ./...")
 
     def package_managers(self, folders: Sequence[Path]) -> Iterator[str]:
         if has_file(folders[0], "go.mod"):

@@ -9,6 +9,7 @@ from go_loop.testing.runners.base import Found, Sign, TestRunner
 
 class Make(TestRunner):
     settings_files = "|".join(MAKEFILES)
+    missing_program = r"^make(?:\[\d+\])?: ([\w.+-]{1,100}): No such file or directory$"
 
     def discover(self, folders: Sequence[Path]) -> Iterator[Found]:
         if make_rule(folders[0], "test"):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from go_loop.git.listing import all_files
 from go_loop.testing.manifests import has_file, package_json, package_scripts, text_or_nothing
-from go_loop.testing.runners.base import Found, Invocation, NoTests, Sign, TestRunner
+from go_loop.testing.runners.base import Found, Invocation, NoTests, OtherCheck, Sign, TestRunner
 from go_loop.testing.runners.reports import HOOKS
 from go_loop.testing.runners.targets import Targets
 
@@ -27,6 +27,17 @@ _DENO_FILES = ("deno.json", "deno.jsonc")
 _DENO_TASK = re.compile(r'"test"\s*:\s*"')
 _SCRIPT = r"\.[cm]?[jt]sx?$"
 _NAMED_AS_A_TEST = rf"(?:^|[/._-])(?:tests?|spec){_SCRIPT}"
+_CHECK_SCRIPTS = (
+    "lint",
+    "lint:check",
+    "format:check",
+    "typecheck",
+    "type-check",
+    "check-types",
+    "check:types",
+    "check",
+    "build",
+)
 _PLACEHOLDER = "no test specified"  # in the script that `npm init` writes
 _OPTIONS_WITH_A_PATH = (
     r"-[cgrt]|--(?:grep|require|import|loader|config|file|dir|root(?:Dir)?|ignore|exclude)"
@@ -112,9 +123,12 @@ class Node(TestRunner):
         """Bun and Deno go by a file's own name, not by its folder."""
         return [folder / path for path in all_files(folder) if re.search(_NAMED_AS_A_TEST, path)]
 
-    def other_checks(self, folders: Sequence[Path]) -> Iterator[str]:
-        if "typecheck" in package_scripts(folders[0]):
-            yield f"{_manager_of(folders)} run typecheck"
+    def other_checks(self, folders: Sequence[Path]) -> Iterator[OtherCheck]:
+        scripts = package_scripts(folders[0])
+        for name in _CHECK_SCRIPTS:
+            if scripts.get(name, "").strip():
+                command = f"{_manager_of(folders)} run {name}"
+                yield OtherCheck(command, joins_suite=name == "typecheck")
 
     def package_managers(self, folders: Sequence[Path]) -> Iterator[str]:
         if has_file(folders[0], "package.json"):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from go_loop.testing.runners.base import Found, Invocation, NoTests
-from go_loop.testing.runners.python import PythonRunner, interpreter_of, names_pytest
+from go_loop.testing.runners.base import Found, Invocation, NoTests, OtherCheck
+from go_loop.testing.runners.python import PythonRunner, interpreter_of, lint_commands, names_pytest
 from go_loop.testing.runners.targets import Targets
 from go_loop.testing.runners.unittest import Unittest
 
@@ -50,6 +50,10 @@ class Pytest(PythonRunner):
             yield Found(f"{python.command} {arguments}", sign)
         else:
             yield Found(python.pytest, sign)
+
+    def other_checks(self, folders: Sequence[Path]) -> Iterator[OtherCheck]:
+        """As with discovery, this serves unittest's projects too."""
+        yield from map(OtherCheck, lint_commands(folders))
 
     def select_files(self, call: Invocation, tests: Mapping[str, str]) -> list[str]:
         targets = Targets(call, _OPTIONS_WITH_A_PATH)

@@ -16,6 +16,9 @@ from go_loop.testing.runners.reports import HOOKS
 TEST_FOLDERS = ("tests", "test")
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _PYTEST_FILES = ("pytest.ini", "pytest.toml", "conftest.py")
+_MYPY_FILES = ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg")  # in mypy's own order
+_MYPY_SECTION = re.compile(r"^\[(?:tool\.)?mypy\](.*?)(?=^\[|\Z)", re.MULTILINE | re.DOTALL)
+_MYPY_TARGETS = re.compile(r"^(?:files|packages|modules) *[=:]", re.MULTILINE)
 _OWN_PYTHONPATH = re.compile(
     r"((?:^|&&|;)\s*(?:env |export )?(?:\w+=[^\s'\";&]* +){0,50}PYTHONPATH=)"
 )
@@ -24,6 +27,7 @@ _OWN_PYTHONPATH = re.compile(
 class PythonRunner(TestRunner):
     language = "Python"
     load_failure = r"ImportError|ModuleNotFoundError"
+    missing_program = r"python[\d.]{0,5}: No module named (pytest|nose2?|tox|coverage)$"
 
     def may_report_source(self, path: str, text: str) -> bool:
         return path.endswith(".py") and ">>> " in text
@@ -99,6 +103,32 @@ def interpreter_of(folders: Sequence[Path]) -> Interpreter:
     if program and os.path.islink(program):  # pipx and Homebrew give it a Python of its own
         return Interpreter("python3", "pytest", has_pytest=True)
     return Interpreter("python3", "python3 -m pytest", has_pytest=bool(program))
+
+
+def lint_commands(folders: Sequence[Path]) -> Iterator[str]:
+    """Those of ruff and mypy, for each that is both configured and installed."""
+    folder = folders[0]
+    project = text_or_nothing(folder / "pyproject.toml")
+    uses_ruff = "[tool.ruff" in project or has_file(folder, "ruff.toml", ".ruff.toml")
+    if uses_ruff and (ruff := _installed("ruff", folders)):
+        yield f"{ruff} check --no-fix"  # The configuration may turn fixing on.
+    settings = "\n".join(text_or_nothing(folder / name) for name in _MYPY_FILES)
+    section = _MYPY_SECTION.search(settings)
+    if section and (mypy := _installed("mypy", folders)):
+        yield mypy if _MYPY_TARGETS.search(section[1]) else f"{mypy} ."
+
+
+def _installed(tool: str, folders: Sequence[Path]) -> str:
+    """The command for a tool in the environment that the tests use, or nothing."""
+    if python := _venv_python(folders):
+        program = python.with_name(tool)
+        return shlex.quote(os.path.relpath(program, folders[0])) if program.is_file() else ""
+    manager = manager_of(folders)
+    if manager == "pip":
+        return tool if shutil.which(tool) else ""
+    locks = [text_or_nothing(folder / f"{manager}.lock") for folder in folders]
+    is_locked = any(f'name = "{tool}"' in lock for lock in locks)
+    return f"{manager} run {tool}" if is_locked else ""
 
 
 def manager_of(folders: Sequence[Path]) -> str:

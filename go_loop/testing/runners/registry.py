@@ -23,6 +23,8 @@ RUNNERS: list[TestRunner] = [
     Make(),
     JUnit(),
 ]
+# A missing script with a path does not match, since the agent may be meant to write it.
+_MISSING_IN_A_SHELL = r": ([\w.+-]{1,100}): (?:command )?not found$"
 
 
 def any_of(patterns: Iterable[str]) -> str:
@@ -33,6 +35,13 @@ def any_of(patterns: Iterable[str]) -> str:
 def failed_to_load(log: str) -> bool:
     """Whether the output shows a failure to import or to compile."""
     return bool(re.search(any_of(runner.load_failure for runner in RUNNERS), log))
+
+
+def missing_program(output: str) -> str:
+    """The program that a command could not start, if its output names one."""
+    patterns = [_MISSING_IN_A_SHELL, *(runner.missing_program for runner in RUNNERS)]
+    match = re.search(any_of(patterns), output, re.MULTILINE)
+    return next(filter(None, match.groups())) if match else ""
 
 
 def without_fail_fast(command: str) -> str:
