@@ -82,3 +82,17 @@ def test_unfit_checks_are_named_once_and_destroy_nothing(box):
     assert "npm run" not in prompts(box)[1]
     assert box.read("index.js") == "uncommitted\n"
     assert box.read("dist/notes") == "by hand\n"
+
+
+def test_a_check_that_never_ends_does_not_hold_up_the_start(box):
+    make(box, build="tail -f index.js")
+    options = ["--max-iterations", "1", "--verify-timeout", "4"]
+    result = box.cli("run", project.PRD, *options, *agent(box, ":"))
+    assert "`npm run build` is left out of this run's checks: it timed out" in result.stdout
+    assert project.turns(box) == ["1"]
+
+
+def test_a_session_is_sent_back_too(box, session):
+    make(box, lint=LINT)
+    session.go(project.PRD)
+    assert "1:debugger" in session.work(f"echo debugger >index.js; {do(1)}").fed
