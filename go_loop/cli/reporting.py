@@ -13,6 +13,7 @@ from go_loop.engine.report import details
 from go_loop.report.account import account_of
 from go_loop.report.markdown import markdown
 from go_loop.report.page import run_page
+from go_loop.report.pull_request import pull_request
 from go_loop.report.server import Server
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
@@ -53,23 +54,28 @@ def _find(name: str | None) -> RunHandle:
 
 @click.command()
 @click.argument("run_id", metavar="[RUN]", required=False)
+@click.option("--pr", "is_short", is_flag=True, help="Print the short form, for a pull request.")
 @html_option
 @json_option
-def report(run_id: str | None, page: Path | None, as_json: bool) -> None:
-    """Describe a run in Markdown, for a pull request.
+def report(run_id: str | None, is_short: bool, page: Path | None, as_json: bool) -> None:
+    """Describe a run and its branch in Markdown.
 
     RUN is a run's id, a plan's name or an agent's name. The default is the newest run.
 
     \b
     Example:
-      go-loop report > pr.md
+      go-loop report --pr > pr.md
       go-loop report --html report.html
     """
+    if is_short and as_json:
+        raise Refusal("--pr prints Markdown, and --json prints JSON. Give only one of them.")
     handle = _find(run_id)
     if page:
         write_page(handle, page)
     if as_json:
         show(details(handle.run, time.time()), "", as_json)
+    elif is_short:
+        say(pull_request(account_of(handle.records, handle.run, time.time())))
     elif not page:
         say(markdown(account_of(handle.records, handle.run, time.time())))
 

@@ -1,11 +1,11 @@
 """All that is known of a run, gathered once for the Markdown and for the page."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from go_loop.engine.concerns import Concern, concerns, why_unproven
+from go_loop.engine.concerns import Concern, ConcernKind, concerns, why_unproven
 from go_loop.engine.masking import Secrets
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.plan import Step
@@ -13,13 +13,16 @@ from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.standings import Standing, standings
 from go_loop.engine.text import both_ends, counted, duration, joined, one_line
+from go_loop.git.branch import checked_out
 from go_loop.plans.task import Task
 from go_loop.report.attempts import Attempt, History
+from go_loop.report.branch import read_branch, tree_to_ask
+from go_loop.report.branch_concerns import about_the_branch, of_another_run
 from go_loop.report.diffs import CommitDiff, FileDiff, read_diffs
 from go_loop.runs.lifecycle.finish import note_unfinished_commits
 from go_loop.store import event_log
 from go_loop.store.records import Records
-from go_loop.store.secrets import secrets_of
+from go_loop.store.secrets import secrets_of, values_around
 
 _MOST_LINES_OF_A_COMMIT = 2000
 _STATUSES = {
@@ -87,6 +90,8 @@ class Account:
     stories: dict[str, Story]  # By id, in the plan's order.
     attempts: list[Attempt]
     secrets: Secrets  # For what is read later. All the above is masked already.
+    # The other runs with work on the branch, oldest first, without their attempts and diffs.
+    others: list["Account"] = field(default_factory=list)
 
     def words_on(self, concern: Concern) -> str:
         """The agent's last words on an unproven story, which may say what was left undone."""
@@ -97,11 +102,52 @@ class Account:
 
 def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> Account:
     """Gather a run's account, masked. `diff_lines` is the limit for all its commits together."""
-    if not run.ending.tidied:  # It is live, or it crashed.
+    if not run.ending.tidied and not _has_left_its_branch(run):  # It is live, or it crashed.
         note_unfinished_commits(run)
     history = History(event_log.each(records.folder(run.id)), now, run.running)
     secrets = secrets_of(run, records.folder(run.id))
     diffs = _diffs(records, run, diff_lines, secrets)
+    account = _account(run, now, history, diffs, secrets)
+    _add_the_branch(account, records, run)
+    return account
+
+
+def _has_left_its_branch(run: Run) -> bool:
+    """The commits of whatever the person has checked out since a crash are not the run's."""
+    if run.running or not run.branch or run.tree != run.root:
+        return False
+    return checked_out(Path(run.tree)) != run.branch.name
+
+
+def _add_the_branch(account: Account, records: Records, run: Run) -> None:
+    branch = read_branch(records, run)
+    all_secrets = [account.secrets]
+    around = values_around(run.home, run.root, run.tree) if branch.other_runs else set()
+    of_other_runs: list[Concern] = []
+    for other in branch.other_runs:
+        secrets = secrets_of(other, records.folder(other.id), around)
+        no_history = History([], account.now, False)
+        subjects = _without_diffs(other)
+        masked = _account(other, account.now, no_history, subjects, secrets)
+        masked = account.secrets.mask_all(replace(masked, secrets=Secrets()))
+        all_secrets.append(secrets)
+        account.others.append(masked)
+        of_other_runs += of_another_run(masked.run)
+    found = [
+        *about_the_branch(branch, all_secrets),
+        *account.concerns,
+        *dict.fromkeys(of_other_runs),
+    ]
+    account.concerns = sorted(found, key=lambda concern: get_args(ConcernKind).index(concern.kind))
+
+
+def _without_diffs(run: Run) -> dict[str, CommitDiff]:
+    return {sha: CommitDiff(sha, "") for each in run.steps.values() for sha in each.commit_ids}
+
+
+def _account(
+    run: Run, now: float, history: History, diffs: dict[str, CommitDiff], secrets: Secrets
+) -> Account:
     found = concerns(run)
     attempts_at, concerns_at = defaultdict(list), defaultdict(list)
     for attempt in history.attempts:
@@ -140,7 +186,7 @@ def _diffs(records: Records, run: Run, diff_lines: int, secrets: Secrets) -> dic
     """The commits' diffs, without the plan and the log."""
     shas = tuple(sha for progress in run.steps.values() for sha in progress.commit_ids)
     share = min(_MOST_LINES_OF_A_COMMIT, diff_lines // max(1, len(shas)))
-    tree = Path(run.root) if Path(run.root).is_dir() else records.place.root
+    tree = tree_to_ask(records, run)
     not_work = bookkeeping(run)
     return {
         sha: replace(commit, files=[file for file in commit.files if file.path not in not_work])

@@ -11,6 +11,7 @@ from zlib import crc32
 from go_loop.agents import roster
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
+from go_loop.report.branch import tip_of
 from go_loop.report.page import list_page, run_page
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
@@ -74,7 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
         files = (records.record(run_id), records.folder(run_id) / "events.jsonl")
         stamps = " ".join(map(stamp, files))  # Taken first, so that no change is ever missed.
         run = lookup.as_it_stands(records.load(run_id))
-        version = f"{crc32(stamps.encode())}-{_clock(run)}"
+        version = f"{crc32(stamps.encode())}-{_clock(run)}-{tip_of(records, run)}"
         if self.headers.get("If-None-Match") == f'"{version}"':
             return self._answer(HTTPStatus.NOT_MODIFIED, "", version)
         page = run_page(RunHandle(records, run), time.time(), is_live=True)
