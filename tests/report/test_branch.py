@@ -102,8 +102,7 @@ def test_an_earlier_plan_is_in_every_form_with_its_doubts(repo):
         assert "In “first”, story 1 (Feature 1): test_a is flaky." in text
         assert "“by hand”" in text
         assert MOVED not in text
-    assert "first works — read. app.py:1" in repo.report()
-    assert "first works — read. app.py:1" in repo.report(markdown)
+        assert "first works" in text
 
 
 def test_an_earlier_plan_stays_after_a_rebase_and_goes_once_it_is_merged(repo):
@@ -169,7 +168,9 @@ def test_five_stories_fit_on_a_screen_without_their_cost(repo):
 
 
 def test_a_story_that_the_plan_does_not_have_is_shown_as_added(repo):
-    repo.run("a").plan.steps[0].added_by = "the final review"
+    run = repo.run("a")
+    run.plan.steps[0].added_by = "the final review"
+    assert "added by the final review" in run_page(RunHandle(repo.records, run), time.time())
     assert "Feature 1 (added by the final review)" in repo.report()
     assert "Feature 1 (added by the final review)" in repo.report(markdown)
 

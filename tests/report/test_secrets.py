@@ -8,7 +8,7 @@ import pytest
 
 from go_loop.engine.masking import Secrets, fingerprint, reads_as
 from go_loop.engine.text import without_issue_links
-from go_loop.report.markdown import _plain
+from go_loop.report.markdown_text import plain
 from go_loop.report.page import list_page
 from go_loop.snags.cases import open_case
 from go_loop.store import secret_values
@@ -154,7 +154,7 @@ def test_a_masked_subject_still_finds_its_commit(text, expected):
     ],
 )
 def test_issues_and_mentions_are_inert(text, in_the_report, in_a_title):
-    assert _plain(text) == in_the_report
+    assert plain(text) == in_the_report
     assert without_issue_links(text) == in_a_title
 
 
