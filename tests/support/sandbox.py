@@ -33,7 +33,7 @@ _PROGRAMS = {
         "mosquitto",
     ]
 }
-_AGENTS = {name: TOOLS / name for name in ("claude", "codex", "opencode")}
+_OUR_OWN = {name: TOOLS / name for name in ("claude", "codex", "opencode", "gh")}
 _RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 
 # Stands in for the system's crontab program, so that no test can reach a real table.
@@ -76,8 +76,10 @@ class Sandbox:
             "DISABLE_AUTOUPDATER": "1",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "0",
+            "GH_NO_UPDATE_NOTIFIER": "1",
+            "DO_NOT_TRACK": "1",
         }
-        for name, path in (_PROGRAMS | _AGENTS).items():
+        for name, path in (_PROGRAMS | _OUR_OWN).items():
             (self.bin / name).symlink_to(path)
         for name in ("python", "python3"):
             self.program(name, f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
@@ -85,6 +87,7 @@ class Sandbox:
         self.program("crontab", _CRONTAB)
         self.program("launchctl", "#!/bin/sh\n")
         self.configure("")
+        self.point_gh_at(root / "no-github")
         (self.home / ".gitconfig").write_text(
             "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
         )
@@ -152,6 +155,12 @@ class Sandbox:
         path = self.home / ".config/go-loop/config.toml"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f'review = "{review}"\n{text}')
+
+    def point_gh_at(self, socket):
+        """`gh` sends every request to this Unix socket, whichever host it is meant for."""
+        path = self.home / ".config/gh/config.yml"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f'version: "1"\nhttp_unix_socket: {json.dumps(str(socket))}\n')
 
     def pid_in(self, name):
         """Waits for a process to write its id to this file in the home folder."""
