@@ -4,17 +4,21 @@ import time
 
 import click
 
-from go_loop.cli.output import json_option, records_here, run_here, show
+from go_loop.cli.output import json_option, records_here, run_option, show
 from go_loop.engine.report import overview
-from go_loop.engine.summaries import way_on
-from go_loop.engine.text import tagged
+from go_loop.engine.run import Run
 from go_loop.runs import lookup
 from go_loop.runs.lifecycle import controls
+from go_loop.runs.naming import answer, find_story
 
 
 def _report(text: str, as_json: bool) -> None:
     run = lookup.latest(records_here())
     show(overview(run, time.time()) if run else {"status": None, "active": False}, text, as_json)
+
+
+def _show(run: Run, text: str, as_json: bool) -> None:
+    show(overview(lookup.as_it_stands(run), time.time()), text, as_json)
 
 
 @click.command()
@@ -42,44 +46,49 @@ def pause(as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("story", metavar="ID")
+@click.argument("story")
+@run_option
 @json_option
-def skip(story: str, as_json: bool) -> None:
-    """Set a story aside for this run.
+def skip(story: str, run_name: str | None, as_json: bool) -> None:
+    """Set a story aside for this run. Name it by its id, its position or how it begins.
 
     \b
     Example:
       go-loop skip US-004
     """
-    controls.settle(run_here(), story, "skipped")
-    _report(f"Story {tagged(story)} is skipped. Stories that need it may go on.", as_json)
+    handle, step = find_story(records_here(), story, run_name)
+    run = controls.settle(handle, step.id, "skipped")
+    _show(run, answer(run, step, "is skipped. Stories that need it may go on."), as_json)
 
 
 @click.command()
-@click.argument("story", metavar="ID")
+@click.argument("story")
+@run_option
 @json_option
-def accept(story: str, as_json: bool) -> None:
+def accept(story: str, run_name: str | None, as_json: bool) -> None:
     """Count a story as done, without checking it.
 
     \b
     Example:
       go-loop accept US-004
     """
-    controls.settle(run_here(), story, "accepted")
-    _report(f"Story {tagged(story)} is accepted on your word, and counts as done.", as_json)
+    handle, step = find_story(records_here(), story, run_name)
+    run = controls.settle(handle, step.id, "accepted")
+    _show(run, answer(run, step, "is accepted on your word, and counts as done."), as_json)
 
 
 @click.command()
-@click.argument("story", metavar="ID")
+@click.argument("story")
 @click.argument("reason", metavar="WHY")
+@run_option
 @json_option
-def reopen(story: str, reason: str, as_json: bool) -> None:
+def reopen(story: str, reason: str, run_name: str | None, as_json: bool) -> None:
     """Send a finished story back, with your reason.
 
     \b
     Example:
       go-loop reopen US-004 "The token never expires"
     """
-    run = controls.reopen(run_here(), story, reason)
-    way = "The loop will take it up." if run.running else f"To go on: {way_on(run)}"
-    _report(f"Story {tagged(story)} is open again. {way}", as_json)
+    handle, step = find_story(records_here(), story, run_name)
+    run = controls.reopen(handle, step.id, reason)
+    _show(run, answer(run, step, "is open again."), as_json)

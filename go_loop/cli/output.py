@@ -13,6 +13,9 @@ from go_loop.store.records import Records
 
 PATH_OR_TEXT = click.Path(readable=False)  # checks nothing, but has the shell complete file names
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+run_option = click.option(
+    "--run", "run_name", metavar="RUN", help="The run's id, or its plan's name."
+)
 
 
 def records_here() -> Records:

@@ -20,6 +20,14 @@ def moved(run: Run, path: str, tree: str) -> str:
     return path if inner.startswith("../") else os.path.normpath(os.path.join(tree, inner))
 
 
+def plan_key(run: Run) -> tuple[str, str]:
+    """Equal for all runs of one plan's file, whichever worktree each of them worked in."""
+    if not run.plan.path:
+        return run.home, run.id
+    inner = relative(run, run.plan.path)
+    return run.home, run.plan.path if inner.startswith("../") else inner
+
+
 def log_path(run: Run) -> str:
     return run.plan.log or os.path.join(os.path.dirname(run.plan.path), "progress.txt")
 

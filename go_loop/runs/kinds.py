@@ -13,7 +13,6 @@ from go_loop.engine.order import current, ready
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import OPEN
-from go_loop.engine.text import tagged
 from go_loop.gates.gate import Claim
 from go_loop.gates.registry import describe_gates
 from go_loop.runs.handle import RunHandle
@@ -343,15 +342,3 @@ _KINDS = {"task": Task(), "goal": Goal(), "stories": Stories()}
 
 def kind_of(run: Run) -> Kind:
     return _KINDS[run.plan.kind]
-
-
-def story_in(run: Run, name: str) -> Step:
-    near = []
-    for story in kind_of(run).stories(run):
-        if story.id == name:
-            return story
-        if tagged(story.id).lower() == tagged(name).lower():
-            near.append(story)
-    if not near:
-        raise Refusal(f"There is no story {name}. `go-loop plan FILE` lists a PRD's stories.")
-    return near[0]

@@ -4,6 +4,7 @@ import time
 from typing import Literal
 
 from go_loop.engine import events
+from go_loop.engine.contract import is_another_plan
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
@@ -12,9 +13,10 @@ from go_loop.engine.summaries import summary
 from go_loop.engine.transitions import end, overrule, reopen_story
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
-from go_loop.runs.kinds import kind_of, story_in
+from go_loop.runs.kinds import kind_of
 from go_loop.runs.lifecycle.finish import finish
 from go_loop.runs.lifecycle.takeover import note_crash
+from go_loop.runs.naming import story_in
 from go_loop.runs.plan import plan_file
 from go_loop.runs.sites import site_of
 from go_loop.store import end_notice, state_file
@@ -59,6 +61,7 @@ def settle(handle: RunHandle, story: str, status: Literal["skipped", "accepted"]
     """Skip or accept a story on the person's word."""
     lookup.refuse_own_agent(handle.run, "skip or accept a story")
     step = _unsettled_story(handle.run, story)
+    refuse_if_superseded(handle)
     if status == "accepted":
         branch = site_of(handle.run, step).unlanded_branch()
         if branch:
@@ -75,6 +78,21 @@ def settle(handle: RunHandle, story: str, status: Literal["skipped", "accepted"]
     return run
 
 
+def refuse_if_superseded(handle: RunHandle) -> None:
+    """An old run must not change a plan's file that has since gone on to other work."""
+    run = handle.run
+    if lookup.is_live(run):
+        return
+    for other in lookup.all_runs(handle.records):
+        if other.running and other.plan.path == run.plan.path:
+            raise Refusal(f"Run {other.id} is at work on this plan now. Give --run {other.id}.")
+    if is_another_plan(run, plan_file.read_in(run, run.tree).plan):
+        raise Refusal(
+            f"{run.plan.path} has none of the stories of run {run.id} now. "
+            "Switch to that run's branch first."
+        )
+
+
 def _unsettled_story(run: Run, name: str) -> Step:
     step = story_in(run, name)
     status = run.steps[step.id].status
@@ -88,6 +106,7 @@ def reopen(handle: RunHandle, story: str, reason: str) -> Run:
     lookup.refuse_own_agent(handle.run, "reopen a story")
     if not reason.strip():
         raise Refusal("Say what is wrong with the story, so that the agent can mend it.")
+    refuse_if_superseded(handle)
     with handle.edit() as run:
         step = story_in(run, story)
         if run.steps[step.id].status in OPEN:

@@ -15,7 +15,8 @@ from go_loop.git import repository as git
 from go_loop.options.config import configured
 from go_loop.options.request import Request
 from go_loop.plans.source import Reading
-from go_loop.runs.kinds import kind_of, story_in
+from go_loop.runs.kinds import kind_of
+from go_loop.runs.naming import story_in
 from go_loop.runs.plan.plan_log import reopen_lost_stories, with_log
 from go_loop.runs.sites import worker_trees_of
 from go_loop.snags.routing import read_routes
