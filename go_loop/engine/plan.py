@@ -110,7 +110,7 @@ class Plan:
     branch: str = ""
     criteria: list[Criterion] = field(default_factory=list)  # Checked after every turn.
     budget: dict[str, float] = field(default_factory=dict)  # a goal's, by the name of the setting
-    format: str = ""  # "markdown" or "yaml", for stories that are not in JSON
+    format: str = ""  # "markdown", "yaml", "cursor", "gsd" or "bmad". Empty for JSON.
     unit: str = ""  # one of UNITS, in Markdown
     preamble: str = ""  # the text before the first story
     documents: list[str] = field(default_factory=list)  # those beside the plan, besides the spec

@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
+from go_loop.engine.text import printable
 from go_loop.store.encoding import decode, read_text
 from go_loop.store.files import write_atomic
 
 MAX_BYTES = 10 * 1024 * 1024
+MAX_PREAMBLE = 12_000  # characters
 
 Edit = tuple[int, int, str]  # start offset, end offset, replacement
 
@@ -33,6 +35,17 @@ def read_plan_text(path: Path) -> str:
     if os.path.exists(path) and os.path.getsize(path) > MAX_BYTES:
         raise Refusal(f"{path} is larger than 10 MB. Split it into several plans.")
     return read_text(path)
+
+
+def lines_in(text: str) -> list[str]:
+    """As an editor counts them, which `splitlines` does not."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+
+
+def context_from(text: str) -> str:
+    """As much of a plan's text outside its stories as goes to the agent with each story."""
+    text = printable("\n".join(lines_in(text))).strip()
+    return text if len(text) <= MAX_PREAMBLE else f"{text[:MAX_PREAMBLE]}… (more in the plan)"
 
 
 def edit_file(path: Path, edits_for: Callable[[str], Iterable[Edit]]) -> None:

@@ -18,8 +18,8 @@ _URL = re.compile(r"(?i)https?://\S+")
 _ISSUE = re.compile(r"https?://[\w.-]+/[\w.-]+/[\w.-]+/(issue(?=s/)|pull(?=/))s?/(\d+)")
 
 
-def format_of(path: Path) -> str:
-    """By its name, except that a file which holds JSON is JSON under any name."""
+def format_of(path: Path, unit: str = "") -> str:
+    """By its name and its content. A file which holds JSON is JSON under any name."""
     named = FORMATS.get(path.suffix.lower())
     if named == JSON and path.suffix.lower() != ".jsonl":
         return JSON
@@ -32,8 +32,24 @@ def format_of(path: Path) -> str:
     if _holds_json(text):
         return JSON
     if named is None:
-        return JSON if re.match(r'\{|\[\s*[{"]|//', text) else "markdown"
-    return named
+        named = JSON if re.match(r'\{|\[\s*[{"]|//', text) else "markdown"
+    # A larger unit than the task asks for the headings, whichever tool wrote the file.
+    if named == "markdown" and unit not in ("", "task"):
+        return named
+    return _tool_that_wrote(text, named) or named
+
+
+def _tool_that_wrote(text: str, syntax: str) -> str:
+    """The tool, if it has a way of its own to list stories."""
+    from go_loop.plans import bmad, cursor, gsd
+
+    if syntax == "yaml" and bmad.is_sprint_status(text):
+        return "bmad"
+    if syntax == "markdown" and cursor.is_cursor_plan(text):
+        return "cursor"
+    if syntax == "markdown" and gsd.is_gsd_plan(text):
+        return "gsd"
+    return ""
 
 
 def _holds_json(text: str) -> bool:

@@ -12,7 +12,8 @@ from go_loop.plans.task import Task
 
 def source_for(kind: str, target: str, unit: str = "") -> PlanSource:
     """The source for what the person gave: the text of a task, or the path of a file."""
-    return _source(kind, format_of(Path(target)) if kind == "prd" else "", target, unit, [])
+    format = format_of(Path(target), unit) if kind == "prd" else ""
+    return _source(kind, format, target, unit, [])
 
 
 def source_of(plan: Plan, copy: Path | None = None) -> PlanSource:
@@ -33,6 +34,18 @@ def _source(kind: str, format: str, target: str, unit: str, known: list[Step]) -
         from go_loop.plans.prd.yaml_source import YamlPrd
 
         return YamlPrd(target)
+    if format == "cursor":
+        from go_loop.plans.cursor import CursorPlan
+
+        return CursorPlan(target)
+    if format == "gsd":
+        from go_loop.plans.gsd import GsdPlan
+
+        return GsdPlan(target)
+    if format == "bmad":
+        from go_loop.plans.bmad import SprintStatus
+
+        return SprintStatus(target)
     if kind == "goal":
         from go_loop.plans.goal import Goal
 

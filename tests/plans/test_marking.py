@@ -31,6 +31,24 @@ yaml_tasks = joined(
     ["", "\n  notes: |\n    completed: false", "\n  # comment", "\n  parallel_group: 1"],
 )
 yaml = st.lists(yaml_tasks, min_size=1, max_size=4).map(lambda tasks: "\n".join(["tasks:", *tasks]))
+todos = joined(
+    ["  - id: N\n    content: Café", "  - content: 'a: b' # note", "  - content: |\n      ---"],
+    ["", "\n    status: pending", '\n    status: "in_progress"', "\n    status: completed"],
+)
+sprint_stories = joined(
+    ["  1-N-café", "  '2-N-log-in'", "  fix-N", "  epic-N", "  # note\n  1-1-again-N"],
+    [": backlog", ":  'review' # note", ": done", ": ready-for-dev", ": cancelled"],
+)
+
+
+def numbered(items, before, after=""):
+    def document(texts):
+        lines = [text.replace("N", str(number)) for number, text in enumerate(texts)]
+        return "\n".join([before, *lines, after])
+
+    return st.lists(items, min_size=1, max_size=4).map(document)
+
+
 saved_as = st.tuples(
     st.sampled_from(["\n", "\r\n", "\r"]),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
@@ -57,6 +75,7 @@ def check_round_trip(path, text, saving, unit=""):
         assert terms(marked) == terms(first)
         source.mark([step], False)
         assert path.read_bytes() == before
+    return first
 
 
 @seed(13)
@@ -71,6 +90,20 @@ def test_markdown_gets_its_bytes_back(tmp_path, text, saving, unit):
 @given(yaml, saved_as)
 def test_yaml_gets_its_bytes_back(tmp_path, text, saving):
     check_round_trip(tmp_path / "plan.yaml", text, saving)
+
+
+@seed(13)
+@in_one_sandbox
+@given(numbered(todos, "---\ntodos:", "---\nstatus: pending\n- [ ] A box"), saved_as)
+def test_a_cursor_plan_gets_its_bytes_back(tmp_path, text, saving):
+    assert check_round_trip(tmp_path / "a.plan.md", text, saving).plan.format == "cursor"
+
+
+@seed(13)
+@in_one_sandbox
+@given(numbered(sprint_stories, "development_status:\n  9-9-first: backlog"), saved_as)
+def test_a_sprint_status_gets_its_bytes_back(tmp_path, text, saving):
+    assert check_round_trip(tmp_path / "sprint-status.yaml", text, saving).plan.format == "bmad"
 
 
 def test_a_section_is_ticked_with_its_parent_but_without_what_is_optional(box):

@@ -9,6 +9,7 @@ from go_loop.engine.summaries import evidence_in_words
 from go_loop.engine.text import joined, shortened, tagged
 from go_loop.evidence.change import StoryChange
 from go_loop.evidence.review.prompt import as_material, bounded_diff
+from go_loop.plans.files import lines_in
 from go_loop.store.encoding import read_text
 
 MOST_PLAN_CHARACTERS = 300_000
@@ -58,9 +59,7 @@ def final_prompt(run: Run, change: StoryChange, texts: dict[str, Path]) -> str:
 
 
 def lines_of(path: Path) -> list[str]:
-    """As an editor counts them, which `splitlines` does not."""
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    return text.removesuffix("\n").split("\n")
+    return lines_in(read_text(path))
 
 
 def _numbered(plan: Path) -> str:

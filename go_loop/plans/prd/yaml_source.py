@@ -28,11 +28,17 @@ _LINE_END = re.compile(r"\r\n|\r|\n|\Z")
 @dataclass
 class YamlPrd(PlanSource):
     path: str
+    flag_of_a_new_plan = Flag("completed")  # For a file in which no story has a flag yet.
+
+    def yaml_in(self, text: str) -> str:
+        """The part of the file that is YAML. It begins where the file does."""
+        return text
 
     def read(self) -> Reading:
         path = Path(self.path)
         text = read_plan_text(path)
         with errors_naming(path):
+            text = self.yaml_in(text)
             document = parse_yaml(text)
             stories = _stories(document)
             reading = reading_of(path, document, stories)
@@ -41,13 +47,13 @@ class YamlPrd(PlanSource):
         steps = {step.id: step for step in reading.plan.steps}
         has_flags = any(flag_name(story.fields) for story in stories)
         for story in stories:
-            flag = steps[story.id].flag if has_flags else Flag("completed")
+            flag = steps[story.id].flag if has_flags else self.flag_of_a_new_plan
             steps[story.id].flag = _as_written(flag, story, text)
         return reading
 
     def mark(self, steps: list[Step], done: bool) -> None:
         flags = {step.id: step.flag for step in steps}
-        edit_file(Path(self.path), lambda text: _edits(text, flags, done))
+        edit_file(Path(self.path), lambda text: _edits(self.yaml_in(text), flags, done))
 
     def how_to_mark(self, step: Step) -> str:
         return (

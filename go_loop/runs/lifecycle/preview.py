@@ -66,8 +66,10 @@ def _story(run: Run, step: Step) -> dict[str, Any]:
 
 
 def _flag(plan: Plan, step: Step) -> str | None:
+    if step.has_no_mark:
+        return None
     if plan.format == "markdown":
-        return None if step.has_no_mark else step.flag.done
+        return step.flag.done
     return f'"{step.flag.key}": {step.flag.done}'
 
 

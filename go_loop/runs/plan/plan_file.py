@@ -71,7 +71,9 @@ def _objection(handle: RunHandle, tree: str, problems: list[str]) -> str:
 
 
 def _suffix(run: Run) -> str:
-    return {"markdown": ".md", "yaml": ".yaml"}.get(run.plan.format, ".json")
+    if run.plan.format in ("yaml", "bmad"):
+        return ".yaml"
+    return ".md" if run.plan.format else ".json"
 
 
 def _original(handle: RunHandle) -> Path:
