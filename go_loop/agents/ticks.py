@@ -9,12 +9,15 @@ from multiprocessing.process import BaseProcess
 from go_loop.agents import roster
 from go_loop.agents.controls import revive
 from go_loop.agents.roster import Agent
+from go_loop.backends.registry import backend_for, check_reviewer
 from go_loop.engine.budget import stop_clock
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.events import Event
 from go_loop.engine.text import printable
 from go_loop.engine.transitions import goes_on_after_advice, restart_clock
 from go_loop.headless.runner import Runner
+from go_loop.runs.handle import RunHandle
+from go_loop.runs.lifecycle.finish import finish
 from go_loop.runs.lookup import holder_for, is_alive
 from go_loop.store.failures import explain
 from go_loop.store.files import locked
@@ -134,7 +137,7 @@ def _iterate(agent: Agent, stop: Stop) -> None:
         roster.record(
             agent.name, "tick", tick=before.budget.spent.iterations, outcome="killed", usd=0
         )
-    pause = Runner(handle, stop).one_iteration()
+    pause = _work(handle, stop)
     with handle.edit() as after:
         if after.holder == agent.holder:
             stop_clock(after, time.time())
@@ -147,6 +150,20 @@ def _iterate(agent: Agent, stop: Stop) -> None:
         pause,
         after.budget.spent.iterations,
     )
+
+
+def _work(handle: RunHandle, stop: Stop) -> float:
+    """Do one iteration, unless a program has become unfit since the last, as by an update."""
+    settings = handle.run.settings
+    try:
+        backend_for(settings).check_installed()
+        check_reviewer(settings)
+    except Refusal as refusal:
+        if not stop():  # The signal also reaches the program, which then fails.
+            handle.end("blocked", str(refusal))
+            finish(handle)
+        return 0
+    return Runner(handle, stop).one_iteration()
 
 
 def _finish(name: str, outcome: str, usd: float, pause: float, tick: int | None = None) -> None:

@@ -241,3 +241,20 @@ def test_its_workspace_is_the_same_from_any_shell(box):
 )
 def test_a_first_word_is_the_name_only_before_a_whole_target(text, name, task):
     assert agent_arguments(f"start {text}")[-2:] == [name, task]
+
+
+@pytest.mark.parametrize(
+    "options", [["--agent", "opencode"], ["--reviewer", "opencode", "--review", "auto"]]
+)
+@pytest.mark.long(but_first=1)
+def test_a_program_that_was_updated_between_ticks_is_checked_again(box, options):
+    box.program("opencode", '#!/bin/sh\necho "$1" >>~/calls; cat ~/version\n')
+    box.write(box.home / "version", "1.19.5")
+    assert box.cli("agent", "start", "chores", "--no-timer", *options).returncode == 0
+    box.write(box.home / "version", "2.0.1")
+    tick(box)
+    stopped = row(box)
+    assert stopped["status"] == "blocked"
+    assert stopped["ticks"] == 0
+    assert "opencode 1.x, not 2.0.1" in box.cli("agent", "list").stdout
+    assert set((box.home / "calls").read_text().split()) == {"--version"}

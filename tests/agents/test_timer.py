@@ -167,6 +167,17 @@ def test_macos_gets_a_launch_agent(box, table, launchctl):
     assert not (timer.installed() or path.exists() or table.exists())
 
 
+def test_an_older_launch_agent_loses_its_throttle_and_stays_loaded(box, launchctl):
+    timer.install()
+    [path] = (box.home / "Library/LaunchAgents").iterdir()
+    job = plistlib.loads(path.read_bytes())
+    del job["ProcessType"]
+    path.write_bytes(plistlib.dumps(job))
+    timer.install()
+    assert plistlib.loads(path.read_bytes())["ProcessType"] == "Interactive"
+    assert launchctl.read_text().split() == ["bootstrap", "print"]
+
+
 def test_a_launch_agent_that_does_not_load_is_not_installed(box, launchctl):
     box.program("launchctl", "#!/bin/sh\necho no domain >&2; exit 5\n")
     with pytest.raises(Refusal, match="no domain"):

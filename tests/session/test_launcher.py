@@ -41,6 +41,17 @@ def test_a_plugin_that_vanishes_lets_the_turn_end(session, copied, lost):
     assert not session.stop().fed
 
 
+@pytest.mark.parametrize("called_as", ["links/second", "folder/go-loop"])
+def test_the_cli_is_found_through_symlinks_with_no_realpath(box, called_as):
+    box.program("realpath", "#!/bin/sh\nexit 127\n")
+    (box.project / "links").mkdir()
+    (box.project / "folder").symlink_to(REPO / "bin")
+    (box.project / "first link").symlink_to(REPO / "bin/go-loop")
+    (box.project / "links/second").symlink_to("../first link")
+    result = box.run("sh", called_as, "--version")
+    assert result.returncode == 0, result.stderr
+
+
 def only_these_pythons(box, *bodies):
     del box.env["GO_LOOP_PYTHON"]
     folders = [box.root / f"path{n}" for n in range(len(bodies))]

@@ -22,11 +22,13 @@ def add(script: Path) -> None:
         "ProgramArguments": ["/bin/sh", "-c", '/bin/sh "$0" &', str(script)],
         "StartInterval": 60,
         "AbandonProcessGroup": True,
+        "ProcessType": "Interactive",  # macOS throttles the CPU and disk of every other type.
     }
     domain = f"gui/{os.getuid()}"
-    if _plist().exists() and not call(PROGRAM, "print", f"{domain}/{label()}").returncode:
-        return
+    is_loaded = is_set() and not call(PROGRAM, "print", f"{domain}/{label()}").returncode
     write_atomic(_plist(), plistlib.dumps(job), 0o644)
+    if is_loaded:
+        return  # It gets any change at the next login. A reload that failed would stop all ticks.
     if (loaded := call(PROGRAM, "bootstrap", domain, str(_plist()))).returncode:
         _plist().unlink()
         raise failure(loaded)
