@@ -3,28 +3,24 @@
 import os
 import sys
 import time
-from itertools import count
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from go_loop.agents import roster, timer
 from go_loop.agents.roster import Agent
 from go_loop.agents.ticks import concurrency
-from go_loop.backends.profile import CUSTOM
-from go_loop.checkouts import worktrees
 from go_loop.engine.budget import stop_clock
 from go_loop.engine.errors import Refusal
-from go_loop.engine.run import Run
 from go_loop.engine.text import counted, duration
-from go_loop.git.repository import has_branch, head
 from go_loop.headless.launch import launch, vet
+from go_loop.headless.own_worktree import own_worktree
 from go_loop.options.request import Request
 from go_loop.runs.lifecycle.controls import halt
 from go_loop.runs.lifecycle.draft import draft
-from go_loop.store.home import agent_file, home
-from go_loop.store.place import locate, real_path
+from go_loop.store.home import agent_file
+from go_loop.store.place import locate
 from go_loop.store.records import Listener, Records
-from go_loop.system.shell import Shell
 from go_loop.workspaces.places import check_name
 
 DEFAULT_TICKS = 20
@@ -69,16 +65,16 @@ def create_agent(name: str, request: Request, choices: dict[str, Any], listener:
             raise Refusal(f"Agent {name} exists. Pick another name, or: go-loop agent stop {name}")
         roster.save(agent)  # A run counts as live only while its agent's file exists.
     try:
-        if agent.records.place.git_dir and "in_place" not in choices:
-            _move_to_worktree(agent, request, preview)
-        records = Records(locate(request.folder), listener)
-        handle = launch(records, request, agent.holder)
-        with handle.edit() as run:
-            stop_clock(run, time.time())
+        with ExitStack() as until_started:
+            if agent.records.place.git_dir and "in_place" not in choices:
+                worktree = own_worktree(request, preview, name, "give --in-place")
+                agent.branch = until_started.enter_context(worktree)
+            records = Records(locate(request.folder), listener)
+            handle = launch(records, request, agent.holder)
+            with handle.edit() as run:
+                stop_clock(run, time.time())
     except BaseException:
         agent_file(name).unlink(missing_ok=True)
-        if agent.branch:
-            worktrees.remove(request.home, Path(agent.tree), agent.branch)
         raise
     agent.run_id = run.id
     agent.tree = run.root
@@ -90,32 +86,6 @@ def create_agent(name: str, request: Request, choices: dict[str, Any], listener:
         roster.save(agent)
     roster.record(name, "start", run_id=run.id, task=run.plan.title, home=agent.home, tree=run.root)
     return roster.load(name)
-
-
-def _move_to_worktree(agent: Agent, request: Request, preview: Run) -> None:
-    root = request.home
-    if not head(root):
-        raise Refusal("A worktree needs a commit to start from. Make one, or give --in-place.")
-    for label in (agent.name if n == 1 else f"{agent.name}-{n}" for n in count(1)):
-        tree = home() / "worktrees" / root.name / label
-        branch = f"go-loop/{label}"
-        if not tree.exists() and not has_branch(root, branch):
-            break
-    worktrees.add(root, tree, branch)
-    tree = real_path(tree)
-    agent.tree = str(tree)
-    agent.branch = branch
-    if preview.plan.path:
-        request.target = str(worktrees.copy_in(root, tree, Path(preview.plan.path)))
-    for path in (preview.plan.spec, preview.plan.log, *preview.plan.documents):
-        if os.path.isfile(path):
-            worktrees.copy_in(root, tree, Path(path))
-    if preview.settings.profile.startswith(CUSTOM):
-        request.named["profile"] = f"{CUSTOM}{vet(request)}"
-    request.folder = tree / request.folder.relative_to(root)
-    request.named["no_branch"] = True
-    shell = Shell(home() / "agents" / "setup-logs", preview.settings.verify_timeout)
-    worktrees.set_up(request.folder, preview.settings.setup, shell)
 
 
 def schedule(agent: Agent) -> list[str]:

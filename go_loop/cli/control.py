@@ -4,9 +4,11 @@ import time
 
 import click
 
-from go_loop.cli.output import json_option, records_here, run_option, show
+from go_loop.cli.output import json_option, records_here, run_here, run_option, show
 from go_loop.engine.report import overview
 from go_loop.engine.run import Run
+from go_loop.engine.statuses import RunStatus
+from go_loop.engine.summaries import summary
 from go_loop.runs import lookup
 from go_loop.runs.lifecycle import controls
 from go_loop.runs.naming import answer, find_story
@@ -21,28 +23,41 @@ def _show(run: Run, text: str, as_json: bool) -> None:
     show(overview(lookup.as_it_stands(run), time.time()), text, as_json)
 
 
+def _halt(status: RunStatus, run_name: str | None, as_json: bool) -> None:
+    if not run_name:
+        _report(controls.halt_here(records_here(), status), as_json)
+        return
+    handle = run_here(run_name)
+    run = handle.run
+    if run.running or run.status == "paused":
+        run = controls.halt(handle, status)
+    _show(run, summary(run, time.time()), as_json)
+
+
 @click.command()
+@run_option
 @json_option
-def cancel(as_json: bool) -> None:
+def cancel(run_name: str | None, as_json: bool) -> None:
     """End this working tree's loop. It can be resumed.
 
     \b
     Example:
       go-loop cancel
     """
-    _report(controls.halt_here(records_here(), "cancelled"), as_json)
+    _halt("cancelled", run_name, as_json)
 
 
 @click.command()
+@run_option
 @json_option
-def pause(as_json: bool) -> None:
+def pause(run_name: str | None, as_json: bool) -> None:
     """Pause this working tree's loop; bare /go continues it.
 
     \b
     Example:
       go-loop pause
     """
-    _report(controls.halt_here(records_here(), "paused"), as_json)
+    _halt("paused", run_name, as_json)
 
 
 @click.command()

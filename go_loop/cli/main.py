@@ -14,7 +14,7 @@ from go_loop.git.environment import forget_callers_repository
 from go_loop.store.failures import explain
 
 _MODULES = {
-    "running": ("run", "resume", "start"),
+    "running": ("run", "resume", "start", "drive"),
     "watching": ("status", "statusline", "list", "tail"),
     "reporting": ("report", "web"),
     "control": ("cancel", "pause", "skip", "accept", "reopen"),

@@ -58,7 +58,7 @@ def review(plan: str | None, base: str | None, as_json: bool, **values: Any) -> 
 
 def _draft(plan: str | None, values: dict[str, Any]) -> Run:
     if not plan:
-        last = lookup.latest(records_here())
+        last = next(lookup.runs_in_this_tree(records_here()), None)
         if not last or not kind_of(last).stories(last):
             raise Refusal("Name the plan to review against, as in `go-loop review TODO.md`.")
         plan = last.plan.path

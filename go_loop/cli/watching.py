@@ -20,7 +20,13 @@ from go_loop.engine import report as reports
 from go_loop.engine.order import current
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import SETTLED
-from go_loop.engine.summaries import open_cases, position, status_in_words, summary
+from go_loop.engine.summaries import (
+    at_work_elsewhere,
+    open_cases,
+    position,
+    status_in_words,
+    summary,
+)
 from go_loop.engine.text import counted, duration, printable
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
@@ -55,17 +61,18 @@ def _picture(run: Run | None) -> RenderableType:
 
 
 @click.command()
+@click.argument("run_id", metavar="[ID]", required=False)
 @click.option("--watch", is_flag=True, help="Keep it live until the run ends.")
 @json_option
-def status(watch: bool, as_json: bool) -> None:
-    """Show this working tree's loop.
+def status(run_id: str | None, watch: bool, as_json: bool) -> None:
+    """Show this working tree's loop, or another run.
 
     \b
     Example:
       go-loop status --watch
     """
     records = records_here()
-    run = lookup.latest(records)
+    run = lookup.find(records, run_id) if run_id else lookup.latest(records)
     if as_json:
         return show(
             reports.details(run, time.time()) if run else {"status": None, "active": False},
@@ -73,14 +80,22 @@ def status(watch: bool, as_json: bool) -> None:
             True,
         )
     if not watch:
-        ours = (each.name for each in roster.everyone() if each.records.store == records.store)
-        agents = (Text(f"agent {roster.in_a_line(roster.agent_status(name))}") for name in ours)
-        return console().print(Group(_picture(run), *agents))
+        others = [Text(printable(line)) for line in _others_at_work(records)]
+        return console().print(Group(_picture(run), *others))
     with Live(_picture(run), console=console()) as live:
         while run and run.running:
             time.sleep(1)
-            live.update(_picture(run := lookup.latest(records)))
+            run = lookup.as_it_stands(records.load(run.id))
+            live.update(_picture(run))
     return None
+
+
+def _others_at_work(records: Records) -> list[str]:
+    lines = [at_work_elsewhere(run) for run in lookup.live_in_worktrees(records)]
+    for agent in roster.everyone():
+        if agent.records.store == records.store:
+            lines.append(f"agent {roster.in_a_line(roster.agent_status(agent.name))}")
+    return lines
 
 
 @click.command()

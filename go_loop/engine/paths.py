@@ -32,6 +32,11 @@ def log_path(run: Run) -> str:
     return run.plan.log or os.path.join(os.path.dirname(run.plan.path), "progress.txt")
 
 
+def target_at_home(run: Run) -> str:
+    """What the person named: a run in a worktree of its own has a copy of their file."""
+    return moved(run, run.plan.path, run.home) if run.plan.path else run.plan.target
+
+
 def bookkeeping(run: Run) -> set[str]:
     """The PRD and the log, relative to the tree. Changing them is not work."""
     if not run.plan.has_stories:

@@ -172,7 +172,7 @@ class Run:
     settings: Settings
     holder: Holder
     root: str  # The working tree that has the state file.
-    home: str  # The person's own tree. It differs from the root for a background agent.
+    home: str  # The person's own tree. The root differs for an agent, and with --worktree.
     folder: str  # Where the person started.
     tree: str  # The working tree being changed: the root, unless the agent entered a worktree.
     steps: dict[str, Progress]

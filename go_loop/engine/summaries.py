@@ -100,6 +100,11 @@ def headline(run: Run, now: float) -> str:
     return " · ".join([joined(": ", f"go-loop {run.status}", run.reason), *figures(run, now)])
 
 
+def at_work_elsewhere(run: Run) -> str:
+    """One line on a live run that has a worktree of its own."""
+    return joined(" · ", f"Run {run.id} is at work in {run.root}", position(run, None))
+
+
 def not_done(run: Run, step: Step) -> str:
     """One line on why the step was sent back."""
     name = rules_of(run).work_on(step)

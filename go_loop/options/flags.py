@@ -161,6 +161,8 @@ RUNNER_OPTIONS = [
     _switch("--independent", "Let stories with no declared dependencies go in any order."),
     _value("--setup", "CMD", "Prepares each new worktree. Repeatable.", many=True),
 ]
+WORKTREE_OPTION = _switch("--worktree", "Work on a new branch, in a worktree of its own.")
+DETACH_OPTION = _switch("--detach", "Return at once, and keep running without the terminal.")
 AGENT_OPTIONS = [
     _value("--max-ticks", "N", "The most turns that the agent gets. Default 20.", COUNT),
     _value("--every", "TIME", "Time between ticks. Default 10m.", TIME),

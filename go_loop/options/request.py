@@ -10,7 +10,13 @@ import click
 from go_loop.engine.errors import Refusal
 from go_loop.git.spelling import spelled_as_in_git
 from go_loop.options.arguments import split
-from go_loop.options.flags import RUNNER_OPTIONS, START_OPTIONS, given
+from go_loop.options.flags import (
+    DETACH_OPTION,
+    RUNNER_OPTIONS,
+    START_OPTIONS,
+    WORKTREE_OPTION,
+    given,
+)
 from go_loop.plans.formats import has_plan_suffix, is_url, url_refusal
 from go_loop.plans.registry import source_for
 from go_loop.plans.source import Reading
@@ -41,15 +47,20 @@ class Request:
 
 def from_text(text: str, folder: Path) -> Request:
     """Read the text after `/go`."""
-    words, target = split_options(text, START_OPTIONS)
+    only_for_run = [WORKTREE_OPTION, DETACH_OPTION]
+    options = [*START_OPTIONS, *only_for_run]
+    words, target = split_options(text, options)
     try:
-        command = click.Command("go", params=[*START_OPTIONS], add_help_option=False)
+        command = click.Command("go", params=[*options], add_help_option=False)
         values = given(command.make_context("go", words).params)
     except click.UsageError as error:
         raise Refusal(error.format_message()) from error
     for option in RUNNER_OPTIONS:
         if option.name in values:
             raise Refusal(f"{option.opts[0]} is for `go-loop run` and /go-agent, not for /go.")
+    for option in only_for_run:
+        if option.name in values:
+            raise Refusal(f"{option.opts[0]} is for `go-loop run` in a terminal, not for /go.")
     return from_values(target, values, folder)
 
 

@@ -86,17 +86,46 @@ def all_runs(records: Records) -> Iterator[Run]:
     return map(as_it_stands, records.newest_first())
 
 
+def is_in_this_tree(run: Run, records: Records) -> bool:
+    return str(records.place.root) in (run.root, run.tree)
+
+
+def runs_in_this_tree(records: Records) -> Iterator[Run]:
+    return (run for run in all_runs(records) if is_in_this_tree(run, records))
+
+
 def runs_here(records: Records) -> Iterator[Run]:
-    root = str(records.place.root)
-    return (run for run in all_runs(records) if root in (run.root, run.tree))
+    """The runs in this tree, and those that were started from it with --worktree."""
+    for run in all_runs(records):
+        was_sent_off = run.home == str(records.place.root) and run.holder.driver != "agent"
+        if was_sent_off or is_in_this_tree(run, records):
+            yield run
 
 
 def live_run(records: Records) -> Run | None:
-    return next((run for run in runs_here(records) if run.running), None)
+    """The run that holds this working tree."""
+    return next((run for run in runs_in_this_tree(records) if run.running), None)
+
+
+def live_in_worktrees(records: Records) -> list[Run]:
+    live = (run for run in runs_here(records) if run.running)
+    return [run for run in live if not is_in_this_tree(run, records)]
 
 
 def latest(records: Records) -> Run | None:
-    return live_run(records) or next(runs_here(records), None)
+    """A live run, this tree's first, or else the one that ended last."""
+    runs = list(runs_here(records))
+    live = [run for run in runs if run.running]
+    in_this_tree = [run for run in live if is_in_this_tree(run, records)]
+    return next(iter(in_this_tree or live or runs), None)
+
+
+def refuse_to_guess(records: Records) -> None:
+    """Refuse if a command that names no run could mean any of several."""
+    live = live_in_worktrees(records)
+    if len(live) > 1 and not live_run(records):
+        choice = "; ".join(f"{run.id} ({run.plan.title})" for run in live)
+        raise Refusal(f"Several runs are live. Name one, as --help shows: {choice}")
 
 
 def find(records: Records, name: str | None) -> Run:
@@ -108,6 +137,7 @@ def find(records: Records, name: str | None) -> Run:
         named = (run for run in all_runs(records) if name in (run.id, run.plan.name))
         run = next(named, None)
     else:
+        refuse_to_guess(records)
         from_here = (run for run in all_runs(records) if run.home == str(records.place.root))
         run = latest(records) or next(from_here, None)
     if run:

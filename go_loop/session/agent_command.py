@@ -2,14 +2,13 @@
 
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
 from go_loop.options.flags import AGENT_OPTIONS, START_OPTIONS
 from go_loop.options.request import split_options
 from go_loop.plans.formats import FORMATS
-from go_loop.store.home import PACKAGE
+from go_loop.store.home import OWN_CLI
 
 # A first word is the name only if a quoted task, a file or an option follows it.
 _QUOTES = "\"'“‘"
@@ -35,7 +34,7 @@ def agent_arguments(text: str) -> list[str]:
 
 
 def run_agent_command(text: str, folder: Path) -> str:
-    argv = [sys.executable, "-I", "-X", "utf8", str(PACKAGE / "__main__.py"), "agent"]
+    argv = [*OWN_CLI, "agent"]
     result = subprocess.run(
         argv + agent_arguments(text), cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
     )

@@ -38,7 +38,7 @@ def interview(records: Records) -> str:
 def _runs(records: Records) -> Iterator[str]:
     seen = set()
     finished = []
-    for run in lookup.runs_here(records):
+    for run in lookup.runs_in_this_tree(records):
         target = run.plan.path or run.plan.title
         is_latest = target not in seen
         seen.add(target)

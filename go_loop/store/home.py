@@ -1,11 +1,14 @@
 """Where go-loop's own folders are."""
 
 import os
+import sys
 from pathlib import Path
 
 from go_loop.store.place import real_path
 
 PACKAGE = Path(__file__).resolve().parent.parent
+# How go-loop calls itself. -I keeps the modules of the project at hand out of it.
+OWN_CLI = (sys.executable, "-I", "-X", "utf8", str(PACKAGE / "__main__.py"))
 
 
 def home() -> Path:

@@ -17,7 +17,8 @@ def every_command(group):
 
 
 def test_every_command_has_an_example():
-    assert [command.name for command in every_command(cli) if "Example" not in command.help] == []
+    shown = [command for command in every_command(cli) if not command.hidden]
+    assert [command.name for command in shown if "Example" not in command.help] == []
 
 
 def test_version_usage_and_completion(box):

@@ -9,7 +9,7 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import OPEN, RunStatus
-from go_loop.engine.summaries import summary
+from go_loop.engine.summaries import at_work_elsewhere, summary
 from go_loop.engine.transitions import end, overrule, reopen_story
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
@@ -42,19 +42,32 @@ def halt(handle: RunHandle, status: RunStatus, turn_is_over: bool = False) -> Ru
     return finish(handle)
 
 
-def halt_here(records: Records, status: RunStatus, idle_session: str = "") -> str:
+def halt_here(records: Records, status: RunStatus, session: str = "", is_idle: bool = False) -> str:
     """Cancel or pause this working tree's loop, and say what happened."""
-    run = lookup.latest(records)
+    run = _run_to_halt(records, session)
     path = records.place.state_file
     if run and (run.running or run.status == "paused" or run.id == run_id_in(path)):
-        run = halt(RunHandle(records, run), status, turn_is_over=run.holder.name == idle_session)
-        return summary(run, time.time())
-    if path.exists():
+        turn_is_over = is_idle and run.holder.name == session
+        run = halt(RunHandle(records, run), status, turn_is_over)
+        text = summary(run, time.time())
+    elif path.exists():
         kept = state_file.set_aside(path, records.store)
-        return f"{path} belonged to no run that can be read. It is kept as {kept}."
-    if run:
-        return f"No loop is running here. The last one:\n{summary(run, time.time())}"
-    return "No loop is running here."
+        text = f"{path} belonged to no run that can be read. It is kept as {kept}."
+    elif run:
+        text = f"No loop is running here. The last one:\n{summary(run, time.time())}"
+    else:
+        text = "No loop is running here."
+    return "\n".join([text, *map(at_work_elsewhere, lookup.live_in_worktrees(records))])
+
+
+def _run_to_halt(records: Records, session: str) -> Run | None:
+    """A /cancel-go that is typed in a turn comes after its run has ended, and means no other."""
+    own = lookup.live_run(records) or next(lookup.runs_in_this_tree(records), None)
+    is_of_session = own and session and own.holder.name == session
+    if is_of_session or records.place.state_file.exists():
+        return own
+    lookup.refuse_to_guess(records)
+    return lookup.latest(records)
 
 
 def settle(handle: RunHandle, story: str, status: Literal["skipped", "accepted"]) -> Run:

@@ -9,7 +9,7 @@ from go_loop.engine import events
 from go_loop.engine.banner import opening
 from go_loop.engine.errors import NothingToDo, Refusal
 from go_loop.engine.order import remaining
-from go_loop.engine.paths import tree_of
+from go_loop.engine.paths import target_at_home, tree_of
 from go_loop.engine.run import Holder, PrivateFiles, Run
 from go_loop.engine.transitions import reopen
 from go_loop.gates.protected_files import protection_objections
@@ -35,7 +35,7 @@ def _is_ours(run: Run, holder: Holder) -> bool:
 
 
 def _same_target(run: Run, request: Request) -> bool:
-    return not request.kind or run.plan.target == request.target
+    return not request.kind or request.target in (run.plan.target, target_at_home(run))
 
 
 def _with_work_left(records: Records, runs: list[Run]) -> Run:
@@ -55,8 +55,12 @@ def _refuse_complete(handle: RunHandle) -> None:
 
 def continued_by(records: Records, request: Request, holder: Holder) -> RunHandle | None:
     """The run that a request continues, or None if it asks for a new one."""
-    runs = [run for run in lookup.runs_here(records) if _same_target(run, request)]
-    if request.resume or request.reload:
+    asks_to_go_on = request.resume or request.reload
+    candidates = lookup.runs_in_this_tree(records)
+    if asks_to_go_on and holder.driver == "headless":  # A session cannot move to a worktree.
+        candidates = lookup.runs_here(records)
+    runs = [run for run in candidates if _same_target(run, request)]
+    if asks_to_go_on:
         return RunHandle(records, _with_work_left(records, runs))
     if not runs:
         return None
@@ -85,9 +89,9 @@ def resume(handle: RunHandle, request: Request, holder: Holder) -> None:
     earlier = handle.run
     _refuse_if_unfit(handle, request)
     private = private_at_resume(earlier)
-    remarks = []
+    remarks = list(request.remarks)
     if not _is_ours(earlier, holder):
-        remarks = clear_the_way(handle.records, Path(earlier.root), resuming=handle.id)
+        remarks += clear_the_way(handle.records, Path(earlier.root), resuming=handle.id)
     while not _try_to_take_over(handle, request, holder, private, remarks):
         pass  # Someone changed the run meanwhile, as by giving advice.
     kind_of(earlier).watch(handle)

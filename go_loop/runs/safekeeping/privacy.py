@@ -6,7 +6,7 @@ from go_loop.engine.run import PrivateFiles, Run
 from go_loop.git import repository as git
 from go_loop.git.private_files import changed_since, exposures, ignored_files, untracked_files
 from go_loop.runs.handle import RunHandle
-from go_loop.runs.lookup import runs_here
+from go_loop.runs.lookup import runs_in_this_tree
 
 
 def private_at_start(handle: RunHandle) -> PrivateFiles:
@@ -15,7 +15,7 @@ def private_at_start(handle: RunHandle) -> PrivateFiles:
     ignored = ignored_files(run, home)
     untracked = untracked_files(run, home) - run.uncommitted.half_done.keys()
     since = ""
-    last = next(runs_here(handle.records), None)
+    last = next(runs_in_this_tree(handle.records), None)
     if last:
         for exposure in last.private.exposed:
             if _would_be_pushed(run, exposure.commit):

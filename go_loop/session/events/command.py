@@ -61,8 +61,7 @@ def _dispatch(payload: Json) -> Json:
         status: RunStatus = "cancelled" if name == "cancel-go" else "paused"
         # After a turn that waits for a subagent, the host will begin another.
         will_wake = session and session.memory.known.get("turn") == ""
-        idle_session = "" if will_wake else payload["session_id"]
-        return answers.halted(halt_here(records, status, idle_session))
+        return answers.halted(halt_here(records, status, payload["session_id"], not will_wake))
     if session and session.run.running and session.is_another_turn():
         session.end("paused", "you interrupted it")
     if name == "go-agent":

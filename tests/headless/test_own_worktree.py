@@ -1,0 +1,146 @@
+"""`run --worktree` and `--detach`, as seen from the person's own tree."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from go_loop.runs.lookup import all_runs, latest
+from go_loop.store.place import locate
+from go_loop.store.records import Records
+from tests.support import project
+from tests.support.project import PRD, agent, do, flags, turns, wait_until
+from tests.support.sandbox import is_running, wait_for
+
+HELD = "echo $$ >~/pid$n; " + wait_until("[ -e ~/go ]") + do("$n")
+
+
+def detached(box, *words):
+    result = box.cli("run", *words, "--detach", *agent(box, HELD))
+    assert result.returncode == 0, result.stderr
+    return result
+
+
+@pytest.fixture(autouse=True)
+def no_driver_outlives_its_test(box):
+    yield
+    for run in all_runs(Records(locate(box.project))):
+        if run.running:
+            box.cli("cancel", "--run", run.id)
+
+
+def test_a_detached_run_in_a_worktree_leaves_the_checkout_alone_and_is_found_from_it(box):
+    project.make(box, 1)
+    box.write("mine.txt", "draft")
+
+    started = detached(box, PRD, "--worktree")
+    box.pid_in("pid1")
+
+    assert "without: mine.txt" in started.stdout
+    assert box.json("status")["status"] == "running"
+    assert "is at it already" in box.cli("run", PRD, "--worktree", *agent(box, HELD)).stderr
+
+    (box.home / "go").touch()
+    assert "complete" in box.cli("tail").stdout
+    assert box.sh("git status --porcelain") == "?? mine.txt"
+    assert flags(box) == [False]
+    assert "1/1 stories" in box.cli("report").stdout
+    assert "not merged its work" in box.cli("run", PRD, "--worktree", *agent(box)).stderr
+
+    box.sh("git merge -q go-loop/demo")
+    assert flags(box) == [True]
+
+
+def test_a_cancel_ends_a_detached_agent_and_the_same_command_goes_on_in_the_same_worktree(box):
+    project.make(box, 1)
+    detached(box, PRD, "--worktree")
+    pid = box.pid_in("pid1")
+
+    assert "cancelled" in box.cli("cancel").stdout
+    assert not is_running(pid)
+
+    result = box.cli("run", PRD, "--worktree", *agent(box))
+    assert result.returncode == 0, result.stderr
+    assert len(box.json("list")) == 1
+
+
+@pytest.mark.long
+def test_a_detached_run_outlives_a_hangup_of_its_terminal(box):
+    project.make(box, 1)
+    command = f"sh {project.CLI} run {PRD} --detach {' '.join(agent(box, HELD))}; kill -HUP 0"
+
+    assert box.run("setsid", "-w", "sh", "-c", command).returncode != 0
+    (box.home / "go").touch()
+
+    wait_for(lambda: box.status()["status"] != "running")
+    assert box.status()["status"] == "complete"
+
+
+@pytest.mark.long
+def test_a_killed_driver_is_resumed_from_the_persons_tree(box):
+    project.make(box, 1)
+    detached(box, PRD, "--worktree")
+    box.pid_in("pid1")
+    os.kill(latest(Records(locate(box.project))).holder.pid, signal.SIGKILL)
+    wait_for(lambda: box.status()["status"] == "interrupted")
+    (box.home / "go").touch()
+
+    assert box.cli("resume", "--detach").returncode == 0
+    assert "complete" in box.cli("tail").stdout
+
+
+@pytest.mark.long
+def test_with_two_runs_in_worktrees_a_cancel_asks_which(box):
+    project.make(box, 1)
+    detached(box, PRD, "--worktree")
+    detached(box, "Polish it", "--completion-promise", "DONE", "--worktree")
+    first, second = (run["run_id"] for run in box.json("list"))
+
+    assert "Several runs are live" in box.cli("cancel").stderr
+
+    box.cli("cancel", "--run", first)
+    assert box.json("status", first)["status"] == "cancelled"
+    assert box.json("status", second)["status"] == "running"
+
+
+@pytest.mark.long
+def test_a_session_neither_takes_nor_cancels_a_run_in_a_worktree_for_its_own(box, session):
+    project.make(box, 1)
+    detached(box, PRD, "--worktree")
+    assert "No run here has work left" in session.go("--resume").shown
+    session.go("Polish it --completion-promise DONE")
+    session.command("cancel-go")
+
+    assert "is at work in" in session.command("cancel-go").shown
+    assert box.status()["status"] == "running"
+
+
+@pytest.mark.long
+def test_a_start_that_is_refused_leaves_no_worktree_and_no_branch(box):
+    project.make(box, 1)
+
+    result = box.cli("run", PRD, "--worktree", "--detach", "--setup", "false", *agent(box))
+
+    assert "--setup did not work" in result.stderr
+    assert box.sh("git branch --list 'go-loop/*'") == ""
+    assert turns(box) == []
+
+
+@pytest.mark.long
+def test_a_plan_that_was_never_committed_does_not_stand_in_the_way_of_the_merge(box):
+    box.write("README", "")
+    box.commit()
+    project.make(box, 1, commit=False)
+
+    result = box.cli("run", PRD, "--worktree", *agent(box))
+    assert result.returncode == 0, result.stderr
+    merge = next(line for line in result.stdout.splitlines() if line.startswith("To merge: "))
+    box.sh(merge.removeprefix("To merge: "))
+
+    assert Path(box.project, "f1.txt").exists()
+    assert "only the worktree's copy gets marked" in result.stdout
+
+
+def test_go_refuses_the_options_of_a_run_in_the_background(box, session):
+    assert "is for `go-loop run`" in session.go("Polish it --worktree").shown
