@@ -12,15 +12,16 @@ from go_loop.installation import plugin
 
 
 @click.command()
+@click.option("--notify", is_flag=True, help="Also send a test message to each webhook.")
 @json_option
-def doctor(as_json: bool) -> None:
+def doctor(notify: bool, as_json: bool) -> None:
     """Check what go-loop needs. Exit 1 if something is wrong.
 
     \b
     Example:
       go-loop doctor
     """
-    diagnoses = examination.examine(records_here())
+    diagnoses = examination.examine(records_here(), notify)
     healthy = all(diagnosis.ok for diagnosis in diagnoses)
     lines = (f"{'ok     ' if f.ok else 'PROBLEM'} {f.name}: {f.detail}" for f in diagnoses)
     show({"ok": healthy, "checks": [vars(f) for f in diagnoses]}, "\n".join(lines), as_json)

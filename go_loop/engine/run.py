@@ -202,6 +202,15 @@ class Run:
         return self.status == "running"
 
     @property
+    def situation(self) -> str:
+        """Its status, unless a running run is "waiting" for the person or has lost its session."""
+        if self.running and self.holder.gone:
+            return "interrupted"
+        if self.running and self.waits_for_person:
+            return "waiting"
+        return self.status
+
+    @property
     def other_checks(self) -> list[str]:
         """The commands besides the suite that decide whether work is done. They may run tests."""
         commands = [

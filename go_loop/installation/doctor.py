@@ -24,11 +24,17 @@ from go_loop.options.config import configured
 from go_loop.runs import lookup
 from go_loop.runs.requirements import check_git, check_test_tools
 from go_loop.snags.cases import Case
-from go_loop.snags.routing import read_routes
+from go_loop.snags.delivery import request_for
+from go_loop.snags.notices import TRIAL
+from go_loop.snags.routing import Webhook, read_routes
+from go_loop.snags.webhook import post
 from go_loop.store.codec import decode
 from go_loop.store.failures import explain
+from go_loop.store.home import user_config
 from go_loop.store.records import Records
 from go_loop.testing.discovery import discover
+
+Probes = dict[str, Callable[[], str]]
 
 
 @dataclass
@@ -38,9 +44,9 @@ class Diagnosis:
     detail: str
 
 
-def examine(records: Records) -> list[Diagnosis]:
+def examine(records: Records, notify: bool = False) -> list[Diagnosis]:
     root = records.place.root
-    probes: dict[str, Callable[[], str]] = {
+    probes: Probes = {
         "python": lambda: f"{sys.version.split()[0]} at {sys.executable}",
         "git": check_git,
         "repository": lambda: check_no_operation(root),
@@ -54,6 +60,8 @@ def examine(records: Records) -> list[Diagnosis]:
         "loop": lambda: _loop(records),
         "agents": _agents,
     }
+    if notify:
+        probes |= _webhook_probes()
     diagnoses = []
     for name, probe in probes.items():
         try:
@@ -103,6 +111,33 @@ def _config(root: Path) -> str:
     advisors, webhooks = read_routes()
     counts = f"{len(settings)} settings, {len(advisors)} advisors, {len(webhooks)} webhooks."
     return " ".join([counts, *remarks])
+
+
+def _webhook_probes() -> Probes:
+    """A webhook goes by its number, since its address is a secret."""
+    webhooks: list[Webhook] = []
+    with suppress(Refusal):  # The probe of the config says what is wrong with it.
+        _, webhooks = read_routes()
+    if not webhooks:
+        return {"webhook": _no_webhook}
+    return {f"webhook {n}": partial(_try_webhook, each) for n, each in enumerate(webhooks, 1)}
+
+
+def _no_webhook() -> str:
+    raise Refusal(f"There is none to try. Put a valid [[webhook]] in {user_config()}.")
+
+
+def _try_webhook(webhook: Webhook) -> str:
+    try:
+        was_redirected = post(**request_for(webhook, TRIAL))
+    except OSError as error:
+        raise Refusal(f"The test failed: {error}. Check its url and format.") from error
+    if was_redirected:
+        raise Refusal("It redirects, which drops the message. Give the final address as its url.")
+    text = f"it took a test message as {webhook.format}. Events: {', '.join(webhook.events)}."
+    if "ended" not in webhook.events:
+        text += ' Add "ended" to its events to hear when a run ends.'
+    return text
 
 
 def _loop(records: Records) -> str:

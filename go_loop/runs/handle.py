@@ -62,6 +62,7 @@ class RunHandle:
         with ExitStack() as until_published:
             with _lock(self.records):
                 run = self.records.load(self.id)
+                situation = run.situation
                 until_published.enter_context(self._publishing(fcntl.LOCK_SH))
                 prompt = self._take_in_edits(run) if run.running else ""
                 yield run
@@ -70,6 +71,8 @@ class RunHandle:
                 finally:  # Even on a full disk, an ended run must stop calling the hooks.
                     if not run.running:
                         state_file.remove(run)
+            if situation in ("running", "waiting") and run.situation not in ("running", situation):
+                self._tell_webhooks(run)
             self._publish(run, news)
 
     @contextmanager
@@ -224,6 +227,15 @@ class RunHandle:
                 run.log_rows = []
         for event in news:
             self.announce(event)
+
+    def _tell_webhooks(self, run: Run) -> None:
+        """Only one edit ends a run or begins a wait, so each is told once, whoever caused it."""
+        from go_loop.snags.delivery import send_ending
+
+        try:
+            send_ending(run, self.folder)
+        except (Refusal, OSError) as problem:
+            self.remark(f"No webhook was told: {problem}")
 
     @contextmanager
     def _publishing(self, mode: int) -> Iterator[None]:

@@ -1,1 +1,1 @@
-"""Cases opened for a stuck step, and advice on them."""
+"""Cases opened for a stuck step, advice on them, and the webhooks that hear of a run."""

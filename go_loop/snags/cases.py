@@ -91,6 +91,13 @@ def _is_same_snag(case: Case, progress: Progress, commit: str) -> bool:
     return case.kind == progress.snag.kind and (is_alike or is_still_stuck)
 
 
+def project_of(run: Run) -> str:
+    """The name of the project's folder, which is the same from each of its worktrees."""
+    tree = Path(run.home if os.path.isdir(run.home) else run.root)
+    git_folder = locate(tree).common_dir or tree / ".git"
+    return git_folder.parent.name
+
+
 def open_case(run_folder: Path, run: Run, step: Step, commit: str, name: str) -> tuple[Case, bool]:
     """The case for this snag, and whether it is new. A snag after advice is a new one.
 
@@ -103,8 +110,7 @@ def open_case(run_folder: Path, run: Run, step: Step, commit: str, name: str) ->
             return case, False
     identity = repr((run.id, step.id, commit, progress.snag.kind, len(progress.snag.cases)))
     case_id = sha256(identity.encode()).hexdigest()[:10]
-    git_folder = locate(Path(run.root)).common_dir or Path(run.root, ".git")
-    project = git_folder.parent.name
+    project = project_of(run)
     story = secrets_of(run, run_folder).mask(step.id)
     where = name.format(id=story[:100])
     public = f"{project}: {where} is {progress.snag.kind} (case {case_id})"

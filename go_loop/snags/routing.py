@@ -1,21 +1,15 @@
-"""Who hears of a case. Read from the person's own config file, never from a repository's."""
+"""Advisors and webhooks. Read from the person's own config file, never from a repository's."""
 
-import json
-import subprocess
-import sys
-import tempfile
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
 
 from go_loop.engine.errors import Refusal
-from go_loop.engine.masking import Secrets
-from go_loop.snags.cases import Case
 from go_loop.store.config import from_table, read_toml, refuse_unknown
 from go_loop.store.home import user_config
-from go_loop.store.secret_values import in_environment
 
 KINDS = ("blocked", "stuck")
+EVENTS = ("opened", "advised", "ended")
+FORMATS = ("json", "slack", "ntfy", "discord")
 
 
 @dataclass
@@ -23,10 +17,11 @@ class Route:
     kinds: list[str] = field(default_factory=list)  # empty for all, as is projects
     projects: list[str] = field(default_factory=list)
 
-    def takes(self, case: Case) -> bool:
-        return case.kind in (self.kinds or KINDS) and case.project in (
-            self.projects or [case.project]
-        )
+    def takes(self, project: str, kind: str) -> bool:
+        """Only a case has a kind."""
+        if kind and self.kinds and kind not in self.kinds:
+            return False
+        return not self.projects or project in self.projects
 
 
 @dataclass
@@ -40,6 +35,7 @@ class Advisor(Route):
 class Webhook(Route):
     url: str = ""
     format: str = "json"
+    events: list[str] = field(default_factory=lambda: ["opened", "advised"])
 
 
 R = TypeVar("R", bound=Route)
@@ -61,24 +57,10 @@ def read_routes() -> tuple[list[Advisor], list[Webhook]]:
     if not all(advisor.command.strip() for advisor in advisors):
         raise Refusal(f"{user_config()}: each [[advisor]] needs a command.")
     for webhook in webhooks:
-        refuse_unknown([webhook.format], ("json", "slack"), "format", user_config())
+        refuse_unknown([webhook.format], FORMATS, "format", user_config())
+        refuse_unknown(map(str, webhook.events), EVENTS, "event", user_config())
+        if not webhook.events:
+            raise Refusal(f"{user_config()}: events is empty. Name some of: {', '.join(EVENTS)}.")
         if not webhook.url.startswith(("http://", "https://")):
             raise Refusal(f"{user_config()}: each [[webhook]] needs an http or https url.")
     return advisors, webhooks
-
-
-def send_webhooks(case: Case, event: str, log: Path) -> None:
-    """Send the public summary from a process of its own, so that nothing waits for it."""
-    text = case.public if event == "opened" else f"Advice was given for {case.public}"
-    escaped = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    plain = {"version": 1, "event": event, "id": case.id, "project": case.project}
-    story_id = Secrets(frozenset(in_environment())).mask(case.step_id)
-    plain |= {"story_id": story_id, "kind": case.kind, "summary": text}
-    for webhook in (each for each in read_routes()[1] if each.takes(case)):
-        body = {"text": escaped} if webhook.format == "slack" else plain
-        # The job goes on standard input, since a webhook's address is a secret and argv is public.
-        with open(log, "ab") as errors, tempfile.TemporaryFile() as job:
-            job.write(json.dumps({"url": webhook.url, "body": body}).encode())
-            job.seek(0)
-            argv = [sys.executable, "-I", str(Path(__file__).with_name("webhook.py"))]
-            subprocess.Popen(argv, stdin=job, stdout=errors, stderr=errors, start_new_session=True)

@@ -1,5 +1,6 @@
-"""A real HTTP server and a real MQTT broker, both on loopback."""
+"""Real servers on loopback: HTTP, a webhook's receiver, ntfy and an MQTT broker."""
 
+import json
 import socket
 import subprocess
 import tempfile
@@ -7,10 +8,11 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.request import urlopen
 
 from paho.mqtt import publish
 
-from tests.support.sandbox import wait_for
+from tests.support.sandbox import TOOLS, wait_for
 
 
 def free_port():
@@ -35,6 +37,10 @@ def http_server(pages):
                 else:
                     self.answer(*(page if isinstance(page, tuple) else (200, page)))
 
+        def do_POST(self):
+            self.body = self.rfile.read(int(self.headers["content-length"])).decode()
+            self.do_GET()
+
         def answer(self, status, text="", **headers):
             self.send_response(status)
             for name, value in headers.items():
@@ -51,6 +57,49 @@ def http_server(pages):
             yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
+
+
+@contextmanager
+def webhook(box, settings="events = ['ended']"):
+    """Puts a webhook in the person's config, and yields the list of the JSON bodies it has got."""
+    bodies = []
+
+    def receive(request):
+        bodies.append(json.loads(request.body))
+        request.answer(200)
+
+    with http_server({"/": receive}) as url:
+        box.configure(f"[[webhook]]\nurl = '{url}/'\n{settings}")
+        yield bodies
+
+
+@contextmanager
+def _serving(argv, port):
+    def listening():
+        assert process.poll() is None, f"{argv[0]} did not start"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen(argv) as process:
+        try:
+            wait_for(listening)
+            yield
+        finally:
+            process.kill()
+
+
+@contextmanager
+def ntfy_topic():
+    """Yields a topic's URL on a running ntfy, and a function that gives the topic's messages."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}/night"
+
+    def messages():
+        with urlopen(f"{url}/json?poll=1") as response:
+            return [json.loads(line) for line in response]
+
+    with _serving([TOOLS / "ntfy", "serve", f"--listen-http=127.0.0.1:{port}"], port):
+        yield url, messages
 
 
 class Broker:
@@ -84,19 +133,9 @@ class Broker:
 def mqtt_broker(*settings):
     """Yields a running mosquitto as a Broker. `settings` are further lines of its configuration."""
     port = free_port()
-
-    def listening():
-        assert process.poll() is None, "mosquitto did not start"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "mosquitto.conf")
         lines = [f"listener {port} 127.0.0.1", "allow_anonymous true", "log_dest none", *settings]
         config.write_text("\n".join(lines) + "\n")
-        with subprocess.Popen(["mosquitto", "-c", config]) as process:
-            try:
-                wait_for(listening)
-                yield Broker(port)
-            finally:
-                process.kill()
+        with _serving(["mosquitto", "-c", config], port):
+            yield Broker(port)

@@ -16,7 +16,9 @@ from go_loop.engine.transitions import unpark
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
 from go_loop.snags.cases import MAX_ADVICE, Case, advice_on, give_advice
-from go_loop.snags.routing import read_routes, send_webhooks
+from go_loop.snags.delivery import send
+from go_loop.snags.notices import case_notice
+from go_loop.snags.routing import read_routes
 from go_loop.system.child import Job, run_with_input
 from go_loop.system.stopping import Stop
 
@@ -51,7 +53,7 @@ def advise(handle: RunHandle, case: Case, text: str, source: str) -> None:
     kind_of(run).show_prompt(handle)
     # The advice is already saved, so a config that is now broken must not fail this.
     with suppress(Refusal):
-        send_webhooks(case, "advised", handle.folder / "webhook.log")
+        send(case_notice(case, "advised"), handle.folder)
 
 
 def take_in_advice(run: Run, run_folder: Path) -> None:
@@ -76,7 +78,8 @@ def take_in_advice(run: Run, run_folder: Path) -> None:
 
 def consult(handle: RunHandle, case: Case, stop: Stop) -> None:
     run = handle.run
-    advisor = next((each for each in read_routes()[0] if each.takes(case)), None)
+    advisors, _ = read_routes()
+    advisor = next((each for each in advisors if each.takes(case.project, case.kind)), None)
     if not advisor or advice_on(handle.folder, case.id):
         return
     if len(run.steps[case.step_id].snag.cases) > advisor.max_cases:

@@ -11,7 +11,8 @@ from go_loop.runs.kinds import kind_of
 from go_loop.runs.loop.advisor import consult, take_in_advice
 from go_loop.runs.sites import site_of
 from go_loop.snags import cases
-from go_loop.snags.routing import send_webhooks
+from go_loop.snags.delivery import send
+from go_loop.snags.notices import case_notice
 from go_loop.system.notify import notify
 from go_loop.system.stopping import Stop
 
@@ -33,7 +34,7 @@ def handle_snag(handle: RunHandle, claim: Claim, stop: Stop) -> None:
     case, is_new = _open_case(handle, claim)
     try:
         if is_new:
-            send_webhooks(case, "opened", handle.folder / "webhook.log")
+            send(case_notice(case, "opened"), handle.folder)
         consult(handle, case, stop)
     except Refusal as refusal:
         handle.remark(f"No advice on case {case.id}: {refusal}", step.id)
