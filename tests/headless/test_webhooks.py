@@ -104,6 +104,7 @@ def test_a_blocked_run_is_told_with_nothing_confidential(box):
         box.cli("run", PRD, *agent(box, say_blocked("SECRET")))
     status = box.status()
     [case] = status["open_cases"]
+    summary = f"my project: blocked · 0/2 stories done · iteration 1/50 · open case {case}"
     assert bodies == [
         {
             "version": 1,
@@ -116,7 +117,7 @@ def test_a_blocked_run_is_told_with_nothing_confidential(box):
             "total": 2,
             "iteration": 1,
             "open_cases": [case],
-            "summary": f"my project: blocked · 0/2 stories done · iteration 1/50 · open case {case}",
+            "summary": summary,
         }
     ]
 
@@ -217,4 +218,6 @@ def test_a_real_ntfy_gets_the_test_and_the_end_of_a_real_session(box, host):
         trial, ending = messages()
     assert "This is a test" in trial["message"]
     assert ending["title"] == "go-loop"
-    assert ending["message"] == "my project: complete · 1/1 stories done · iteration 1/50 · 1 unproven"
+    assert (
+        ending["message"] == "my project: complete · 1/1 stories done · iteration 1/50 · 1 unproven"
+    )
