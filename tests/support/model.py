@@ -15,10 +15,16 @@ class Failure:
     status: int
     kind: str
     headers: dict = field(default_factory=dict)
+    message: str = "scripted failure"
 
 
 def say(text):
     return {"type": "text", "text": text}
+
+
+def cut_short(reason, text="I was about to"):
+    """A reply that the API ends for this reason, such as "refusal"."""
+    return say(text) | {"stop": reason}
 
 
 def call(name, /, **arguments):
@@ -48,7 +54,7 @@ class Request:
 def _stream(block, model):
     number = next(_serial)
     if block["type"] == "text":
-        opening, stop = say(""), "end_turn"
+        opening, stop = say(""), block.get("stop", "end_turn")
         delta = {"type": "text_delta", "text": block["text"]}
     else:
         opening, stop = {**block, "id": f"toolu_{number}", "input": {}}, "tool_use"
@@ -102,7 +108,7 @@ class Handler(BaseHTTPRequestHandler):
             return self._answer(200, '{"input_tokens": 1000}')
         reply = self.server.reply_to(Request(body))
         if isinstance(reply, Failure):
-            error = {"type": "error", "error": {"type": reply.kind, "message": "scripted failure"}}
+            error = {"type": "error", "error": {"type": reply.kind, "message": reply.message}}
             return self._answer(reply.status, json.dumps(error), reply.headers)
         stream = _stream(reply, body["model"])
         return self._answer(200, stream, {"content-type": "text/event-stream"})

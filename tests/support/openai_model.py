@@ -32,19 +32,26 @@ def _responses(block):
             name, arguments = "exec_command", {"cmd": arguments["command"], "login": False}
             arguments["yield_time_ms"] = 30_000
         item = {"type": "function_call", "call_id": f"call_{number}", "name": name}
+        if "namespace" in block:
+            item["namespace"] = block["namespace"]
         item["arguments"] = json.dumps(arguments)
     usage = {"input_tokens": 1400, "output_tokens": 50, "total_tokens": 1450}
     usage["input_tokens_details"] = {"cached_tokens": 400}
+    response = {"id": f"resp_{number}", "usage": usage}
+    end = {"type": "response.completed", "response": response}
+    if "stop" in block:
+        response["incomplete_details"] = {"reason": block["stop"]}
+        end["type"] = "response.incomplete"
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
         {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
+        end,
     ]
 
 
 def _chat(block):
     if block["type"] == "text":
-        delta, reason = {"content": block["text"]}, "stop"
+        delta, reason = {"content": block["text"]}, block.get("stop", "stop")
     else:
         function = {"name": block["name"].lower(), "arguments": json.dumps(block["input"])}
         call = {"index": 0, "id": f"call_{next(_serial)}", "type": "function", "function": function}
@@ -62,7 +69,7 @@ class _Handler(Handler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         reply = self.server.reply_to(Request(body))
         if isinstance(reply, Failure):
-            error = {"type": reply.kind, "code": reply.kind, "message": "scripted failure"}
+            error = {"type": reply.kind, "code": reply.kind, "message": reply.message}
             return self._answer(reply.status, json.dumps({"error": error}), reply.headers)
         events = _responses(reply) if self.path.endswith("/responses") else _chat(reply)
         stream = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
