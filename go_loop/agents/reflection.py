@@ -42,6 +42,6 @@ def _ask(run: Run, prompt: str, logs: Path) -> str:
     with tempfile.TemporaryDirectory() as folder:
         job = Job(prompt, Path(folder), logs, REFLECT_SECONDS, never, run.settings.model)
         outcome = backend_for(run.settings).ask(job)
-    if outcome.failure:
-        raise Refusal(f"The model gave no answer: {outcome.failure}. Nothing changed.")
+    if outcome.problem:
+        raise Refusal(f"The model gave no answer: {outcome.problem}. Nothing changed.")
     return outcome.turn.message

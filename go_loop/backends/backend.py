@@ -9,7 +9,7 @@ from go_loop.backends.profile import Profile
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.settings import Settings
-from go_loop.engine.turn import ApiError, Turn
+from go_loop.engine.turn import Failure, Turn
 from go_loop.system.child import Job
 
 
@@ -17,15 +17,18 @@ from go_loop.system.child import Job
 class Outcome:
     turn: Turn = field(default_factory=Turn)
     usage: Usage = field(default_factory=Usage)
-    api_error: ApiError | None = None
-    crash: str = ""  # How the program failed, if it did.
     overdue: bool = False
 
     @property
-    def failure(self) -> str:
-        if self.api_error:
-            return self.api_error.cause
-        return "it ran out of time" if self.overdue else self.crash
+    def problem(self) -> str:
+        """Why there is no answer, if there is none."""
+        if self.turn.failure:
+            return self.turn.failure.cause
+        return "it ran out of time" if self.overdue else ""
+
+
+def crashed(cause: str) -> Outcome:
+    return Outcome(Turn(failure=Failure("crash", cause)))
 
 
 class Backend(Protocol):

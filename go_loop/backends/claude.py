@@ -12,13 +12,15 @@ from go_loop.backends.claude_events import Stream
 from go_loop.backends.permissions import Rules
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run, Usage
-from go_loop.engine.turn import ApiError, Turn
+from go_loop.engine.turn import Turn
 from go_loop.system.child import Job, run_with_input
 from go_loop.system.versions import require_version
 
 OLDEST_FOR_HOOKS = (2, 1, 163)  # The first whose Stop hook takes additionalContext.
 OLDEST_FOR_RUN = (2, 1, 259)  # The first with --permission-prompts.
 OLDEST_FOR_INSTALL = (2, 1, 292)  # The first with `plugin install --marketplace`.
+# Claude Code would stop a background subagent after ten minutes. --iteration-timeout bounds it.
+_WAIT_FOR_SUBAGENTS = {"CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS": "0"}
 
 
 def claude_program() -> str:
@@ -59,6 +61,7 @@ class Claude(Backend):
             flags += ["--permission-prompts", "none"]
             flags += ["--allowedTools", *rules.allow, *permissions.other_forms(rules.tools)]
             flags += ["--disallowedTools", *rules.deny, *permissions.other_forms(rules.deny)]
+        job = replace(job, env=job.env | _WAIT_FOR_SUBAGENTS)
         outcome, stream = _run(job, ["--add-dir", rules.tree, *flags])
         denied = [permissions.denial_in_words(*denial, rules) for denial in stream.denials]
         return replace(outcome, turn=outcome.turn._replace(denied=denied))
@@ -70,7 +73,8 @@ class Claude(Backend):
         flags = ["--json-schema", json.dumps(schema), "--tools", "Read,Grep,Glob"]
         flags += ["--permission-mode", "dontAsk", "--no-session-persistence", "--strict-mcp-config"]
         outcome, stream = _run(job, [*flags, "--safe-mode"])  # No hooks, plugins or CLAUDE.md.
-        return replace(outcome, turn=Turn(json.dumps(stream.result.get("structured_output"))))
+        answer = json.dumps(stream.result.get("structured_output"))
+        return replace(outcome, turn=Turn(answer, failure=outcome.turn.failure))
 
 
 def _run(job: Job, flags: list[str]) -> tuple[Outcome, Stream]:
@@ -82,16 +86,10 @@ def _run(job: Job, flags: list[str]) -> tuple[Outcome, Stream]:
     stream = Stream(job.on_tool)
     reply = run_with_input(argv, job, stream.read, stream.is_over)
     outcome = Outcome(usage=Usage(usd=stream.usd, tokens=stream.tokens))
-    cause = reply.failure(stream.text or reply.errors)
     if reply.exit_status is None and not stream.result:
         outcome.overdue = True
-    elif stream.trouble == "fatal":
-        outcome.api_error = ApiError(f"{cause} {stream.what_to_mend}", False)
-    elif stream.trouble == "outage":
-        had_answer = bool(stream.result.get("api_error_status"))
-        outcome.api_error = ApiError(cause, True, stream.resets_at, had_answer)
-    elif stream.trouble:
-        outcome.crash = cause
+    elif failure := stream.failure(reply.failure(stream.text or reply.errors)):
+        outcome.turn = Turn(failure=failure)
     else:
         outcome.turn = Turn(stream.text, stream.used_tools, earlier=stream.earlier_messages)
     return outcome, stream

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from go_loop.backends.claude_failures import api_failure
 from go_loop.backends.fields import amount, table, tables
+from go_loop.engine.turn import Failure
 from go_loop.store.files import json_lines
 
 LINGER_SECONDS = 3
@@ -14,16 +16,6 @@ NEXT_TURN_SECONDS = 120  # Claude Code begins another turn when a background tas
 MOST_MESSAGES = 20
 # Without cache reads, which cost little and would drown the rest.
 _TOKENS = ("input_tokens", "output_tokens", "cache_creation_input_tokens")
-_LOG_IN = "Log in with `claude`, then resume."
-_NEEDS_A_PERSON = {
-    "authentication_failed": _LOG_IN,
-    "oauth_org_not_allowed": _LOG_IN,
-    "billing_error": "See to the account's billing, then resume.",
-    "account_on_hold": "The account is on hold. See to that, then resume.",
-    "verification_required": "The account needs verifying. Do that, then resume.",
-    "cloud_credential_error": "Renew the cloud provider's credentials, then resume.",
-    "model_not_found": "The model was not found. Resume with another --model.",
-}
 
 
 def _tokens(usage: object) -> int:
@@ -105,19 +97,14 @@ class Stream:
         denied = tables(self.result.get("permission_denials"))
         return [(str(each.get("tool_name")), table(each.get("tool_input"))) for each in denied]
 
-    @property
-    def what_to_mend(self) -> str:
-        return _NEEDS_A_PERSON.get(self._error, _LOG_IN)
-
-    @property
-    def trouble(self) -> str:
-        """One of "fatal", "outage" and "crash", or nothing for a turn that simply ended."""
-        status = amount(self.result.get("api_error_status"))
-        if not self.result:
-            return "crash"
-        if not self.result.get("is_error") or self.result.get("subtype") == "error_max_budget_usd":
-            return ""
-        if status in (401, 402, 403) or self._error in _NEEDS_A_PERSON:
-            return "fatal"
-        unreachable = not status and self.result.get("terminal_reason") == "api_error"
-        return "outage" if status in (408, 429) or status >= 500 or unreachable else "crash"
+    def failure(self, cause: str) -> Failure | None:
+        """None for a turn that simply ended."""
+        is_spent = self.result.get("subtype") == "error_max_budget_usd"
+        if is_spent or (self.result and not self.result.get("is_error")):
+            return None
+        status = int(amount(self.result.get("api_error_status")))
+        failure = Failure("crash", cause)
+        if status or self._error or self.result.get("terminal_reason") == "api_error":
+            failure = api_failure(self._error, status, cause)
+        after_work = bool(self.tokens or self.usd or self.used_tools)
+        return failure._replace(after_work=after_work, resets_at=self.resets_at)

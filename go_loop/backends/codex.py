@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from go_loop.backends.backend import Backend, Outcome, refuse_permission_mode
+from go_loop.backends.backend import Backend, Outcome, crashed, refuse_permission_mode
 from go_loop.backends.codex_denials import denied_paths
 from go_loop.backends.fields import amount, table, tables
 from go_loop.backends.permissions import Rules, in_words
@@ -21,7 +21,7 @@ from go_loop.backends.program import Program
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.settings import Settings
-from go_loop.engine.turn import ApiError, Turn
+from go_loop.engine.turn import MOST_CAUSE_CHARACTERS, Failure, Turn
 from go_loop.store.files import json_lines, write_atomic
 from go_loop.store.place import locate
 from go_loop.system.child import Job, run_with_input
@@ -42,6 +42,7 @@ _UNINFLUENCED = {"project_doc_max_bytes": 0, "features.hooks": False}
 _NEEDS_A_LOGIN = re.compile(r"status:? 40[13]\b|sign in again|Missing environment variable")
 _NEEDS_MONEY = re.compile(r"status:? 402\b|Quota exceeded|out of credits|spend cap|To use Codex")
 _BUSY = re.compile(r"status:? (408|429|5\d\d)\b|(usage|rate) limit|high demand|at capacity", re.I)
+_REFUSED = re.compile(r"Incomplete response|content_filter|Invalid prompt|ran out of room")
 _UNREACHABLE = re.compile(r"Connection failed|stream disconnected|request timed out")
 _RESET = re.compile(r"again at (?:(\w{3} \d\d?)\w\w, (\d{4}) )?(\d\d?:\d\d [AP]M)")
 _SANDBOX_SAID_NO = re.compile(r"Read-only file system|Operation not permitted|not resolve host")
@@ -161,7 +162,7 @@ def _run_in_sandbox(job: Job, access: dict[str, str], flags: list[str]) -> Outco
         no_servers = {server["name"]: {"enabled": False} for server in json.loads(servers)}
         denied = denied_paths(job.folder)
     except (Refusal, ValueError) as error:
-        return Outcome(crash=str(error))
+        return crashed(str(error))
     # Not all of /tmp, which may hold a remote or another worker's tree.
     with tempfile.TemporaryDirectory(prefix="go-loop-", ignore_cleanup_errors=True) as scratch:
         # The person's rules files must load, for what they forbid. What they allow, Codex would run
@@ -187,22 +188,27 @@ def _run(job: Job, flags: list[str]) -> Outcome:
         outcome.turn = Turn(stream.text, bool(stream.tool_calls), stream.denied)
     elif reply.exit_status is None:
         outcome.overdue = True
-    elif error := api_error(stream.error):
-        outcome.api_error = error
     else:
-        outcome.crash = reply.failure(stream.error or reply.errors)
+        failure = api_failure(stream.error)
+        failure = failure or Failure("crash", reply.failure(stream.error or reply.errors))
+        failure = failure._replace(after_work=stream.has_replied)
+        outcome.turn = Turn(denied=stream.denied, failure=failure)
     return outcome
 
 
-def api_error(message: str) -> ApiError | None:
-    cause = f"Codex: {message[:500]}"
+def api_failure(message: str) -> Failure | None:
+    cause = f"Codex: {message[:MOST_CAUSE_CHARACTERS]}"
     if _NEEDS_A_LOGIN.search(message):
-        return ApiError(f"{cause} Log in with `codex login`, then resume.", False)
+        return Failure("needs_person", f"{cause} Log in with `codex login`, then resume.")
     if _NEEDS_MONEY.search(message):
-        return ApiError(cause, False)
+        return Failure("needs_person", cause)
     if _BUSY.search(message):
-        return ApiError(cause, True, _resets_at(message))
-    return ApiError(cause, True, had_answer=False) if _UNREACHABLE.search(message) else None
+        return Failure("outage", cause, resets_at=_resets_at(message))
+    if _REFUSED.search(message):  # Before the next, since Codex calls some of these disconnected.
+        return Failure("refused", cause)
+    if _UNREACHABLE.search(message):
+        return Failure("outage", cause, had_answer=False)
+    return None
 
 
 def _resets_at(message: str) -> float:
@@ -220,6 +226,7 @@ class Stream:
     text: str = ""
     error: str = ""
     tokens: int = 0
+    has_replied: bool = False
     has_completed: bool = False
     tool_calls: set[str] = field(default_factory=set)
     denied: list[str] = field(default_factory=list)
@@ -237,6 +244,8 @@ class Stream:
                 self._read_item(table(event.get("item")))
 
     def _read_item(self, item: dict[str, Any]) -> None:
+        if item and item.get("type") != "error":  # An item of that type is Codex's own warning.
+            self.has_replied = True
         if item.get("type") == "agent_message":
             self.text = str(item.get("text", ""))
         elif item.get("type") == "command_execution":

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from go_loop.backends.backend import Backend, Outcome
+from go_loop.backends.backend import Backend, Outcome, crashed
 from go_loop.backends.permissions import Rules
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run
@@ -35,5 +35,5 @@ class Command(Backend):
         if reply.exit_status is None:
             return Outcome(overdue=True)
         if reply.exit_status:
-            return Outcome(crash=reply.failure(reply.errors or reply.output))
+            return crashed(reply.failure(reply.errors or reply.output))
         return Outcome(Turn(reply.output))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from go_loop.backends.backend import Backend, Outcome, refuse_permission_mode
+from go_loop.backends.backend import Backend, Outcome, crashed, refuse_permission_mode
 from go_loop.backends.fields import amount, table
 from go_loop.backends.opencode_denials import (
     Layer,
@@ -31,7 +31,7 @@ from go_loop.backends.program import QUESTION_SECONDS, Program
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.settings import Settings
-from go_loop.engine.turn import ApiError, Turn
+from go_loop.engine.turn import MOST_CAUSE_CHARACTERS, Failure, Turn
 from go_loop.store.files import json_lines
 from go_loop.system.child import Job, run_with_input
 
@@ -47,6 +47,7 @@ _BASICS = [*NEED_NO_RULE, "mkdir", "pwd"]
 # In OpenCode the last rule that matches wins. Subagents stay denied: they have their own rules.
 _NOTHING = {"*": "deny"}
 _READING = _NOTHING | dict.fromkeys(["read", "grep", "glob", "list"], "allow")
+_REFUSED = ("ContentFilterError", "ContextOverflowError", "MessageOutputLengthError")
 _DENIED = "a rule which prevents you"
 
 
@@ -167,8 +168,8 @@ def _run(job: Job, permission: Mapping[str, object], *flags: str) -> tuple[Outco
     try:
         own_rules = [] if permission == _NOTHING else _persons_rules(job, name)
     except Refusal as refusal:
-        failure = Outcome(overdue=True) if job.stop() else Outcome(crash=str(refusal))
-        return failure, Stream(job)
+        outcome = Outcome(overdue=True) if job.stop() else crashed(str(refusal))
+        return outcome, Stream(job)
     job = _with_agent(job, name, with_denials(permission, own_rules))
     # Without a title, it would pay a model to write one.
     argv = [OPENCODE.path(), "run", "--format=json", f"--agent={name}", "--title=go-loop", *flags]
@@ -179,32 +180,37 @@ def _run(job: Job, permission: Mapping[str, object], *flags: str) -> tuple[Outco
     outcome = Outcome(usage=stream.usage)
     if stream.has_no_price:
         cause = "OpenCode has no price for this model, so --max-usd cannot hold. Give it a `cost`."
-        outcome.api_error = ApiError(cause, False)
+        outcome.turn = Turn(failure=Failure("needs_person", cause, after_work=True))
     elif stream.is_spent or (reply.exit_status == 0 and not stream.error):
         outcome.turn = Turn(stream.text, stream.used_tools)
     elif reply.exit_status is None:
         outcome.overdue = True
-    elif error := api_error(stream.error):
-        outcome.api_error = error
     else:
-        outcome.crash = reply.failure(_message(stream.error) or reply.errors)
+        failure = api_failure(stream.error)
+        failure = failure or Failure("crash", reply.failure(_message(stream.error) or reply.errors))
+        after_work = bool(stream.usage.tokens or stream.text or stream.used_tools)
+        outcome.turn = Turn(failure=failure._replace(after_work=after_work))
     return outcome, stream
 
 
 def _message(error: dict[str, Any]) -> str:
-    return str(table(error.get("data")).get("message") or error.get("name") or "")[:500]
+    return str(table(error.get("data")).get("message") or error.get("name") or "")[
+        :MOST_CAUSE_CHARACTERS
+    ]
 
 
-def api_error(error: dict[str, Any]) -> ApiError | None:
+def api_failure(error: dict[str, Any]) -> Failure | None:
     data = table(error.get("data"))
     status = amount(data.get("statusCode"))
     cause = f"OpenCode: {_message(error)}" + (f" (status {status})." if status else "")
     if status in (401, 403) or error.get("name") == "ProviderAuthError":
-        return ApiError(f"{cause} Log in with `opencode auth login`, then resume.", False)
+        return Failure("needs_person", f"{cause} Log in with `opencode auth login`, then resume.")
     if status == 402 or "insufficient_quota" in str(data.get("responseBody")):
-        return ApiError(cause, False)
+        return Failure("needs_person", cause)
     if status in (408, 429) or status >= 500 or data.get("isRetryable"):
-        return ApiError(cause, True, had_answer=bool(status))
+        return Failure("outage", cause, had_answer=bool(status))
+    if error.get("name") in _REFUSED:
+        return Failure("refused", cause)
     return None
 
 

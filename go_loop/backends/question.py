@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,8 +13,8 @@ from go_loop.engine.budget import usd_left
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.events import Event
 from go_loop.engine.run import Run, Usage
-from go_loop.engine.transitions import seconds_to_wait
-from go_loop.engine.turn import ApiError
+from go_loop.engine.turn import Failure
+from go_loop.engine.turn_ending import MOST_FAILURES, seconds_to_wait
 from go_loop.store.files import dated_name
 from go_loop.system.child import Job
 from go_loop.system.stopping import Stop, wait
@@ -40,21 +39,24 @@ class Asker(NamedTuple):
 
     def ask(self, question: Question) -> dict[str, Any]:
         """Empty if the answer holds no JSON. Waits out an outage. A fault raises a `Refusal`."""
-        for attempt in count(1):
+        failures: list[Failure] = []
+        while True:
             job = self._job(question)
             self.announce(events.check_started(question.topic))
             outcome = reviewer_for(self.run.settings).review(job, question.schema)
             self.costs.append(outcome.usage)
             if self.stop():
                 raise Interrupted
-            seconds = self._seconds_to_wait(outcome.api_error, attempt)
+            if not outcome.problem:
+                return object_in(outcome.turn.message)
+            seconds = 0.0
+            if outcome.turn.failure:
+                failures.append(outcome.turn.failure)
+                seconds = self._seconds_to_wait(failures)
             if not seconds:
-                break
-            self.announce(events.waiting(seconds, outcome.failure))
+                raise Refusal(f"the reviewer failed: {outcome.problem}")
+            self.announce(events.waiting(seconds, outcome.problem))
             wait(seconds, self.stop)
-        if outcome.failure:
-            raise Refusal(f"the reviewer failed: {outcome.failure}")
-        return object_in(outcome.turn.message)
 
     def _job(self, question: Question) -> Job:
         usd = usd_left(self.run) - sum(usage.usd for usage in self.costs)
@@ -72,12 +74,15 @@ class Asker(NamedTuple):
             run_tag=self.run.process_tag,
         )
 
-    def _seconds_to_wait(self, error: ApiError | None, attempt: int) -> float:
+    def _seconds_to_wait(self, failures: list[Failure]) -> float:
+        # No iteration is spent on a review, so its paid tries need a bound of their own.
+        if sum(failure.after_work for failure in failures) >= MOST_FAILURES:
+            return 0
         # A session has just had its own answer from the API. If a hook cannot even connect, it
         # probably lacks some of the session's settings, and waiting would not help.
-        if not error or (self.run.holder.driver == "session" and not error.had_answer):
+        if self.run.holder.driver == "session" and not failures[-1].had_answer:
             return 0
-        return seconds_to_wait(self.run.settings, error, attempt, time.time())
+        return seconds_to_wait(self.run.settings, failures[-1], len(failures), time.time())
 
 
 def object_in(text: str) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from go_loop.engine import events, stuck, tags
 from go_loop.engine.acceptance import accept
 from go_loop.engine.evidence import verdicts_in
+from go_loop.engine.messages import cut_short
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Turns
 from go_loop.engine.rules import rules_of
@@ -11,6 +12,7 @@ from go_loop.engine.summaries import not_done
 from go_loop.engine.text import both_ends, first_line, one_line, shortened, some
 from go_loop.engine.transitions import end_turn
 from go_loop.engine.turn import MAX_TAG_CHARACTERS, Turn
+from go_loop.engine.turn_ending import Ending, ending_of, why_it_cannot
 from go_loop.engine.verdict import Verdict, missing, passes
 
 MAX_NOTES = 20
@@ -24,7 +26,9 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
     progress = run.steps[verdict.step.id]
     end_turn(progress, now)
     progress.turns.unjudged = False
-    progress.turns.outages = 0
+    if turn.counted and not turn.failure:
+        progress.turns.outages = 0
+        progress.turns.crashes = 0
     run.budget.retry_at = 0
     _keep_for_later(progress.turns, turn)
     _keep_notes(run, verdict.step, turn)
@@ -38,6 +42,8 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
     promise = "" if rejection else rules_of(run).promise
     if miss := tags.near_miss(turn.message, promise):
         progress.feedback.append(miss)
+    if turn.failure and turn.failure.kind == "refused":
+        progress.feedback.append(cut_short(turn.failure.cause))
     if turn.counted:
         stuck.observe(run, progress, turn, fingerprint, rejection)
         _look_for_snag(run, verdict.step, turn)
@@ -88,7 +94,10 @@ def _look_for_snag(run: Run, step: Step, turn: Turn) -> None:
     if turn.denied and (reason or progress.turns.streaks.unchanged):
         denied = some(list(dict.fromkeys(turn.denied)), 10)
         reason = f"{reason or 'nothing changed'}; these were denied: {denied}"
-    if reason:
+    if turn.failure:  # It was cut short, so it shows nothing about being stuck.
+        if ending_of(turn.failure, progress.turns) is Ending.STORY_CANNOT:
+            progress.snag.kind, progress.snag.reason = "blocked", why_it_cannot(turn.failure)
+    elif reason:
         progress.snag.kind, progress.snag.reason = "blocked", reason
     elif reason := stuck.why_stuck(run, progress):
         progress.snag.kind, progress.snag.reason = "stuck", reason

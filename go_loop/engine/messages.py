@@ -237,6 +237,10 @@ def merge_objection(detail: str) -> str:
     )
 
 
+def cut_short(cause: str) -> str:
+    return f"Your last turn was cut short. Its work is still on disk. The cause: {defused(cause)}"
+
+
 WAKE_UP = "The API should be back. Go on with the go-loop task where you left off."
 TEAMMATES_ARE_IDLE = "Your teammates seem to be idle. Go on with the go-loop task."
 STOPPED = (

@@ -10,13 +10,8 @@ from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress, Reopened, Streaks, Turns
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
-from go_loop.engine.settings import Settings
 from go_loop.engine.statuses import RunStatus
 from go_loop.engine.text import tagged
-from go_loop.engine.turn import ApiError
-
-LONGEST_BACK_OFF = 900
-MOST_OUTAGES = 50  # About eleven hours of waiting.
 
 
 def end(run: Run, status: RunStatus, reason: str, now: float) -> None:
@@ -90,34 +85,12 @@ def end_turn(progress: Progress, now: float) -> None:
 
 
 def refund_turn(run: Run, step: Step, now: float) -> None:
-    """A turn that an outage kept from happening costs no iteration."""
+    """A turn that never reached the model costs no iteration."""
     progress = run.steps[step.id]
     if progress.turns.began:
         run.budget.spent.iterations -= 1
         progress.turns.attempts -= 1
         end_turn(progress, now)
-
-
-def seconds_to_wait(settings: Settings, error: ApiError, in_a_row: int, now: float) -> float:
-    """How long to wait after an API error. Zero means that waiting will not help."""
-    if not error.is_temporary or in_a_row > MOST_OUTAGES:
-        return 0
-    if error.resets_at > now:
-        return error.resets_at - now + 1
-    first = settings.retry_wait
-    return min(first * 2.0 ** (in_a_row - 1), max(first, LONGEST_BACK_OFF))
-
-
-def handle_api_error(run: Run, step: Step, error: ApiError, now: float) -> float:
-    """End the run, or say how many seconds to wait before trying again."""
-    turns = run.steps[step.id].turns
-    turns.outages += 1
-    if seconds := seconds_to_wait(run.settings, error, turns.outages, now):
-        run.budget.retry_at = now + seconds
-        run.events.append(events.waiting(seconds, error.cause))
-    else:
-        end(run, "blocked", f"the API failed: {error.cause}", now)
-    return seconds
 
 
 def park(run: Run, step: Step, commits: list[Commit]) -> None:

@@ -1,7 +1,6 @@
 """One headless turn, from the prompt to the recorded verdict."""
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from pathlib import Path
 from go_loop.backends.backend import Outcome
 from go_loop.backends.permissions import rules_for
 from go_loop.backends.registry import backend_for
-from go_loop.engine import events, transitions
+from go_loop.engine import events
 from go_loop.engine.budget import charge
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.paths import moved, relative, tree_of
@@ -18,7 +17,7 @@ from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.text import joined
 from go_loop.engine.tool_event import tool_used
-from go_loop.engine.turn import ApiError, Turn
+from go_loop.engine.turn import Turn
 from go_loop.git.excludes import hiding
 from go_loop.headless import worker_trees
 from go_loop.headless.launch import check_commands, profile_of
@@ -26,6 +25,7 @@ from go_loop.headless.merge_queue import Entry, MergeQueue
 from go_loop.headless.unlanded import ignored_files_written
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
+from go_loop.runs.loop.closing import close_turn
 from go_loop.runs.loop.iteration import follow_up, message_for
 from go_loop.runs.loop.judge import Judgement, judge_turn
 from go_loop.runs.loop.waiting import watcher
@@ -33,7 +33,7 @@ from go_loop.runs.sites import WorkerTree, site_of
 from go_loop.system.child import Job
 from go_loop.system.stopping import POLL_SECONDS, Stop, wait
 
-MOST_CRASHES = 3
+OVERDUE = "the agent ran out of time (--iteration-timeout, --max-minutes); judging the work on disk"
 DISTURBED = (
     "The checks pass alone and fail beside other workers. They probably share a port, a database "
     "or a file. Derive its name from GO_LOOP_WORKER."
@@ -64,18 +64,10 @@ class Worker:
             self._count_cost(step, outcome, usd)
             if stop():
                 return 0
-            if outcome.api_error:
-                return self._after_api_error(step, outcome.api_error, outcome.usage, stop)
-            if outcome.crash or outcome.overdue:
-                what = "ran out of time (--iteration-timeout, --max-minutes)"
-                if outcome.crash:
-                    what = f"failed with {outcome.crash}"
-                self.handle.remark(f"the agent {what}; judging the work on disk", step.id)
-            self.check_work(step, outcome.turn, stop)
-            run = self.handle.run
-            if step in run.having("active") and run.steps[step.id].turns.crashes >= MOST_CRASHES:
-                reason = f"the agent failed {MOST_CRASHES} times in a row, with {outcome.crash}"
-                self.handle.end("blocked", reason)
+            if outcome.overdue:
+                self.handle.remark(OVERDUE, step.id)
+            turn = outcome.turn
+            return close_turn(self.handle, step, turn, lambda: self.check_work(step, turn, stop))
         return 0
 
     def _route(self, step: Step) -> "_Direct | _ThroughQueue":
@@ -121,20 +113,9 @@ class Worker:
         )
 
     def _count_cost(self, step: Step, outcome: Outcome, allowance: float) -> None:
-        crashes = self.handle.run.steps[step.id].turns.crashes
-        if outcome.usage == Usage() and not outcome.crash and not crashes:
-            return
-        with self.handle.edit() as run:
-            charge(run, step.id, outcome.usage, allowance)
-            if progress := run.steps.get(step.id):
-                progress.turns.crashes = progress.turns.crashes + 1 if outcome.crash else 0
-
-    def _after_api_error(self, step: Step, error: ApiError, usage: Usage, stop: Stop) -> float:
-        if error.is_temporary and usage.tokens and self.handle.holder.driver == "agent":
-            self.check_work(step, Turn(counted=False), stop)  # A tick that did work counts.
-        with self.handle.edit_as_holder() as run:
-            transitions.refund_turn(run, step, time.time())
-            return transitions.handle_api_error(run, step, error, time.time())
+        if outcome.usage != Usage():
+            with self.handle.edit() as run:
+                charge(run, step.id, outcome.usage, allowance)
 
     def check_work(self, step: Step, turn: Turn, stop: Stop) -> None:
         if stop():

@@ -1,11 +1,13 @@
-"""Reading typed commands and Esc from the transcript.
+"""Reading typed commands, Esc and signs of work from the transcript.
 
 Its format may change, so failures are silent.
 """
 
 import os
 from contextlib import suppress
+from datetime import datetime
 
+from go_loop.backends.fields import table
 from go_loop.store.files import json_lines
 
 TAIL_BYTES = 512 * 1024
@@ -54,6 +56,17 @@ def queued(path: object, since: str) -> list[str]:
             with suppress(StopIteration):
                 waiting.remove(next(leaving))
     return [content.strip() for content, when in waiting if when[:19] >= since[:19]]
+
+
+def has_reply_since(path: object, since: float) -> bool:
+    """Whether the model has said anything since then. Claude Code's own messages take no tokens."""
+    for row in json_lines(_lines_with(_tail(path), b'"output_tokens"')):
+        usage = table(table(row.get("message")).get("usage"))
+        with suppress(ValueError):
+            written = datetime.fromisoformat(str(row.get("timestamp")).replace("Z", "+00:00"))
+            if usage.get("output_tokens") and written.timestamp() > since:
+                return True
+    return False
 
 
 def was_interrupted(path: object) -> bool:

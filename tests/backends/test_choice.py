@@ -132,39 +132,44 @@ def test_opencode_gets_each_deny_after_every_allow():
 
 
 @pytest.mark.parametrize(
-    ("message", "is_temporary"),
+    ("message", "kind"),
     [
-        ("You’ve hit your usage limit. Try again later.", True),
-        ("We’re currently experiencing high demand, which may cause temporary errors.", True),
-        ("Selected model is at capacity. Please try a different model.", True),
-        ("Quota exceeded. Check your plan and billing details.", False),
-        ("Your access token could not be refreshed. Please log out and sign in again.", False),
+        ("You’ve hit your usage limit. Try again later.", "outage"),
+        ("We’re currently experiencing high demand, which may cause temporary errors.", "outage"),
+        ("Selected model is at capacity. Please try a different model.", "outage"),
+        ("stream disconnected before completion: connection reset", "outage"),
+        ("stream disconnected before completion: Incomplete response returned", "refused"),
+        ("Incomplete response returned, reason: max_output_tokens", "refused"),
+        ("Codex ran out of room in the model's context window.", "refused"),
+        ("Quota exceeded. Check your plan and billing details.", "needs_person"),
+        ("Your access token could not be refreshed. Please sign in again.", "needs_person"),
         ('{"error": {"message": "line 429 is wrong"}}', None),
     ],
 )
-def test_codexs_errors(message, is_temporary):
-    error = codex.api_error(message)
-    assert (error and error.is_temporary) == is_temporary
+def test_codexs_errors(message, kind):
+    failure = codex.api_failure(message)
+    assert (failure and failure.kind) == kind
 
 
 @pytest.mark.parametrize(
-    ("data", "is_temporary"),
+    ("name", "data", "kind"),
     [
-        ({"statusCode": 429, "isRetryable": True}, True),
-        ({"statusCode": 429, "responseBody": '{"code": "insufficient_quota"}'}, False),
-        ({"statusCode": 401, "isRetryable": False}, False),
-        ({"statusCode": 400, "isRetryable": False}, None),
+        ("APIError", {"statusCode": 429, "isRetryable": True}, "outage"),
+        ("APIError", {"statusCode": 429, "responseBody": '"insufficient_quota"'}, "needs_person"),
+        ("APIError", {"statusCode": 401, "isRetryable": False}, "needs_person"),
+        ("APIError", {"statusCode": 400, "isRetryable": False}, None),
+        ("ContentFilterError", {}, "refused"),
     ],
 )
-def test_opencodes_errors(data, is_temporary):
-    error = opencode.api_error({"name": "APIError", "data": data})
-    assert (error and error.is_temporary) == is_temporary
+def test_opencodes_errors(name, data, kind):
+    failure = opencode.api_failure({"name": name, "data": data})
+    assert (failure and failure.kind) == kind
 
 
 def test_codexs_usage_limit_is_waited_out_until_its_reset():
     def reset(when):
-        error = codex.api_error(f"You’ve hit your usage limit. Try again at {when}.")
-        return datetime.fromtimestamp(error.resets_at)
+        failure = codex.api_failure(f"You’ve hit your usage limit. Try again at {when}.")
+        return datetime.fromtimestamp(failure.resets_at)
 
     assert reset("Jan 2nd, 2031 3:04 PM") == datetime(2031, 1, 2, 15, 5)
     assert f"{reset('9:30 AM'):%H:%M}" == "09:31"

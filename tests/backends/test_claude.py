@@ -22,8 +22,8 @@ def stream_of(*events):
 def test_what_only_a_person_can_mend_is_not_retried(error):
     result = {"type": "result", "is_error": True, "terminal_reason": "api_error"}
     stream = stream_of({"type": "assistant", "error": error}, result)
-    assert stream.trouble == "fatal"
-    assert "Log in" not in stream.what_to_mend
+    assert stream.failure("").kind == "needs_person"
+    assert "Log in" not in stream.failure("").cause
 
 
 def test_a_host_that_gives_its_result_and_does_not_exit_is_over_after_a_grace(monkeypatch):

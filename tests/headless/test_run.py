@@ -157,7 +157,8 @@ def test_fuzz_any_event_stream_is_read(lines):
     stream = Stream(print)
     for line in lines:
         stream.read(line)
-    assert stream.trouble in ("", "fatal", "outage", "crash")
+    failure = stream.failure("cause")
+    assert not failure or "cause" in failure.cause
     assert min(stream.tokens, stream.usd, stream.resets_at, len(stream.denials)) >= 0
 
 
