@@ -10,7 +10,7 @@ from go_loop.engine.progress import Progress, Result
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Backup, Exposure, Run
 from go_loop.engine.statuses import SETTLED
-from go_loop.engine.text import counted, first_line, joined, some, tagged
+from go_loop.engine.text import counted, first_line, joined, one_line, some, tagged
 from go_loop.engine.verdict import DISPUTED, KNOWN_FAILURES
 
 ConcernKind = Literal[
@@ -54,8 +54,24 @@ def _loose_ends(run: Run) -> Iterator[Concern]:
 
 def doubts_about_the_run(run: Run) -> list[str]:
     """What holds for several stories, and is told once."""
-    doubts = [*_criteria_unchecked(run), *known_failures(run), *evidence_problems(run)]
+    doubts = [
+        *_work_in_no_story(run),
+        *_criteria_unchecked(run),
+        *known_failures(run),
+        *evidence_problems(run),
+    ]
     return [*doubts, run.final_review.problem] if run.final_review.problem else doubts
+
+
+def _work_in_no_story(run: Run) -> list[str]:
+    names = [
+        f'"{one_line(section.title)}" (line {section.line})'
+        for section in run.plan.other_sections
+        if section.looks_like_work
+    ]
+    if not names:
+        return []
+    return [f"In no story, and so not worked on, though it looks like work: {some(names, 50)}."]
 
 
 def open_gaps(run: Run) -> list[str]:

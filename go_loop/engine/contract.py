@@ -4,7 +4,7 @@ from go_loop.engine.plan import Plan, Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE, OPEN
-from go_loop.engine.text import one_line, tagged
+from go_loop.engine.text import one_line, tagged, unformatted
 
 
 def breaches(run: Run, now: Plan, skipped: set[str]) -> list[str]:
@@ -54,7 +54,8 @@ def _changed_terms(old: Step, new: Step) -> list[str]:
 def _describes_the_same(plan: Plan, old: Step, new: Step) -> bool:
     # The agent may add notes to a Markdown story's text, so added lines do not count.
     if plan.format == "markdown":
-        return set(old.description.splitlines()) <= set(new.description.splitlines())
+        was, now = (set(map(unformatted, step.description.splitlines())) for step in (old, new))
+        return was <= now
     return old.description == new.description
 
 

@@ -112,6 +112,7 @@ class Plan:
     budget: dict[str, float] = field(default_factory=dict)  # a goal's, by the name of the setting
     format: str = ""  # "markdown", "yaml", "cursor", "gsd" or "bmad". Empty for JSON.
     unit: str = ""  # one of UNITS, in Markdown
+    structure: str = ""  # by which a Markdown file's tasks were found, such as "table"
     preamble: str = ""  # the text before the first story
     documents: list[str] = field(default_factory=list)  # those beside the plan, besides the spec
     left_out: list[LeftOut] = field(default_factory=list)

@@ -76,3 +76,9 @@ def quoted(text: str) -> str:
 def one_line(text: str) -> str:
     """Someone else's text on one line, without the codes that change the direction of text."""
     return printable(" ".join(text.split()))
+
+
+def unformatted(markdown: str) -> str:
+    """For comparing: without the emphasis, escapes and spacing that a formatter may change."""
+    with_bare_links = re.sub(r"<(https?:[^\s<>]*)>", r"\1", markdown)
+    return re.sub(r"[\s*_\\]+", "", with_bare_links)

@@ -20,16 +20,18 @@ def source_of(plan: Plan, copy: Path | None = None) -> PlanSource:
     """Where a run's plan came from, or a copy of its file in another working tree."""
     target = str(copy) if copy and plan.path else plan.target
     in_file = [step for step in plan.steps if not step.lives_in_the_run]
-    file = _source(plan.mode, plan.format, target, plan.unit, in_file)
+    file = _source(plan.mode, plan.format, target, plan.unit, in_file, plan.structure)
     return file if len(in_file) == len(plan.steps) else WithAddedStories(file, plan)
 
 
-def _source(kind: str, format: str, target: str, unit: str, known: list[Step]) -> PlanSource:
+def _source(
+    kind: str, format: str, target: str, unit: str, known: list[Step], structure: str = ""
+) -> PlanSource:
     # A hook reads the plan after each turn, so it imports only the parser that it needs.
     if format == "markdown":
         from go_loop.plans.markdown.source import MarkdownPlan
 
-        return MarkdownPlan(target, unit, known)
+        return MarkdownPlan(target, unit, known, structure)
     if format == "yaml":
         from go_loop.plans.prd.yaml_source import YamlPrd
 

@@ -1,7 +1,7 @@
 """A Markdown file as a tree of headings and list items, each with its lines and its box."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -11,6 +11,7 @@ from markdown_it.token import Token
 
 from go_loop.engine.errors import Refusal
 from go_loop.plans.limits import refuse_long_lines
+from go_loop.plans.markdown.marks import Box
 from go_loop.plans.markdown.words import Wording, read_wording
 from go_loop.plans.prd.fields import printable_text
 
@@ -50,22 +51,6 @@ def _refuse_many_items(lines: list[str]) -> None:
         raise Refusal(f"it has more than {MAX_ITEMS:,} list items. Split it into several plans.")
 
 
-@dataclass
-class Box:
-    offset: int  # of the mark, in the file's text
-    column: int
-    mark: str  # what stands between the brackets
-    starred: bool  # Kiro writes `[ ]*` for an optional task.
-
-    @property
-    def ticked(self) -> bool:
-        return is_tick(self.mark)
-
-
-def is_tick(mark: str) -> bool:
-    return any(tick in mark for tick in "xX✓✔✅")
-
-
 def _looks_like_a_box(line: str) -> bool:
     return "[" in line and bool(_LOOKS_LIKE_A_BOX.search(printable_text(line)))
 
@@ -80,6 +65,8 @@ class Node:
     ordinal: str = ""  # of an item in a numbered list
     words: Wording = field(default_factory=Wording)
     box: Box | None = None
+    header: str = ""  # of a table's row: the names of the columns that its text has
+    lead: Wording | None = None  # the line that introduces an item's list, such as "Criteria:"
     parent: "Node | None" = None
     children: list["Node"] = field(default_factory=list)
 
@@ -116,7 +103,7 @@ class Outline:
         if len(raw) > MAX_LINES:
             raise Refusal(f"it has more than {MAX_LINES:,} lines. Split it into several plans.")
         refuse_long_lines(text, "it")
-        self._offsets = [0, *accumulate(map(len, raw))]
+        self.offsets = [0, *accumulate(map(len, raw))]  # of each line, in the text
         self.lines = [line.rstrip("\r\n").replace("\xa0", " ") for line in raw]
         self.lines[:first_line] = [""] * first_line
         self.box_lines = [n for n, line in enumerate(self.lines) if _looks_like_a_box(line)]
@@ -124,12 +111,24 @@ class Outline:
             raise Refusal(f"it has more than {MAX_BOXES:,} boxes. Split it into several plans.")
         _refuse_many_items(self.lines)
         self.verbatim: dict[int, str] = {}  # for each line of code or HTML, which of the two
+        self.paragraphs: list[tuple[Node, range]] = []  # those outside lists, with their sections
         self.root = Node(0, len(self.lines))
         self._build(_PARSER.parse("\n".join(self.lines)))
+        headings = {node.start for node in self.root.walk() if node.level}
         self._take_title()
+        self._filled_before = [0]
+        for number, line in enumerate(self.lines):
+            is_filled = bool(line.strip("-=*_ \t")) and number not in headings
+            self._filled_before.append(self._filled_before[-1] + is_filled)
+
+    def size(self, nodes: Iterable[Node]) -> int:
+        """The lines of these nodes, without headings, rules and blank lines."""
+        before = self._filled_before
+        return sum(before[node.end] - before[node.start] for node in nodes)
 
     def _build(self, tokens: list[Token]) -> None:
         heading, items = self.root, list[Node]()
+        lead = None
         for at, token in enumerate(tokens):
             start, end = token.map or (0, 0)
             if token.type == "heading_open" and token.level == 0:
@@ -138,9 +137,16 @@ class Outline:
                     heading.end, heading = start, heading.parent
                 heading = heading.add(Node(start, self.root.end, level))
                 self._read(heading, tokens[at + 1])
+            elif token.type == "paragraph_open" and token.level == 0:
+                self.paragraphs.append((heading, range(start, end)))
+            elif token.type.endswith("list_open") and token.level == 0:
+                follows_text = at and tokens[at - 1].type == "paragraph_close"
+                lead = (
+                    read_wording(tokens[at - 2].content.split("\n")[-1]) if follows_text else None
+                )
             elif token.type == "list_item_open":
                 holder = items[-1] if items else heading
-                items.append(holder.add(Node(start, end, ordinal=token.info)))
+                items.append(holder.add(Node(start, end, ordinal=token.info, lead=lead)))
                 if tokens[at + 1].type in ("paragraph_open", "heading_open"):
                     self._read(items[-1], tokens[at + 2])
             elif token.type == "list_item_close":
@@ -154,8 +160,8 @@ class Outline:
         if found and inline.map and text[found.end() :].strip():
             node.start, text = inline.map[0], text[found.end() :]
             column = self.lines[node.start].index("[") + 1
-            offset = self._offsets[node.start] + column
-            node.box = Box(offset, column, found["mark"], bool(found["star"]))
+            offset = self.offsets[node.start] + column
+            node.box = Box(node.start, column, offset, found["mark"], bool(found["star"]))
         node.words = read_wording(text)
 
     def _take_title(self) -> None:
@@ -166,6 +172,10 @@ class Outline:
             self.root.words = Wording(text=title.words.text, title=title.words.name)
             for child in title.children:
                 self.root.add(child)
+            self.paragraphs = [
+                (self.root if section is title else section, lines)
+                for section, lines in self.paragraphs
+            ]
 
     def text_of(self, numbers: list[int], boxes: dict[int, Box]) -> str:
         """These lines without these boxes, so that the text stays the same when they are ticked."""
@@ -173,6 +183,6 @@ class Outline:
         for number in numbers:
             line = self.lines[number]
             if box := boxes.get(number):
-                line = line[: box.column - 1] + line[box.column + len(box.mark) + 1 :].lstrip(" ")
+                line = box.taken_out_of(line)
             lines.append(line)
         return "\n".join(lines)

@@ -6,19 +6,19 @@ from itertools import groupby
 from pathlib import Path
 from textwrap import dedent
 
-from go_loop.engine.errors import Refusal
-from go_loop.engine.plan import UNITS, Flag, LeftOut, Plan, Step
+from go_loop.engine.plan import Flag, LeftOut, Plan, Step
 from go_loop.engine.text import some
-from go_loop.plans.markdown.front_matter import front_matter
-from go_loop.plans.markdown.outline import Node, Outline
-from go_loop.plans.markdown.stories import MarkdownStory, give_ids, stories_of, why_not_now
-from go_loop.plans.markdown.tasks import find_tasks
+from go_loop.plans.markdown.document import Document
+from go_loop.plans.markdown.marks import Status
+from go_loop.plans.markdown.other_sections import other_sections
+from go_loop.plans.markdown.outline import Node
+from go_loop.plans.markdown.stories import MarkdownStory, why_not_now
 from go_loop.plans.prd.fields import printable_text, truncated
-from go_loop.plans.prd.layout import refuse_too_many
 from go_loop.plans.prd.reader import BRANCHES, slug
 from go_loop.plans.source import Reading
 from go_loop.plans.waves import needs_by_wave
 
+MAX_DOUBTS = 10
 MAX_PREAMBLE = 12_000
 MAX_CONTEXT = 2000  # The limit is small because this text is stored with each story of the section.
 _DOCUMENTS = (
@@ -31,21 +31,6 @@ _NO_STEPS = (
     " Add some, run it as one task with --prompt-file PATH --completion-promise DONE, or have"
     " /go-prd make stories of it."
 )
-
-
-class Document:
-    """The stories of a Markdown text."""
-
-    def __init__(self, text: str, unit: str, known: list[Step]) -> None:
-        self.fields, first_line = front_matter(text)
-        self.outline = Outline(text, first_line)
-        self.tasks = find_tasks(self.outline.root)
-        self.unit = unit or self.fields.text(["unit"]).lower() or self.tasks.usual_unit
-        if self.unit not in UNITS:
-            raise Refusal(f"its unit is {self.unit[:40]!r}. Make it task or section.")
-        self.stories = stories_of(self.tasks.nodes, self.unit, self.outline.root)
-        refuse_too_many(len(self.stories))
-        give_ids(self.stories, known)
 
 
 def why_no_steps(document: Document) -> str:
@@ -78,8 +63,14 @@ def reading_of(document: Document, path: Path) -> Reading:
         declares_needs=bool(needs),
         branch=document.fields.text(BRANCHES),
         unit=document.unit,
+        structure=document.structure,
         left_out=left_out,
     )
+    if document.unit != "file":
+        doubts = document.doubts(path.stem)
+        plan.other_sections = other_sections(document.audit, doubts, stories)
+        if not document.chosen_unit:
+            plan.doubts = [doubt.text for doubt in doubts[:MAX_DOUBTS]]
     return Reading(plan, done, skipped)
 
 
@@ -92,7 +83,6 @@ def _step(story: MarkdownStory, texts: "_Texts", needs: list[str]) -> Step:
         f"part of: {story.place}" if story.place else "",
         f"done already: {some(ticked)}" if ticked and still_open else "",
     ]
-    marks = ",".join(node.box.mark for node in story.boxes if node.box)
     return Step(
         id=story.id,
         title=story.title,
@@ -100,12 +90,22 @@ def _step(story: MarkdownStory, texts: "_Texts", needs: list[str]) -> Step:
         criteria=[node.words.text for node in to_do],
         details=[*filter(None, details), *texts.around(story)],
         needs=needs,
-        flag=Flag("box", "[x]", marks),
+        flag=_flag(story),
         place=story.place,
         boxes=[node.words.text for node in story.boxes],
         by_hand=[node.words.name for node in to_do or story.boxes if _is_by_hand(node)],
         has_no_mark=not story.boxes,
     )
+
+
+def _flag(story: MarkdownStory) -> Flag:
+    """Its `open` has the marks as they stand, between commas. A mark's own commas are newlines."""
+    boxes = [node.box for node in story.boxes if node.box]
+    marks = ",".join(box.mark.replace(",", "\n") for box in boxes)
+    for box in boxes:
+        if isinstance(box, Status):
+            return Flag("status", box.tick, marks)
+    return Flag("box", "[x]", marks)
 
 
 def _is_by_hand(node: Node) -> bool:
@@ -123,6 +123,10 @@ def _needs(stories: list[MarkdownStory], settled: set[str]) -> dict[str, list[st
     return needs_by_wave([[story.id for story in wave] for _, wave in waves], settled)
 
 
+def _outermost_first(node: Node) -> tuple[int, int, bool]:
+    return node.start - node.end, len(node.ancestors()), node.parent is not None
+
+
 class _Texts:
     """Shares out the lines of the file: to the stories, to their sections and to the preamble."""
 
@@ -131,10 +135,10 @@ class _Texts:
         self.sections: dict[Node, str] = {}
         owner_of = {box: story.node for story in self.stories for box in story.boxes}
         owner_of |= {n: n for story in self.stories for n in (story.node, *story.node.ancestors())}
-        self.boxes = {node.start: node.box for node in owner_of if node.box}
-        # Parents come first, so a line ends up with the innermost node that holds it.
+        self.boxes = {node.box.line: node.box for node in owner_of if node.box}
+        # The longest come first, so a line ends up with the innermost node that holds it.
         self.owners: dict[int, Node] = {}
-        for node in filter(owner_of.get, self.outline.root.walk()):
+        for node in sorted(owner_of, key=_outermost_first):
             self.owners |= dict.fromkeys(range(node.start, node.end), owner_of[node])
         self.lines: dict[Node, list[int]] = {}
         for line, owner in sorted(self.owners.items()):
@@ -148,6 +152,8 @@ class _Texts:
     def own(self, story: MarkdownStory) -> str:
         """The story's own text. Empty if that is a single line, which its title already gives."""
         text = self._text(self.lines.get(story.node, []))
+        if header := story.node.header:
+            return f"{header}\n{text}"
         return "" if text.lstrip("-*+ ") == story.title else text
 
     def around(self, story: MarkdownStory) -> list[str]:
@@ -180,13 +186,15 @@ def _left_out(document: Document) -> list[LeftOut]:
     reasons = {n: outline.verbatim.get(n, "not a list item with text") for n in outline.box_lines}
     for node in outline.root.boxes():
         reasons[node.start] = why_not_now(node) or document.tasks.why_not_others
+    for node in document.tasks.summaries:
+        reasons[node.start] = "a summary; the tasks of its phase decide"
     for story in document.stories:
         for node in story.boxes:
             is_open = node.box and not node.box.ticked
             if is_open and story.is_done and node is not story.node:
                 reasons[node.start] = "part of a task that is ticked"
             elif story.is_done or not story.set_aside:
-                del reasons[node.start]
+                reasons.pop(node.start, None)
     return [
         LeftOut(number + 1, printable_text(outline.lines[number]).strip()[:200], reason)
         for number, reason in sorted(reasons.items())

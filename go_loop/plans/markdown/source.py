@@ -7,8 +7,8 @@ from pathlib import Path
 
 from go_loop.engine.plan import Step
 from go_loop.plans.files import Edit, edit_file, errors_naming, read_plan_text
-from go_loop.plans.markdown.outline import is_tick
-from go_loop.plans.markdown.reader import Document, reading_of, why_no_steps
+from go_loop.plans.markdown.document import Document
+from go_loop.plans.markdown.reader import reading_of, why_no_steps
 from go_loop.plans.markdown.stories import MarkdownStory
 from go_loop.plans.source import NoSteps, PlanSource, Reading
 
@@ -18,21 +18,29 @@ class MarkdownPlan(PlanSource):
     path: str
     unit: str = ""  # If none is given, the file decides.
     known: list[Step] = field(default_factory=list)  # the stories of the contract, in a run
+    structure: str = ""  # that the run found them by
 
     def read(self) -> Reading:
         path = Path(os.path.abspath(self.path))
         text = read_plan_text(path)
         with errors_naming(path):
-            document = Document(text, self.unit, self.known)
+            document = self._document(text)
             if document.stories:
                 return reading_of(document, path)
         raise NoSteps(f"{path}: {why_no_steps(document)}")
+
+    def _document(self, text: str) -> Document:
+        document = Document(text, self.unit, self.known, self.structure)
+        titles = {step.title for step in self.known}
+        if titles and titles.isdisjoint(story.title for story in document.stories):
+            return Document(text, self.unit, [])  # The file now holds another plan.
+        return document
 
     def mark(self, steps: list[Step], done: bool) -> None:
         wanted = {step.id: step for step in steps}
 
         def edits(text: str) -> Iterator[Edit]:
-            for story in Document(text, self.unit, self.known).stories:
+            for story in self._document(text).stories:
                 if story.id in wanted and story.is_done != done:
                     yield from _ticks(story) if done else _unticks(story, wanted[story.id])
 
@@ -41,6 +49,12 @@ class MarkdownPlan(PlanSource):
     def how_to_mark(self, step: Step) -> str:
         if step.has_no_mark:
             return "Leave the plan as it is: this story has no box, so its commit is your claim."
+        if step.flag.key == "status":
+            return (
+                f"In the plan, set this story's status to {step.flag.done} (each status, if it has "
+                "several), and tick any boxes that it has, as [x]. Do not reword, add or delete "
+                "a task. Never mark what you did not do."
+            )
         boxes = "box" if len(step.boxes) == 1 else "boxes"
         return (
             f"Tick this story's {boxes} in the plan, as [x]. Do not reword, add or delete a task; "
@@ -51,7 +65,7 @@ class MarkdownPlan(PlanSource):
 def _ticks(story: MarkdownStory) -> Iterator[Edit]:
     for box in (node.box for node in story.boxes):
         if box and not box.ticked:
-            yield box.offset, box.offset + len(box.mark), "x"
+            yield box.offset, box.offset + len(box.mark), box.tick
 
 
 def _unticks(story: MarkdownStory, step: Step) -> Iterator[Edit]:
@@ -59,10 +73,11 @@ def _unticks(story: MarkdownStory, step: Step) -> Iterator[Edit]:
 
     If that would leave the story done, they clear every box.
     """
-    marks = step.flag.open.split(",")
-    before = dict(zip(story.boxes, marks, strict=True)) if len(marks) == len(story.boxes) else {}
-    if all(is_tick(before.get(node, "x")) for node in story.deciding):
+    marks = [mark.replace("\n", ",") for mark in step.flag.open.split(",")]
+    boxes = [node.box for node in story.boxes if node.box]
+    before = dict(zip(boxes, marks, strict=True)) if len(marks) == len(boxes) else {}
+    deciding = [node.box for node in story.deciding if node.box]
+    if all(box.is_tick(before.get(box, box.tick)) for box in deciding):
         before = {}
-    for node in story.boxes:
-        if node.box:
-            yield node.box.offset, node.box.offset + len(node.box.mark), before.get(node, " ")
+    for box in boxes:
+        yield box.offset, box.offset + len(box.mark), before.get(box, box.blank)

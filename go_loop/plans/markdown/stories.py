@@ -6,8 +6,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from go_loop.engine.plan import Step
+from go_loop.engine.text import unformatted
 from go_loop.plans.markdown.outline import Node
-from go_loop.plans.markdown.tasks import sections_of
+from go_loop.plans.markdown.tasks import Tasks, sections_of
 
 
 @dataclass(eq=False)
@@ -15,16 +16,17 @@ class MarkdownStory:
     node: Node
     boxes: list[Node]  # every box that is ticked to mark it as done
     deciding: list[Node]  # It is done when these are ticked.
+    tasks: list[Node]
     set_aside: str  # the reason
+    # The text of a story whose title says little, so that the log does not take another for it.
+    identity: str = ""
     id: str = ""
 
     @property
     def is_done(self) -> bool:
         if self.deciding:
             return all(node.box and node.box.ticked for node in self.deciding)
-        # With no box, only a tag on its heading or on each of its "Task:" items can say so.
-        items = [item for item in self.node.children if item.words.name.startswith("Task:")]
-        return self.node.words.says_done or (bool(items) and all(i.words.says_done for i in items))
+        return bool(self.tasks) and all(map(_is_tagged_done, self.tasks))
 
     @property
     def title(self) -> str:
@@ -38,10 +40,31 @@ class MarkdownStory:
         return " > ".join(node.words.name[:200] for node in reversed(self.node.ancestors()))
 
 
-def stories_of(tasks: list[Node], unit: str, root: Node) -> list[MarkdownStory]:
+def _is_tagged_done(task: Node) -> bool:
+    """With no box, only a tag on its heading or on each of its "Task:" items can say so."""
+    items = [item for item in task.children if item.words.name.startswith("Task:")]
+    return task.words.says_done or (bool(items) and all(item.words.says_done for item in items))
+
+
+def stories_of(tasks: Tasks, unit: str, root: Node) -> list[MarkdownStory]:
     if unit == "task":
-        return [_story(task, [task]) for task in tasks if not is_starred(task)]
-    return [_story(section, members) for section, members in sections_of(tasks, root).items()]
+        return [_story(task, [task]) for task in tasks.nodes if not is_starred(task)]
+    stories = [_story(section, members) for section, members in sections_of(tasks, root).items()]
+    if tasks.is_a_plain_list:
+        for story in stories:
+            story.identity = unformatted("".join(task.words.text for task in story.tasks))
+    return stories
+
+
+def story_of_lines(node: Node, boxes: list[Node]) -> MarkdownStory:
+    """A story of any lines of the file, which `node` stands for without being in the tree.
+
+    Its marks are those of `boxes` that are in its lines. A mark of the node's own decides.
+    """
+    inside = {box: None for box in boxes if node.start <= box.start < node.end}
+    node.children = [box for box in inside if inside.keys().isdisjoint(box.ancestors())]
+    to_do = [box for box in node.children if not why_not_now(box)]
+    return _story(node, [node] if node.box else to_do)
 
 
 def _story(node: Node, tasks: list[Node]) -> MarkdownStory:
@@ -55,7 +78,7 @@ def _story(node: Node, tasks: list[Node]) -> MarkdownStory:
     if not reason:
         boxes = [box for box in boxes if not why_not_now(box)]
         deciding = [box for box in deciding if not why_not_now(box)]
-    return MarkdownStory(node, own + boxes, deciding, reason)
+    return MarkdownStory(node, own + boxes, deciding, tasks, reason)
 
 
 def is_starred(node: Node) -> bool:
@@ -65,6 +88,8 @@ def is_starred(node: Node) -> bool:
 def why_not_now(node: Node) -> str:
     if is_starred(node):
         return "optional (*)"
+    if node.box and node.box.why_not_now:
+        return node.box.why_not_now
     return next(filter(None, (each.words.not_now for each in (node, *node.ancestors()))), "")
 
 
@@ -84,7 +109,7 @@ def give_ids(stories: list[MarkdownStory], known: list[Step]) -> None:
     for story in (story for story in stories if not story.id):
         own = story.node.words.id
         stem = own or "-".join(re.findall(r"[^\W_]+", story.title.lower())[:3])[:20].strip("-")
-        by_title = f"{stem or 'task'}-{_digest(story.title)}"
+        by_title = f"{stem or 'task'}-{_digest(story.title + story.identity)}"
         by_place = f"{stem or 'task'}-{_digest(story.title + story.place)}"
         story.id = next((id for id in (own, by_title, by_place) if id and id not in taken), "")
         while not story.id or story.id in taken:

@@ -1,12 +1,10 @@
 """Which nodes of an outline are its tasks, and which sections hold them."""
 
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from go_loop.plans.markdown import choice
 from go_loop.plans.markdown.outline import Node
-
-_STEP_LIST = re.compile(r"(?i)(implementation )?(steps|tasks)|implementation( plan)?")
+from go_loop.plans.markdown.survey import Survey
 
 
 @dataclass
@@ -14,27 +12,57 @@ class Tasks:
     nodes: list[Node]
     usual_unit: str = "task"
     why_not_others: str = "outside every task"
+    is_a_plain_list: bool = False
+    summaries: list[Node] = field(default_factory=list)  # boxes that only sum up other tasks
 
 
-def find_tasks(root: Node) -> Tasks:
-    """The first structure that fits: T ids, task headings, numbered boxes, any boxes, steps."""
-    boxes = list(root.outermost(lambda node: node.box))
-    with_t_ids = [box for box in boxes if box.words.kind == "t-number"]
-    # Such a file may end in long checklists, so the boxes with ids need not be the majority.
-    if with_t_ids and 4 * len(with_t_ids) >= len(boxes):
-        lists = {box.parent for box in with_t_ids}
+def find_tasks(survey: Survey, structure: str) -> Tasks:
+    """The tasks by this structure. It may move nodes, so that each is under what it belongs to."""
+    root = survey.root
+    boxes = survey.boxes
+    if structure == choice.T_IDS:
+        lists = {box.parent for box in boxes if box.words.kind == "t-number"}
         tasks = [box for box in boxes if box.parent in lists]
         return Tasks(tasks, "section", "in a list with no task ids")
-    work = [box for box in boxes if not _is_under_checks(box)]
-    named = _headings(root, "task", "story", "t-number")
-    inside = {box for heading in named for box in heading.boxes()}
-    if len(set(work) - inside) < len(inside) + len(named):
-        _detach(named, root)
+    if structure == choice.TASK_HEADINGS:
+        named = survey.headings("task", "story", "t-number")
+        if named:
+            _detach(named, root)
         return Tasks(named)
-    if 2 * sum(box.words.kind == "number" for box in boxes) > len(boxes):
+    if structure == choice.NUMBERED_BOXES:
         return Tasks(_numbered_leaves(root, boxes), "section", "a parent; its subtasks decide")
-    steps = [] if work else _headings(root, "phase") or _headings(root, "number") or _listed(root)
-    return Tasks(steps if steps and not any(step.boxes() for step in steps) else boxes)
+    if structure == choice.LIST:
+        return _items(survey)
+    return Tasks(_plain_tasks(survey, structure))
+
+
+def _plain_tasks(survey: Survey, structure: str) -> list[Node]:
+    if structure == choice.PHASES:
+        return survey.headings("phase")
+    if structure == choice.NUMBERED_HEADINGS:
+        return survey.headings("number")
+    if structure == choice.STEPS:
+        return survey.steps
+    if structure == choice.TABLE:
+        return _rows(survey)
+    if structure.startswith(choice.SERIES):
+        return survey.counted(structure.removeprefix(choice.SERIES))
+    return survey.boxes
+
+
+def _rows(survey: Survey) -> list[Node]:
+    for table in survey.task_tables:
+        table.section.children += table.rows
+    for section in {table.section for table in survey.task_tables}:
+        section.children.sort(key=lambda node: node.start)
+    return [row for table in survey.task_tables for row in table.rows]
+
+
+def _items(survey: Survey) -> Tasks:
+    if not any(item.box for item in survey.items):
+        return Tasks(survey.items, is_a_plain_list=True)
+    plain = filter(choice.is_a_plain_task, survey.items)
+    return Tasks(sorted([*survey.boxes, *plain], key=lambda node: node.start))
 
 
 def _detach(headings: list[Node], root: Node) -> None:
@@ -48,20 +76,6 @@ def _detach(headings: list[Node], root: Node) -> None:
         for node in holder.children[first:]:
             root.add(node)
         holder.end, holder.children = headings[0].start, holder.children[:first]
-
-
-def _is_under_checks(node: Node) -> bool:
-    return any(above.level and above.words.is_about_checks for above in node.ancestors())
-
-
-def _headings(root: Node, *kinds: str) -> list[Node]:
-    return list(root.outermost(lambda node: node.level and node.words.kind in kinds))
-
-
-def _listed(root: Node) -> list[Node]:
-    """The items of a numbered list under a heading such as "Steps"."""
-    headings = root.outermost(lambda node: node.level and _STEP_LIST.fullmatch(node.words.title))
-    return [item for each in headings for item in each.children if item.ordinal and item.words.name]
 
 
 def _numbered_leaves(root: Node, boxes: list[Node]) -> list[Node]:
@@ -87,10 +101,11 @@ def _is_numbered(node: Node) -> bool:
     return bool(node.box) and node.words.kind == "number"
 
 
-def sections_of(tasks: Iterable[Node], root: Node) -> dict[Node, list[Node]]:
+def sections_of(tasks: Tasks, root: Node) -> dict[Node, list[Node]]:
     sections: dict[Node, list[Node]] = {}
-    for task in tasks:
-        sections.setdefault(_section(task, root), []).append(task)
+    for task in tasks.nodes:
+        section = task.parent if tasks.is_a_plain_list else _section(task, root)
+        sections.setdefault(section or root, []).append(task)
     return sections
 
 
@@ -103,6 +118,8 @@ def _section(task: Node, root: Node) -> Node:
         return task
     headings = [node for node in above if node.level]
     phases = [node for node in headings if node.words.kind == "phase"]
+    if task.level and task.words.kind == "phase" and not task.box:
+        return task
     if task.level or not task.box:
         return phases[-1] if phases else task
     numbered = [node for node in headings if node.words.id]

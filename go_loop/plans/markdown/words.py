@@ -31,7 +31,7 @@ _REMARKS = [
     re.compile(pattern)
     for pattern in (
         r"^[(\[]([^()\[\]]*)[)\]]",
-        r"[(\[]([^()\[\]]*)[)\]]\W{0,4}$",
+        r"[(\[]([^()\[\]]*)[)\]][\W_]{0,4}$",
         r"^\W{0,4}([^:(]*)",
         r" [—–-] ([^—–]{1,60})$",
     )
@@ -46,9 +46,15 @@ _NOT_NOW = re.compile(
 _BY_HAND = re.compile(
     r"(?i)^manual(ly)? (smoke|test|verif|check|confirm|review|inspect|validat|qa)|^manual:"
     r"|^(test|verify|check|confirm|inspect)\b.*\b(manually|by hand)\b|[(\[](manual|human)[)\]]"
-    r"|手动(测试|验证)"
+    r"|[:—–-] (user )?manual verification\b|手动(测试|验证)"
 )
 _CHECKS = re.compile(r"(?i)verif|validat|checklist|criteria|definition of done|test(ing| plan)")
+_CRITERIA = re.compile(
+    r"(?i)criteria|acceptance(?! test)|definition of done"
+    r"|^\W*(\w+ )?verification|^\W*validation\W*$"
+)
+_TESTS = re.compile(r"(?i)\W*test(ing|s| plan)( checklist)?\W*")
+_WORK = re.compile(r"(?i)\b(tasks|steps|to[ -]?dos?)\b")
 
 
 @dataclass
@@ -77,6 +83,23 @@ class Wording:
     @cached_property
     def is_about_checks(self) -> bool:
         return bool(_CHECKS.search(self.title))
+
+    @cached_property
+    def names_criteria(self) -> bool:
+        """Whether it is a short label, such as "Acceptance criteria", for what stands under it."""
+        return len(self.title.split()) <= 5 and bool(_CRITERIA.search(self.title))
+
+    @cached_property
+    def names_tests(self) -> bool:
+        return bool(_TESTS.fullmatch(self.name))
+
+    @cached_property
+    def is_an_aside(self) -> bool:
+        return self.names_criteria or self.title.lower() in ("note", "notes")
+
+    @cached_property
+    def names_work(self) -> bool:
+        return bool(_WORK.search(self.title))
 
 
 def read_wording(source: str) -> Wording:
