@@ -27,7 +27,7 @@ def store_a_run(box: Sandbox, stories: int, work: str) -> None:
         run.steps[step.id].status = "passed"
         run.steps[step.id].result.commits = [Commit(sha, "")]
         said = events.turn_ended(step.id, "Done. " * 100, [])
-        run.events += [events.turn_began(step.id, "", ""), said, events.passed(step.id, "", [])]
+        run.events += [events.turn_began(step.id, "", "", []), said, events.passed(step.id, "", [])]
     RunHandle(Records(locate(box.project)), run).take_over()
 
 

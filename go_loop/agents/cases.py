@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from go_loop.agents import roster
 from go_loop.engine.errors import Refusal
+from go_loop.engine.remedies import way_on
 from go_loop.engine.run import Run
-from go_loop.engine.summaries import way_on
 from go_loop.engine.transitions import goes_on_after_advice
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.lookup import is_live

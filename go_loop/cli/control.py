@@ -1,5 +1,6 @@
 """The commands by which the person steers a run from outside."""
 
+import sys
 import time
 
 import click
@@ -94,16 +95,18 @@ def accept(story: str, run_name: str | None, as_json: bool) -> None:
 
 @click.command()
 @click.argument("story")
-@click.argument("reason", metavar="WHY")
+@click.argument("reason", metavar="[WHY]", required=False)
 @run_option
 @json_option
-def reopen(story: str, reason: str, run_name: str | None, as_json: bool) -> None:
-    """Send a finished story back, with your reason.
+def reopen(story: str, reason: str | None, run_name: str | None, as_json: bool) -> None:
+    """Send a finished story back, with your reason. Without WHY, it asks.
 
     \b
     Example:
       go-loop reopen US-004 "The token never expires"
     """
     handle, step = find_story(records_here(), story, run_name)
-    run = controls.reopen(handle, step.id, reason)
+    if reason is None and sys.stdin.isatty():
+        reason = click.prompt("What is wrong with it?", prompt_suffix=" ", err=True)
+    run = controls.reopen(handle, step.id, reason or "")
     _show(run, answer(run, step, "is open again."), as_json)

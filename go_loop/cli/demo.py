@@ -7,8 +7,9 @@ import click
 
 from go_loop.cli.live import Screen
 from go_loop.cli.output import records_here, say
-from go_loop.cli.reporting import html_option, write_page
+from go_loop.cli.reporting import STANDARD_OUTPUT, html_option, write_page
 from go_loop.demo import example_project
+from go_loop.engine.errors import Refusal
 from go_loop.headless.launch import launch
 
 
@@ -21,6 +22,8 @@ def demo(page: Path | None) -> None:
     Example:
       go-loop demo --html demo.html
     """
+    if page == STANDARD_OUTPUT:
+        raise Refusal("The demo prints its run on standard output. Name a file for the page.")
     say("Demo: the agent and the reviewer are scripts, not models. All the rest is real.\n")
     with example_project() as (request, holder):
         screen = Screen(records_here())

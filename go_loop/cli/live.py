@@ -16,7 +16,7 @@ from go_loop.engine.order import current
 from go_loop.engine.report import details
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import position, summary
-from go_loop.engine.text import duration, printable
+from go_loop.engine.text import duration, joined, printable, tagged
 from go_loop.headless.runner import Runner
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.lifecycle.finish import once_summary
@@ -42,11 +42,11 @@ class Screen:
     def _print(self, event: Event) -> None:
         kind = event["kind"]
         step = str(event["step"])
-        if kind == "check_started":
-            self.tool = str(event["text"])
+        if kind in ("check_started", "activity"):
+            self.tool = self._with_its_story(event)
             return
         if kind == "tool":
-            self.tool = str(event["text"])
+            self.tool = self._with_its_story(event)
             self.tokens[step] = int(str(event.get("tokens", 0)))
         elif self.run:
             self.run = self.records.peek(self.run.id)
@@ -58,6 +58,12 @@ class Screen:
                 self.told.add(str(event["text"]))
             with suppress(OSError, SystemExit):  # rich exits on a closed pipe; the run goes on
                 self.console.print(event_line(event), soft_wrap=True)
+
+    def _with_its_story(self, event: Event) -> str:
+        """The line has room for only one worker's activity, so it says whose."""
+        has_workers = self.run and self.run.settings.jobs > 1
+        story = tagged(str(event["step"])) if has_workers and event["step"] else ""
+        return joined(" ", story, str(event["text"]))
 
     def _is_shown(self, kind: str) -> bool:
         if kind == "tool":  # In a terminal, the moving line has it.

@@ -12,24 +12,47 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.report import details
 from go_loop.report.account import account_of
 from go_loop.report.markdown import markdown
-from go_loop.report.page import run_page
+from go_loop.report.page import is_a_page, run_page
 from go_loop.report.pull_request import pull_request
 from go_loop.report.server import Server
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
 
+STANDARD_OUTPUT = Path("-")
+
+
+def _refuse_to_overwrite(
+    _context: click.Context, _option: object, page: Path | None
+) -> Path | None:
+    """Only an earlier page may be replaced."""
+    if not page or page == STANDARD_OUTPUT:
+        return page
+    try:
+        is_theirs = page.is_file() and page.stat().st_size and not is_a_page(page)
+    except OSError as error:
+        raise Refusal(f"{page} cannot be read: {error.strerror}. Name another file.") from error
+    if is_theirs:
+        raise Refusal(f"{page} exists, and is no page of go-loop's. Name another file.")
+    return page
+
+
 html_option = click.option(
     "--html",
     "page",
     metavar="FILE",
-    type=click.Path(dir_okay=False, resolve_path=True, path_type=Path),
+    type=click.Path(dir_okay=False, resolve_path=True, allow_dash=True, path_type=Path),
+    callback=_refuse_to_overwrite,
     help="Write the report as one self-contained page.",
 )
 
 
 def write_page(handle: RunHandle, page: Path) -> None:
+    content = run_page(handle, time.time()).encode(errors="replace")
+    if page == STANDARD_OUTPUT:
+        click.echo(content, nl=False)
+        return
     try:
-        page.write_bytes(run_page(handle, time.time()).encode(errors="replace"))
+        page.write_bytes(content)
     except OSError as error:
         raise Refusal(f"{page} cannot be written: {error.strerror}. Name another file.") from error
     say(f"Wrote {page}", err=True)
@@ -69,6 +92,8 @@ def report(run_id: str | None, is_short: bool, page: Path | None, as_json: bool)
     """
     if is_short and as_json:
         raise Refusal("--pr prints Markdown, and --json prints JSON. Give only one of them.")
+    if page == STANDARD_OUTPUT and (is_short or as_json):
+        raise Refusal("With --html - the page is the output. Name a file, or drop --pr and --json.")
     handle = _find(run_id)
     if page:
         write_page(handle, page)

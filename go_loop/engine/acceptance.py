@@ -7,7 +7,7 @@ from go_loop.engine.concerns import evidence_problems
 from go_loop.engine.evidence import verdicts_in
 from go_loop.engine.progress import Progress, Result, StartingPoint, Turns
 from go_loop.engine.run import Run
-from go_loop.engine.text import some
+from go_loop.engine.text import first_sentence, some
 from go_loop.engine.verdict import UNDOES, UNTESTED, WEAKENED, Verdict
 
 MOST_FILES = 20  # The most files of one commit that are kept in the record.
@@ -35,7 +35,8 @@ def accept(run: Run, verdict: Verdict, waiver: str) -> None:
 def _result(verdict: Verdict, waiver: str) -> Result:
     found = verdict.result
     waived = list(dict.fromkeys(gap.waiver_label for gap in found.gaps))
-    to_read = [gap.text for gap in found.gaps if gap.waiver_label in (WEAKENED, UNDOES)]
+    to_read = [gap.text for gap in found.gaps if gap.waiver_label == WEAKENED]
+    to_read += [first_sentence(gap.text) for gap in found.gaps if gap.waiver_label == UNDOES]
     to_read += [each.in_words() for each in verdicts_in(found.evidence, "unmet")]
     return Result(
         commits=[replace(commit, files=commit.files[:MOST_FILES]) for commit in verdict.commits],

@@ -1,16 +1,18 @@
 """What a run leaves for a person to look at, worst first."""
 
 from collections.abc import Iterator
-from shlex import quote
 from typing import Literal, NamedTuple, get_args
 
+from go_loop.engine import remedies
 from go_loop.engine.evidence import verdicts_in
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress, Result
+from go_loop.engine.remedies import Remedies
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Backup, Exposure, Run
 from go_loop.engine.statuses import SETTLED
-from go_loop.engine.text import counted, first_line, joined, one_line, some, tagged
+from go_loop.engine.tags import defused
+from go_loop.engine.text import counted, first_line, first_sentence, joined, one_line, some, tagged
 from go_loop.engine.verdict import DISPUTED, KNOWN_FAILURES
 
 ConcernKind = Literal[
@@ -30,37 +32,66 @@ class Concern(NamedTuple):
     kind: ConcernKind
     step: Step | None  # None where it is about the whole run.
     text: str  # Never the reason for a snag, which is confidential.
+    remedies: Remedies = ()  # The commands that settle it, in the order to run them.
+    # For a pull request, where `text` tells of attempts or of this machine. Empty leaves it out.
+    in_public: str | None = None
 
 
 def concerns(run: Run) -> list[Concern]:
-    found = [Concern("private files", None, text) for text in exposed_files(run)]
-    found += [Concern("lost files", None, text) for text in losses(run)]
+    found = list(_of_the_persons_files(run))
     for step in run.plan.steps:
-        found += [Concern(kind, step, text) for kind, text in _of_step(run, run.steps[step.id])]
-    found += [Concern("to check", None, text) for text in doubts_about_the_run(run)]
-    found += [Concern("not done", None, text) for text in open_gaps(run)]
+        found += _doubts_about_a_step(run, step)
+        found += _left_open(run, step)
+    found += _doubts_about_the_run(run)
+    found += [Concern("not done", None, text, remedies.review(run)) for text in open_gaps(run)]
     if not run.running:
         found += _loose_ends(run)
+    return worst_first(found)
+
+
+def worst_first(found: list[Concern]) -> list[Concern]:
     return sorted(found, key=lambda concern: _WORST_FIRST.index(concern.kind))
+
+
+def _of_the_persons_files(run: Run) -> Iterator[Concern]:
+    for exposure in run.private.exposed:
+        text = _exposure_in_words(run, exposure)
+        in_public = "Do not merge: files that were not meant to be committed are in the history."
+        yield Concern("private files", None, text, (remedies.take_out(run, exposure),), in_public)
+    for backup in run.uncommitted.backups:
+        if backup.lost:
+            text = _loss_in_words(backup)
+            yield Concern("lost files", None, text, remedies.show_copies(backup), in_public="")
 
 
 def _loose_ends(run: Run) -> Iterator[Concern]:
     rules = rules_of(run)
     if waiting := [step.id for step in rules.never_begun()]:
-        yield Concern("not done", None, f"Never begun: {some(waiting, 10)}.")
+        yield Concern("not done", None, f"Never begun: {some(waiting, 10)}.", _way_on(run))
     if text := rules.left_uncommitted():
-        yield Concern("to check", None, text)
+        yield Concern("to check", None, text, remedies.show_uncommitted(run))
+
+
+def _way_on(run: Run) -> Remedies:
+    has_open_case = any(map(open_cases_of, run.steps.values()))
+    purpose = "After advice or a skip, to go on" if has_open_case else "To go on"
+    return remedies.go_on(run, purpose)
 
 
 def doubts_about_the_run(run: Run) -> list[str]:
     """What holds for several stories, and is told once."""
-    doubts = [
-        *_work_in_no_story(run),
-        *_criteria_unchecked(run),
-        *known_failures(run),
-        *evidence_problems(run),
-    ]
-    return [*doubts, run.final_review.problem] if run.final_review.problem else doubts
+    return [concern.text for concern in _doubts_about_the_run(run)]
+
+
+def _doubts_about_the_run(run: Run) -> Iterator[Concern]:
+    for text in _work_in_no_story(run):
+        yield Concern("to check", None, text, remedies.show_plan(run))
+    for text in _criteria_unchecked(run):
+        yield Concern("to check", None, text, remedies.review(run))
+    for text in known_failures(run):
+        yield Concern("to check", None, text, remedies.run_tests(run))
+    for text in filter(None, [*evidence_problems(run), run.final_review.problem]):
+        yield Concern("to check", None, text, remedies.review(run))
 
 
 def _work_in_no_story(run: Run) -> list[str]:
@@ -96,21 +127,51 @@ def _criteria_unchecked(run: Run) -> list[str]:
     return [f"Nobody checked the criteria of {which}, so some may be unmet. `{command}` does that."]
 
 
-def _of_step(run: Run, progress: Progress) -> Iterator[tuple[ConcernKind, str]]:
+def _doubts_about_a_step(run: Run, step: Step) -> Iterator[Concern]:
+    progress = run.steps[step.id]
     if reason := why_unproven(run, progress):
-        yield "unproven", reason
-    yield from _of_result(progress.result)
-    for case in (cases := open_cases_of(progress)):
-        yield "open case", f"Read it with `go-loop snag show {case}`."
+        yield Concern("unproven", step, reason, remedies.send_back(run, step))
+    for kind, text in _of_result(progress.result):
+        yield Concern(kind, step, text, remedies.send_back(run, step))
+
+
+def _left_open(run: Run, step: Step) -> Iterator[Concern]:
+    progress = run.steps[step.id]
+    cases = open_cases_of(progress)
+    for case in cases:
+        text = f"Read it with `go-loop snag show {case}`."
+        answers = remedies.answer_case(run, step, case)
+        yield Concern("open case", step, text, answers, "It waits for a person's advice.")
     is_left = progress.status not in SETTLED and progress.turns.attempts and not run.running
+    if not is_left and progress.status not in ("parked", "skipped"):
+        return
+    ways = () if cases else (*_way_on(run), *remedies.skip(run, step))
     if progress.status == "skipped":
-        yield "not done", "It was skipped."
+        ways = remedies.send_back(run, step)
+        yield Concern("not done", step, "It was skipped.", ways)
     elif is_left and not cases:
-        attempts = f"It is unfinished after {counted(progress.turns.attempts, 'attempt')}."
-        yield "not done", joined(" ", attempts, *map(first_line, progress.feedback))
-    is_idle = progress.status in ("parked", "skipped") or is_left
-    if progress.worktree.path and is_idle:
-        yield "not done", f"Its work has not landed, and is in {progress.worktree.path}"
+        yield Concern("not done", step, _why_unfinished(progress), ways, "It is unfinished.")
+    if progress.worktree.path:
+        text = f"Its work has not landed, and is in {progress.worktree.path}"
+        ways = ways or remedies.answer_case(run, step, cases[-1])
+        yield Concern("not done", step, text, ways, "Its work is not on the branch.")
+
+
+def _why_unfinished(progress: Progress) -> str:
+    if progress.reopened and progress.status == "pending":
+        return "It was reopened, and waits for the run to go on."
+    attempts = f"It is unfinished after {counted(progress.turns.attempts, 'attempt')}."
+    return joined(" ", attempts, *findings(progress))
+
+
+def findings(progress: Progress) -> list[str]:
+    """Why the step was last sent back, without the orders that the agent got with that."""
+    result = progress.result
+    without_orders = [check.failure for check in result.checks]
+    without_orders += [defused(each.in_words()) for each in verdicts_in(result.evidence, "unmet")]
+    whole = set(map(first_line, without_orders))
+    lines = map(first_line, progress.feedback)
+    return [line if line in whole else first_sentence(line) for line in lines]
 
 
 def why_unproven(run: Run, progress: Progress) -> str:
@@ -130,7 +191,9 @@ def _of_result(result: Result) -> Iterator[tuple[ConcernKind, str]]:
     if labels := "; ".join(label for label in not_shown(result) if label != DISPUTED):
         text = joined(" ", f"{labels[0].upper()}{labels[1:]}.", excuse)
         yield "waiver" if result.waiver else "to check", text
-    yield from (("to check", item) for item in result.to_check if item not in unmet)
+    for item in result.to_check:
+        if item not in unmet:
+            yield "to check", item
 
 
 def open_cases_of(progress: Progress) -> list[str]:
@@ -161,10 +224,7 @@ def exposed_files(run: Run) -> list[str]:
 
 
 def _exposure_in_words(run: Run, exposure: Exposure) -> str:
-    git = "git" if exposure.tree == run.home else f"git -C {quote(exposure.tree)}"
-    command = f"{git} update-ref -d HEAD && {git} reset"
-    if exposure.parent:
-        command = f"{git} reset {exposure.parent[:12]}"
+    command = remedies.take_out(run, exposure).command
     return (
         f"Do not push yet: untracked or ignored files of yours are in the history, from commit "
         f"{exposure.commit[:7]} on. To take them out, run `{command}`, which changes no file, and "

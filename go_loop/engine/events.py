@@ -7,8 +7,9 @@ from go_loop.engine.text import both_ends, duration, one_line, shortened, tagged
 
 Event = dict[str, object]
 MOST_WORDS_KEPT = 4000  # characters
+_MOST_EARLIER_COMMITS = 5
 # Kinds that a driver does not show, since the lines that follow them say the same.
-FOR_THE_LOG = ("turn_ended", "snag", "ended")
+FOR_THE_LOG = ("turn_ended", "snag", "ended", "activity")
 
 
 def _event(kind: str, step: str, text: str, **fields: object) -> Event:
@@ -23,8 +24,15 @@ def remark(text: str, step: str = "") -> Event:
     return _event("remark", step, text)
 
 
-def turn_began(step: str, position: str, title: str) -> Event:
-    return _event("iteration", step, f"{position} · {title}" if title else position, title=title)
+def turn_began(step: str, position: str, title: str, commits: list[str]) -> Event:
+    """The last of the step's `commits` so far tell where this turn's own begin."""
+    text = f"{position} · {title}" if title else position
+    return _event("iteration", step, text, title=title, after=commits[-_MOST_EARLIER_COMMITS:])
+
+
+def activity(step: str, text: str) -> Event:
+    """What goes on for a step, when that is neither a tool call nor a check."""
+    return _event("activity", step, text)
 
 
 def turn_ended(step: str, said: str, feedback: list[str]) -> Event:

@@ -25,6 +25,7 @@ _CUT_MARK = r"\s\[…\]\s|…"
 # go-loop finds things by these fields, and none holds anyone's prose.
 _KEPT_FIELDS = frozenset(
     {"id", "step", "step_id", "story_id", "run_id", "sha", "commit", "log", "inherited", "ts"}
+    | {"after"}
     | {"status", "kind", "outcome", "verdict", "unit", "driver", "how"}
     | {"source", "label", "standing", "failed_by"}
     | {"lines"}  # A diff's lines are masked as they are read.

@@ -5,6 +5,7 @@ from typing import Any
 
 from go_loop.engine.budget import elapsed
 from go_loop.engine.concerns import (
+    Concern,
     concerns,
     doubts_about_the_run,
     exposed_files,
@@ -75,12 +76,21 @@ def overview(run: Run, now: float) -> dict[str, Any]:
 
 def details(run: Run, now: float) -> dict[str, Any]:
     stories = [_story(run, step) for step in run.plan.steps]
-    needs = [{"kind": kind, "story": s and s.id, "text": text} for kind, s, text in concerns(run)]
+    needs = [_concern(concern) for concern in concerns(run)]
     return overview(run, now) | {
         "check_by_hand": to_check_by_hand(run),
         "needs_a_person": needs,
         "gaps": [asdict(gap) for gap in run.final_review.gaps],
         "stories": stories,
+    }
+
+
+def _concern(concern: Concern) -> dict[str, Any]:
+    return {
+        "kind": concern.kind,
+        "story": concern.step and concern.step.id,
+        "text": concern.text,
+        "commands": [remedy._asdict() for remedy in concern.remedies],
     }
 
 

@@ -119,6 +119,7 @@ class Ending(Group):
     crashed: bool = False  # Its driver died, and the agent with it.
     intact: bool = False  # Neither the plan nor a protected file had been changed.
     advised: bool = False  # Advice came after the run had ended.
+    reason_is_ours: bool = False  # It quotes no agent, so it is not confidential.
     set_back: list[str] = field(default_factory=list)  # Stories whose mark we cleared.
     left_dirty: dict[str, str] = field(default_factory=dict)
     left_fingerprint: str = ""
@@ -132,6 +133,8 @@ class Branch:
     name: str = ""
     merges_into: str = ""
     remote: str = ""
+    pushes_to: str = ""  # Only if that is another remote.
+    fork_owner: str = ""  # Only if it is pushed to a fork of another remote.
 
 
 @dataclass(repr=False)

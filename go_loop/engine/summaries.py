@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from shlex import quote
 
 from go_loop.engine.budget import elapsed
 from go_loop.engine.concerns import (
@@ -15,9 +14,9 @@ from go_loop.engine.concerns import (
     open_gaps,
 )
 from go_loop.engine.evidence import Commit, labels_of
-from go_loop.engine.masking import Secrets
 from go_loop.engine.order import current
 from go_loop.engine.plan import Step
+from go_loop.engine.remedies import Remedy, way_on, ways_to_merge
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.text import (
@@ -25,10 +24,8 @@ from go_loop.engine.text import (
     duration,
     first_line,
     joined,
-    one_line,
     some,
     tagged,
-    without_issue_links,
 )
 
 MOST_STORIES = 30  # in a summary; `go-loop report` has them all
@@ -167,27 +164,14 @@ def _to_look_at(run: Run) -> list[str]:
     return [f"To look at: {some(names, 10)}"] if names and run.plan.has_stories else []
 
 
-def next_steps(run: Run) -> list[tuple[str, str]]:
+def next_steps(run: Run) -> list[Remedy]:
     """What the person can do now that the run has ended, each with its command."""
     if run.running:
         return []
-    report, branch = f"go-loop report {run.id}", run.branch
-    steps = [("To read the report", report)]
+    report = Remedy("To read the report", f"go-loop report {run.id}")
     if run.status != "complete":
-        return [*steps, ("To go on", way_on(run))]
-    if run.private.exposed:  # A merge or a push would spread them.
-        return steps
-    if not (branch and branch.name and branch.merges_into and commit_count(run)):
-        return steps
-    name = quote(branch.name)
-    base = quote(branch.merges_into)
-    title = quote(without_issue_links(Secrets().mask(one_line(run.plan.title))))
-    steps.append(("To merge", f"git switch {base} && git merge {name}"))
-    if branch.remote:
-        create = f"gh pr create --base {base} --head {name} --title {title} --body-file -"
-        push = f"git push -u {quote(branch.remote)} {name}"
-        steps.append(("Or open a pull request", f"{push} && {report} --pr | {create}"))
-    return steps
+        return [report, Remedy("To go on", way_on(run))]
+    return [report, *ways_to_merge(run)]
 
 
 def unlanded(run: Run) -> list[str]:
@@ -196,17 +180,6 @@ def unlanded(run: Run) -> list[str]:
         for step in run.having("active", "parked", "skipped")
         if run.steps[step.id].worktree.path
     ]
-
-
-def way_on(run: Run) -> str:
-    more_ticks = (
-        " --max-ticks N" if run.budget.spent.iterations >= run.budget.limit.iterations else ""
-    )
-    return {
-        "session": "/go --resume",
-        "headless": f"go-loop resume {run.id}",
-        "agent": f"go-loop agent resume {run.holder.name}{more_ticks}",
-    }[run.holder.driver]
 
 
 def open_cases(run: Run) -> list[str]:

@@ -4,6 +4,13 @@ import re
 from collections.abc import Iterator
 
 PLACEHOLDER = "reason"  # what our own instructions put inside a tag
+_LABELS = {
+    "note": "Note for later turns",
+    "attention": "For you to look at",
+    "waiver": "Asks for a waiver",
+    "blocked": "Blocked",
+    "promise": "",
+}
 _REACH = 300  # how far around a tag we look, which keeps reading linear
 _SENTENCE_END = r"[.!?]+[*_)\]]*\s|[。！？]"
 _SAYS_NOTHING = rf"(?i)({PLACEHOLDER}|n/a|(none|not|no waiver)( is)?( needed| required)?)?"
@@ -123,6 +130,18 @@ def near_miss(message: str, promise: str) -> str:
     if promise in message:
         return "The promise did not count: it must be inside the promise tag."
     return ""
+
+
+def for_a_reader(message: str) -> str:
+    """The message with plain words in place of its tags. The promise tells a reader nothing."""
+    for tag, label in _LABELS.items():
+        pieces = []
+        position = 0
+        for start, end, text in _spans(message, tag):
+            pieces += [message[position:start], f"[{label}: {text}]" if label else ""]
+            position = end
+        message = "".join([*pieces, message[position:]])
+    return message.strip()
 
 
 def defused(text: str) -> str:

@@ -41,6 +41,14 @@ def first_line(text: str) -> str:
     return text.partition("\n")[0]
 
 
+def first_sentence(text: str) -> str:
+    """A full stop inside backticks or double quotes ends none."""
+    for found in re.finditer(r'`[^`]*`|"[^"]*"|(\.) (?=[A-Z])', text):
+        if found[1]:
+            return text[: found.end(1)]
+    return text
+
+
 def tagged(step_id: str) -> str:
     return "#" + step_id.lstrip("#")
 

@@ -14,11 +14,12 @@ from go_loop.engine.statuses import RunStatus
 from go_loop.engine.text import tagged
 
 
-def end(run: Run, status: RunStatus, reason: str, now: float) -> None:
+def end(run: Run, status: RunStatus, reason: str, now: float, quotes_agent: bool = False) -> None:
     """End the run, unless it has ended already. So nothing can overwrite a cancel."""
     if not run.running:
         return
     run.move_to(status, reason)
+    run.ending.reason_is_ours = not quotes_agent
     run.waits_for_person = False
     budget.stop_clock(run, now)
     for progress in run.steps.values():
@@ -117,8 +118,9 @@ def goes_on_after_advice(run: Run, now: float) -> bool:
 
 
 def end_on_snag(run: Run, step: Step, now: float) -> None:
-    progress = run.steps[step.id]
-    end(run, progress.snag.kind or "blocked", rules_of(run).about(step, progress.snag.reason), now)
+    snag = run.steps[step.id].snag
+    status = snag.kind or "blocked"
+    end(run, status, rules_of(run).about(step, snag.reason), now, quotes_agent=status == "blocked")
 
 
 def overrule(run: Run, step: Step, status: Literal["skipped", "accepted"], now: float) -> None:
@@ -139,7 +141,7 @@ def reopen_story(run: Run, step: Step, reason: str) -> None:
     run.steps[step.id] = Progress(
         turns=Turns(old.turns.attempts, old.turns.seconds, usd=old.turns.usd),
         snag=replace(old.snag, kind="", reason=""),
-        reopened=Reopened(reason, commits + (old.reopened.commits if old.reopened else [])),
+        reopened=Reopened(reason, (old.reopened.commits if old.reopened else []) + commits),
     )
     run.final_passed = False
     if run.status == "complete":

@@ -19,7 +19,7 @@ KNOWN_FAILURES = "known failures"  # What a pass with tolerated failures has not
 class Gap(NamedTuple):
     """Something that stands between a claim and a pass."""
 
-    text: str  # For the agent.
+    text: str  # For the agent. Its first sentence says what is wrong, and the report shows it too.
     waiver_label: str = ""  # The story's mark if this is waived. Empty if it cannot be waived.
     # The paths in the tree that the text asks to commit, delete or undo. Each is copied first.
     files: Sequence[str] = ()

@@ -1,8 +1,9 @@
 """Asking the sources side by side, and each only once about the same work."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
+from go_loop.engine import events
 from go_loop.engine.evidence import Evidence, labels_of
 from go_loop.engine.standings import confirm_tests
 from go_loop.evidence.change import StoryChange
@@ -49,8 +50,17 @@ class Gathering:
                 source.name: pool.submit(source.gather, self._change, self._inquiry)
                 for source in sources
             }
+            for _ in as_completed(futures.values()):
+                self._tell_of([name for name, future in futures.items() if not future.done()])
         for name, future in futures.items():
             self._answers[name] = future.result()
+
+    def _tell_of(self, unfinished: list[str]) -> None:
+        """The source that spoke last may be the one that has just finished."""
+        if unfinished:
+            names = " and the ".join(name.replace("_", " ") for name in unfinished)
+            event = events.activity(self._inquiry.step.id, f"waiting for the {names}")
+            self._inquiry.announce(event)
 
     def _so_far(self) -> list[Evidence]:
         answers = [self._answers.get(source.name) for source in self._sources]

@@ -1,11 +1,15 @@
 """Which branch a run commits to, and moving to the one that a PRD names where that is safe."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
 
 from go_loop.engine.run import Branch
 from go_loop.git import repository as git
 from go_loop.git.snapshot import snapshot, uses_git
+
+# As in https://host/owner/name.git, or git@host:owner/name.
+_OWNER_IN_URL = r"(?:\w+://[^/]+/|[^/:]+:)(?P<owner>[\w.-]+)/[^/]+/?"
 
 
 def _default_branches(tree: Path) -> set[str]:
@@ -25,11 +29,31 @@ def branch_for(tree: Path, began_on: str) -> Branch | None:
         return None
     branch, remotes = Branch(checked_out(tree)), git.read(tree, "remote").split()
     branch.remote = "origin" if "origin" in remotes else next(iter(remotes), "")
+    pushes_to = _push_remote(tree, branch.name)
+    if pushes_to in remotes and pushes_to != branch.remote:
+        branch.pushes_to = pushes_to
+    if len(remotes) > 1:
+        branch.fork_owner = _fork_owner(tree, branch.pushes_to or branch.remote, remotes)
     if began_on and began_on != branch.name:
         branch.merges_into = began_on
     elif branch.name not in (defaults := _default_branches(tree)):
         branch.merges_into = next((n for n in sorted(defaults) if git.has_branch(tree, n)), "")
     return branch
+
+
+def _push_remote(tree: Path, branch: str) -> str:
+    own = git.ask(tree, "config", f"branch.{branch}.pushRemote")
+    return own or git.ask(tree, "config", "remote.pushDefault") or ""
+
+
+def _fork_owner(tree: Path, pushes_to: str, remotes: list[str]) -> str:
+    """Whose repository the branch is pushed to, if another remote is someone else's."""
+    owners = {}
+    for remote in remotes:
+        url = git.ask(tree, "remote", "get-url", "--", remote) or ""
+        if found := re.fullmatch(_OWNER_IN_URL, url):
+            owners[remote] = found["owner"]
+    return owners.get(pushes_to, "") if len(set(owners.values())) > 1 else ""
 
 
 def switch_to(tree: Path, branch: str, own_files: Collection[str]) -> str:

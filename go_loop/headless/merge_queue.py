@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from go_loop.engine import events
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.order import remaining
 from go_loop.engine.plan import Step
@@ -32,6 +33,7 @@ from go_loop.system.stopping import Stop, wait
 
 GATHERING = 0.25  # How long a story waits for others to join it, as a share of a check's time.
 LEAST_GATHERING_SECONDS = 0.5  # A batch also saves merges, however quick the checks are.
+QUEUED = "waiting in the merge queue"
 
 
 @dataclass(eq=False)
@@ -57,9 +59,11 @@ class MergeQueue:
     def submit(self, entry: Entry) -> Judgement:
         """Queue a story. Whichever worker gets the lock checks and lands all that are waiting."""
         if landing.has_landed(self.handle.peek(), entry.step):
+            self._tell([entry], QUEUED)
             with self._serving:
                 return self._credit_landed(entry)
         self._gather_evidence(entry)
+        self._tell([entry], QUEUED)
         self._waiting.append(entry)
         try:
             with self._serving:
@@ -72,13 +76,17 @@ class MergeQueue:
             raise Interrupted
         return entry.outcome
 
+    def _tell(self, entries: list[Entry], activity: str) -> None:
+        for entry in entries:
+            self.handle.announce(events.activity(entry.step.id, activity))
+
     def _credit_landed(self, entry: Entry) -> Judgement:
         """Judge a story that is on the run's branch already. The checks run on that branch."""
         run = self.handle.peek()
         tree = worker_trees.prepare_queue_tree(self.handle, self.stop)
         with self._branch:
             landing.merge_together(run, [], tree, self.stop)
-        bench = self._batch_bench(run, entry.step, tree)
+        bench = self._batch_bench(run, [entry.step], tree)
         judgement = judge(self.handle, self._claim(entry, bench))
         with self._branch:
             if judgement.passed:
@@ -88,9 +96,9 @@ class MergeQueue:
         record(self.handle, judgement)
         return judgement
 
-    def _batch_bench(self, run: Run, step: Step, tree: Path) -> Workbench:
-        bench = workbench_for(self.handle, None, self.stop, tree)
-        bench.env |= run.steps[step.id].worktree.env  # That worker's agent is not running now.
+    def _batch_bench(self, run: Run, steps: list[Step], tree: Path) -> Workbench:
+        bench = workbench_for(self.handle, None, self.stop, tree, batch=steps)
+        bench.env |= run.steps[steps[0].id].worktree.env  # That worker's agent is not running now.
         return bench
 
     def _claim(self, entry: Entry, batch: Workbench | None = None) -> Claim:
@@ -137,6 +145,7 @@ class MergeQueue:
         if run.settings.verify_final:  # The --verify-final commands run only on the last claim.
             batch = batch[: len(remaining(run)) - 1]
         if len(batch) > 1 and not self._land_together(run, batch):
+            self._tell(batch, QUEUED)
             self._settle(batch[: len(batch) // 2])
             self._settle(batch[len(batch) // 2 :])
         for entry in entries:
@@ -152,7 +161,7 @@ class MergeQueue:
             return False
         batch = [entry for entry in batch if entry.step in steps]
         judgements = []
-        bench = self._batch_bench(run, steps[0], tree)
+        bench = self._batch_bench(run, steps, tree)
         with suppress(Interrupted):  # As when the person skips one of them.
             for entry in batch:
                 judgements.append(judge(self.handle, self._claim(entry, bench)))
@@ -168,6 +177,7 @@ class MergeQueue:
 
     def _settle_alone(self, entry: Entry) -> None:
         while True:  # It goes round again if the person commits while the merge is checked.
+            self._tell([entry], "merging the run's branch into its own")
             claim = self._claim(entry)
             if entry.early and _still_holds(entry.early, claim):
                 judgement = entry.early
@@ -180,6 +190,7 @@ class MergeQueue:
         def stop() -> bool:
             return any(entry.stop() for entry in entries)
 
+        self._tell(entries, "landing on the run's branch")
         with self._branch:
             return landing.land(self.handle, [entry.step for entry in entries], tree, stop)
 

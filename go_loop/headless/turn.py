@@ -120,6 +120,7 @@ class Worker:
     def check_work(self, step: Step, turn: Turn, stop: Stop) -> None:
         if stop():
             raise Interrupted
+        self.handle.announce(events.activity(step.id, "go-loop is looking at the work"))
         judgement = self._route(step).check(turn, stop)
         follow_up(self.handle, judgement, stop)
         kind_of(self.handle.run).show_prompt(self.handle)
@@ -147,7 +148,11 @@ class _ThroughQueue:
     site: WorkerTree
 
     def prepare(self, stop: Stop) -> None:
-        worker_trees.prepare(self.worker.handle, self.site.step, stop)
+        handle = self.worker.handle
+        step = self.site.step
+        handle.announce(events.activity(step.id, "preparing its worktree"))
+        worker_trees.prepare(handle, step, stop)
+        handle.announce(events.activity(step.id, "working"))
 
     def check(self, turn: Turn, stop: Stop) -> Judgement:
         handle = self.worker.handle

@@ -3,28 +3,31 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from go_loop.engine.concerns import Concern, ConcernKind, concerns, why_unproven
+from go_loop.agents import roster
+from go_loop.engine.concerns import Concern, concerns, why_unproven, worst_first
 from go_loop.engine.masking import Secrets
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress
-from go_loop.engine.run import Run
+from go_loop.engine.run import Holder, Run
 from go_loop.engine.standings import Standing, standings
-from go_loop.engine.text import both_ends, counted, duration, joined, one_line
+from go_loop.engine.text import counted, duration, joined, one_line, shortened
 from go_loop.git.branch import checked_out
 from go_loop.plans.task import Task
-from go_loop.report.attempts import Attempt, History
+from go_loop.report.attempts import Attempt, History, attempt_of_each
 from go_loop.report.branch import read_branch, tree_to_ask
-from go_loop.report.branch_concerns import about_the_branch, of_another_run
+from go_loop.report.branch_concerns import about_the_branch
 from go_loop.report.diffs import CommitDiff, FileDiff, read_diffs
 from go_loop.runs.lifecycle.finish import note_unfinished_commits
+from go_loop.runs.lookup import is_alive
 from go_loop.store import event_log
 from go_loop.store.records import Records
 from go_loop.store.secrets import secrets_of, values_around
 
 _MOST_LINES_OF_A_COMMIT = 2000
+_LONGEST_QUOTE = 800
 _STATUSES = {
     "pending": "not begun",
     "inherited": "done before",
@@ -34,7 +37,7 @@ _STATUSES = {
 
 class CriterionRow(NamedTuple):
     text: str
-    standing: str = ""  # Empty if it was not judged by itself.
+    standing: str = "unchecked"
     shown_by: str = ""  # The test, the line and the reason.
 
 
@@ -51,6 +54,31 @@ class Story:
     attempts: list[Attempt]
     last_words: str
     concerns: list[Concern]
+    attempt_of: dict[
+        str, int
+    ]  # By commit. Empty if there was only one attempt, or it is not known.
+
+    @property
+    def steering(self) -> list[str]:
+        """What the person did and said. An advisor's words may repeat a confidential reason."""
+        snag = self.progress.snag
+        found = []
+        if self.progress.reopened:
+            found.append(f"The person reopened it: {_quoted(self.progress.reopened.reason)}")
+        for case, advice in snag.advice.items():
+            if case in snag.advised_by_person:
+                found.append(f"The person advised: {_quoted(advice)}")
+            else:
+                found.append(f"An advisor answered case {case}.")
+        return found
+
+    def commits_of(self, attempt_number: int) -> list[str]:
+        return [sha for sha, number in self.attempt_of.items() if number == attempt_number]
+
+    @property
+    def proving_files(self) -> dict[str, str]:
+        """Each file with a test that proves it, and the last commit that changed that file."""
+        return {f.path: commit.sha for commit in self.commits for f in commit.files if f.proves}
 
     @property
     def labels(self) -> list[str]:
@@ -93,23 +121,34 @@ class Account:
     # The other runs with work on the branch, oldest first, without their attempts and diffs.
     others: list["Account"] = field(default_factory=list)
 
-    def words_on(self, concern: Concern) -> str:
-        """The agent's last words on an unproven story, which may say what was left undone."""
-        if concern.kind != "unproven" or not concern.step:
-            return ""
-        return one_line(both_ends(self.stories[concern.step.id].last_words, 240))
-
 
 def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> Account:
     """Gather a run's account, masked. `diff_lines` is the limit for all its commits together."""
     if not run.ending.tidied and not _has_left_its_branch(run):  # It is live, or it crashed.
         note_unfinished_commits(run)
+    run = with_its_agents_state(run)
     history = History(event_log.each(records.folder(run.id)), now, run.running)
     secrets = secrets_of(run, records.folder(run.id))
     diffs = _diffs(records, run, diff_lines, secrets)
     account = _account(run, now, history, diffs, secrets)
     _add_the_branch(account, records, run)
     return account
+
+
+def with_its_agents_state(run: Run) -> Run:
+    """The record does not say that its background agent is paused, or has been stopped."""
+    if run.holder.driver != "agent":
+        return run
+    agent = next((each for each in roster.everyone() if each.run_id == run.id), None)
+    if not agent:  # Then `go-loop resume` is the way on.
+        return replace(run, holder=Holder("headless", gone=True))
+    if run.running and agent.paused and not is_alive(agent.ticker):
+        return replace(run, status="paused", reason=f"agent {agent.name} is paused")
+    return run
+
+
+def _quoted(words: str) -> str:
+    return f"“{shortened(one_line(words), _LONGEST_QUOTE)}”"
 
 
 def _has_left_its_branch(run: Run) -> bool:
@@ -123,7 +162,6 @@ def _add_the_branch(account: Account, records: Records, run: Run) -> None:
     branch = read_branch(records, run)
     all_secrets = [account.secrets]
     around = values_around(run.home, run.root, run.tree) if branch.other_runs else set()
-    of_other_runs: list[Concern] = []
     for other in branch.other_runs:
         secrets = secrets_of(other, records.folder(other.id), around)
         no_history = History([], account.now, False)
@@ -132,13 +170,8 @@ def _add_the_branch(account: Account, records: Records, run: Run) -> None:
         masked = account.secrets.mask_all(replace(masked, secrets=Secrets()))
         all_secrets.append(secrets)
         account.others.append(masked)
-        of_other_runs += of_another_run(masked.run)
-    found = [
-        *about_the_branch(branch, all_secrets),
-        *account.concerns,
-        *dict.fromkeys(of_other_runs),
-    ]
-    account.concerns = sorted(found, key=lambda concern: get_args(ConcernKind).index(concern.kind))
+    found = about_the_branch(branch, account.run, all_secrets)
+    account.concerns = worst_first([*found, *account.concerns])
 
 
 def _without_diffs(run: Run) -> dict[str, CommitDiff]:
@@ -165,6 +198,7 @@ def _account(
             attempts_at[step.id],
             history.last_words.get(step.id, ""),
             concerns_at[step.id],
+            _attempt_of(run, progress, attempts_at[step.id]),
         )
         for step in run.plan.steps
     }
@@ -173,6 +207,13 @@ def _account(
     if run.plan.needs_promise:
         account.run.plan.steps[0].title = account.run.plan.title
     return replace(account, secrets=secrets)
+
+
+def _attempt_of(run: Run, progress: Progress, attempts: list[Attempt]) -> dict[str, int]:
+    """The commits of a task or a goal are noted only at its end."""
+    if not run.plan.has_stories or len(attempts) < 2:
+        return {}
+    return attempt_of_each(progress.commit_ids, attempts)
 
 
 def masked_title(run: Run, secrets: Secrets) -> str:
@@ -190,8 +231,18 @@ def _diffs(records: Records, run: Run, diff_lines: int, secrets: Secrets) -> dic
     not_work = bookkeeping(run)
     return {
         sha: replace(commit, files=[file for file in commit.files if file.path not in not_work])
-        for sha, commit in read_diffs(tree, shas, share, secrets).items()
+        for sha, commit in read_diffs(tree, shas, share, secrets, _proving(run)).items()
     }
+
+
+def _proving(run: Run) -> frozenset[tuple[str, str]]:
+    """Each commit of a proven story, paired with each file that its proof names."""
+    pairs = set()
+    for progress in run.steps.values():
+        showing = [each for each in progress.result.evidence if each.label]
+        for test in (test for each in showing for test in each.details.get("tests", ())):
+            pairs |= {(sha, test.partition("::")[0]) for sha in progress.commit_ids}
+    return frozenset(pairs)
 
 
 def _gone(progress: Progress, sha: str) -> CommitDiff:
@@ -202,8 +253,11 @@ def _gone(progress: Progress, sha: str) -> CommitDiff:
 def _status(run: Run, progress: Progress) -> str:
     if progress.status == "active" and run.running:
         return "under way"
+    if progress.status == "pending" and progress.reopened:
+        return "reopened"
     if progress.status in ("active", "pending") and progress.turns.attempts:
-        return progress.snag.kind or "unfinished"
+        is_advised = progress.snag.advice and (run.ending.advised or progress.status == "pending")
+        return progress.snag.kind or ("advised" if is_advised else "unfinished")
     if progress.status == "parked":
         return progress.snag.kind or "parked"
     return _STATUSES.get(progress.status, progress.status)
@@ -235,4 +289,4 @@ def _of_a_goal(progress: Progress, text: str) -> CriterionRow:
     check = next((check for check in progress.result.checks if check.name == text), None)
     if check:
         return CriterionRow(text, "met" if check.passed else "unmet", f"The check {check.outcome}.")
-    return CriterionRow(text, "met" if progress.status == "passed" else "")
+    return CriterionRow(text, "met" if progress.status == "passed" else "unchecked")

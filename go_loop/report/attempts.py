@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from go_loop.engine.tags import for_a_reader
+from go_loop.engine.text import some, tagged
+
 AttemptOutcome = Literal["under way", "passed", "sent back", "not finished", "snag", "interrupted"]
 _OUTCOMES: dict[str, AttemptOutcome] = {"passed": "passed", "rejected": "sent back", "snag": "snag"}
 # No report shows the words of a story's other attempts, so they are not kept in memory.
@@ -20,8 +23,10 @@ class Attempt:
     ended: float
     outcome: AttemptOutcome = "under way"
     said: str = ""
+    said_blocked: bool = False  # Then what it said is confidential.
     feedback: list[str] = field(default_factory=list)  # What the agent was told afterwards.
     doing: str = "working"  # Its latest tool call or check.
+    after: list[str] | None = None  # The story's last commits before it. Older events do not say.
 
     @property
     def seconds(self) -> float:
@@ -53,16 +58,23 @@ class History:
             self._interrupt(step_id)
         elif kind == "iteration":
             self._interrupt(step_id)
-            self.attempts.append(attempt := Attempt(step_id, at, at))
+            self.attempts.append(attempt := Attempt(step_id, at, at, after=event.get("after")))
             self._open[step_id] = self._latest[step_id] = attempt
             self._by_step.setdefault(step_id, []).append(attempt)
             self._forget_old_words(step_id)
-        elif kind in ("tool", "check_started", "waiting"):
-            for attempt in self._open.values():
-                if step_id in (attempt.step_id, ""):  # A session's tool calls name no step.
-                    attempt.doing = str(event["text"])
+        elif kind in ("tool", "check_started", "waiting", "activity"):
+            self._note_activity(str(event["text"]), event.get("batch") or [step_id])
         elif kind == "turn_ended" or kind in _OUTCOMES:
             self._conclude(event, kind, step_id)
+
+    def _note_activity(self, text: str, step_ids: list[str]) -> None:
+        if step_ids == [""] and len(self._open) == 1:  # A session's tool calls name no step.
+            step_ids = list(self._open)
+        for step_id in self._open.keys() & step_ids:
+            others = [tagged(other) for other in step_ids if other != step_id]
+            self._open[step_id].doing = (
+                f"{text}, in a batch with {some(others)}" if others else text
+            )
 
     def _forget_old_words(self, step_id: str) -> None:
         attempts = self._by_step[step_id]
@@ -76,8 +88,10 @@ class History:
             old.said = ""
 
     def _conclude(self, event: dict[str, Any], kind: str, step_id: str) -> None:
-        if event.get("said"):
-            self.last_words[step_id] = str(event["said"])
+        raw = str(event.get("said", ""))
+        said = for_a_reader(raw)
+        if raw:
+            self.last_words[step_id] = said
         self._open.pop(step_id, None)
         attempt = self._latest.get(step_id)
         if attempt and kind == "turn_ended" and attempt.outcome not in ("under way", "interrupted"):
@@ -85,7 +99,8 @@ class History:
         elif attempt:
             attempt.outcome = _OUTCOMES.get(kind, "not finished")
             if kind == "turn_ended":
-                attempt.said = str(event["said"]) or attempt.said
+                attempt.said = said or attempt.said
+                attempt.said_blocked |= "<blocked>" in raw
                 attempt.feedback = list(map(str, event["feedback"]))
             elif kind == "rejected" and not attempt.feedback:  # From an earlier version.
                 attempt.feedback = [str(event["text"])]
@@ -100,6 +115,19 @@ def _time_of(event: dict[str, Any]) -> float:
     if "at" in event:
         return float(event["at"])
     return datetime.strptime(event["ts"], "%Y-%m-%dT%H:%M:%S%z").timestamp()
+
+
+def attempt_of_each(shas: list[str], attempts: list[Attempt]) -> dict[str, int]:
+    """For each of a story's commits, oldest first, the number of the attempt that made it."""
+    if any(attempt.after is None for attempt in attempts):
+        return {}
+    numbers: dict[str, int] = {}
+    ends = {sha: end for end, sha in enumerate(shas, 1)}
+    # An attempt's commits are those that the next one found, unless they were amended since.
+    for number, following in enumerate(attempts[1:], 1):
+        end = max((ends.get(sha, 0) for sha in following.after or ()), default=0)
+        numbers |= dict.fromkeys(shas[len(numbers) : end], number)
+    return numbers | dict.fromkeys(shas[len(numbers) :], len(attempts))
 
 
 class Bar(NamedTuple):

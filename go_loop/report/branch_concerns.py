@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from go_loop.engine.concerns import Concern, concerns
+from go_loop.engine import remedies
+from go_loop.engine.concerns import Concern
 from go_loop.engine.evidence import Commit
 from go_loop.engine.masking import Secrets
 from go_loop.engine.run import Run
@@ -13,27 +14,34 @@ _MOST_NAMED = 10
 _LONGEST_SUBJECT = 60
 
 
-def about_the_branch(branch: BranchState, secrets: list[Secrets]) -> Iterator[Concern]:
+def about_the_branch(branch: BranchState, run: Run, secrets: list[Secrets]) -> Iterator[Concern]:
     """A commit's subject may hold a secret of any run on the branch."""
     name = f"Branch {_masked(branch.name, secrets)}" if branch.name else "HEAD"
     moved = f"{name} has moved since it was checked."
+    verify = remedies.verify(run)
     if branch.problem:
         problem = _masked(branch.problem, secrets)
         text = f"{name} could not be compared with what was checked. {problem}"
-        yield Concern("unproven", None, text)
+        yield Concern("unproven", None, text, verify)
     if branch.is_deleted:
         text = f"{name} no longer exists, so this describes only the commits that were checked."
-        yield Concern("to check", None, text)
+        yield Concern("to check", None, text, verify)
     if branch.missing:
         count = counted(len(branch.missing), "checked commit")
         names = _named(branch.missing, secrets)
         text = f"It lacks {count}, as after an amend, a rebase or a reset: {names}"
-        yield Concern("unproven", None, f"{moved} {text}")
+        yield Concern("unproven", None, f"{moved} {text}", verify)
     if branch.after_the_check:
         text = _unaccounted(branch.after_the_check, "later commit", secrets)
-        yield Concern("unproven", None, text if branch.missing else f"{moved} {text}")
+        text = text if branch.missing else f"{moved} {text}"
+        yield Concern("unproven", None, text, (*_show(branch.after_the_check), *verify))
     if branch.before_the_check:
-        yield Concern("to check", None, _unaccounted(branch.before_the_check, "commit", secrets))
+        text = _unaccounted(branch.before_the_check, "commit", secrets)
+        yield Concern("to check", None, text, _show(branch.before_the_check))
+
+
+def _show(commits: list[Commit]) -> remedies.Remedies:
+    return remedies.show_commits([commit.sha for commit in commits[:_MOST_NAMED]])
 
 
 def _unaccounted(commits: list[Commit], noun: str, secrets: list[Secrets]) -> str:
@@ -53,12 +61,3 @@ def _masked(text: str, secrets: list[Secrets]) -> str:
     for each in secrets:
         text = each.mask(text)
     return text
-
-
-def of_another_run(run: Run) -> Iterator[Concern]:
-    """Each names its plan and its story in its text, since another plan may have the same ids."""
-    for concern in concerns(run):
-        where = f"In “{shortened(run.plan.title, 100)}”"
-        if concern.step and run.plan.has_stories:
-            where += f", story {concern.step.id.lstrip('#')} ({shortened(concern.step.title, 100)})"
-        yield Concern(concern.kind, None, f"{where}: {concern.text}")

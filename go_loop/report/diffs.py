@@ -12,6 +12,7 @@ from unidiff.patch import Hunk
 from go_loop.engine.masking import Secrets
 from go_loop.engine.text import shortened
 from go_loop.git.patches import CommitTitle, FilePatch, read_patches
+from go_loop.testing.runners.roles import role_of
 
 MOST_LINES_OF_A_FILE = 500
 _LONGEST_LINE = 400
@@ -33,6 +34,7 @@ class FileDiff:
     note: str = ""  # Why it may have no lines.
     lines: list[Line] = field(default_factory=list)
     lines_left_out: int = 0
+    proves: bool = False  # It has a test that fails on the old code.
 
 
 @dataclass
@@ -44,20 +46,47 @@ class CommitDiff:
 
 @lru_cache(maxsize=4)  # The live page asks again and again, and a commit never changes.
 def read_diffs(
-    tree: Path, shas: tuple[str, ...], most_lines: int, secrets: Secrets
+    tree: Path,
+    shas: tuple[str, ...],
+    most_lines: int,
+    secrets: Secrets,
+    proving: frozenset[tuple[str, str]] = frozenset(),
 ) -> dict[str, CommitDiff]:
-    """Those of the commits that git still has, each with up to `most_lines` of its diff."""
+    """Those of the commits that git still has, each with up to `most_lines` of its diff.
+
+    `proving` has pairs of a commit and a file. Those files come first, and then the other tests.
+    """
     found: dict[str, CommitDiff] = {}
     for part in read_patches(tree, shas):
         if isinstance(part, CommitTitle):
             commit = CommitDiff(part.sha, part.subject)
             found[part.sha] = commit
-            room = most_lines
+            # Git may give the files that come first last, so each rank is read with its own room.
+            rooms = [most_lines] * 3
         else:
-            file = _file_diff(part, min(room, MOST_LINES_OF_A_FILE), secrets)
+            proves = (commit.sha, part.path) in proving
+            rank = _rank(part.path, proves)
+            file = _file_diff(part, min(rooms[rank], MOST_LINES_OF_A_FILE), secrets)
+            file.proves = proves
             commit.files.append(file)
-            room -= len(file.lines)
+            rooms[rank] -= len(file.lines)
+    for commit in found.values():
+        commit.files.sort(key=lambda file: _rank(file.path, file.proves))
+        _cut(commit.files, most_lines)
     return found
+
+
+def _rank(path: str, proves: bool) -> int:
+    if proves:
+        return 0
+    return 1 if role_of(path) == "test" else 2
+
+
+def _cut(files: list[FileDiff], room: int) -> None:
+    for file in files:
+        file.lines_left_out += len(file.lines[room:])
+        del file.lines[room:]
+        room -= len(file.lines)
 
 
 def _file_diff(patch: FilePatch, most_lines: int, secrets: Secrets) -> FileDiff:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from go_loop.engine.summaries import figures, way_on
+from go_loop.engine.remedies import go_on
+from go_loop.engine.summaries import figures
 from go_loop.engine.text import (
     both_ends,
     duration,
@@ -12,17 +13,20 @@ from go_loop.engine.text import (
 )
 from go_loop.report.account import Account, Story
 from go_loop.report.attempts import Attempt
+from go_loop.report.diffs import CommitDiff
 from go_loop.report.markdown_text import (
     ALL_CLEAR,
     MOST_BYTES,
     THE_REST,
     as_many_as_fit,
-    concern_line,
     criterion_line,
+    need_item,
     plain,
+    remedy_line,
     size,
     story_name,
 )
+from go_loop.report.needs import needs_of, not_yet_given
 
 _CONCERNS_BYTES = 20_000
 _TABLE_BYTES = 16_000
@@ -34,13 +38,13 @@ _LONGEST_QUOTE = 1500
 def markdown(account: Account) -> str:
     run = account.run
     outcome = joined(": ", f"**go-loop {run.status.replace('_', ' ')}**", plain(run.reason))
-    needs = [concern_line(run, concern, account.words_on(concern)) for concern in account.concerns]
+    needs = needs_of(account)
     parts = [
         f"# {plain(run.plan.title)}",
         " · ".join([outcome, *figures(run, account.now)]),
         "## Needs a person",
-        as_many_as_fit(needs, _CONCERNS_BYTES) or ALL_CLEAR,
-        "" if run.status in ("running", "complete") else f"To go on: `{way_on(run)}`",
+        as_many_as_fit([need_item(need) for need in needs], _CONCERNS_BYTES) or ALL_CLEAR,
+        *map(remedy_line, not_yet_given(go_on(run), needs)),
         "## Stories" if run.plan.has_stories else "## Result",
         _table(account.stories.values()) if run.plan.has_stories else "",
     ]
@@ -68,7 +72,7 @@ def _other_story(story: Story) -> str:
     commits = some([commit.sha[:7] for commit in story.commits], 5)
     heading = f"- **{story_name(story)}** — {standing}."
     rows = [joined(" ", heading, plain(story.evidence), commits and f"Commits: {commits}")]
-    rows += [f"  - {criterion_line(each)}" for each in story.criteria if each.standing]
+    rows += [f"  - {criterion_line(each)}" for each in story.criteria]
     return "\n".join(rows)
 
 
@@ -99,9 +103,8 @@ def _section(story: Story, has_heading: bool) -> str:
     result = story.progress.result
     labels = story.progress.labels
     standing = " and ".join(labels) or ("unproven" if story.evidence else story.status)
-    is_judged = any(criterion.standing for criterion in story.criteria)
     checks = [f"{plain(check.name, 200)}: {check.outcome}" for check in result.checks]
-    commits = [f"{commit.sha[:7]} {plain(commit.subject, 120)}" for commit in story.commits]
+    commits = [_commit(story, commit) for commit in story.commits]
     files = [
         joined(" ", plain(f.path, 200), f"+{f.added} −{f.removed}", f.note and f"({plain(f.note)})")
         for f in story.files
@@ -112,10 +115,8 @@ def _section(story: Story, has_heading: bool) -> str:
         "\n\n",
         f"### Story {story_name(story)}" if has_heading else "",
         joined(" ", f"**{standing.capitalize()}.**", plain(story.evidence or reason)),
-        _list(
-            "Criteria" if is_judged else "Criteria, not checked one by one",
-            [criterion_line(criterion) for criterion in story.criteria],
-        ),
+        *(plain(note, 1000) for note in story.steering[-_MOST_ITEMS:]),
+        _list("Criteria", [criterion_line(criterion) for criterion in story.criteria]),
         _list("Checks", checks),
         _list("Commits", commits),
         _list("Files", files),
@@ -130,6 +131,12 @@ def _list(heading: str, items: Sequence[str]) -> str:
     if len(items) > 1:
         return "\n".join([f"{heading}:", *(f"- {item}" for item in items)])
     return f"{heading}: {items[0]}" if items else ""
+
+
+def _commit(story: Story, commit: CommitDiff) -> str:
+    number = story.attempt_of.get(commit.sha)
+    attempt = f"(attempt {number})" if number else ""
+    return joined(" ", commit.sha[:7], plain(commit.subject, 120), attempt)
 
 
 def _attempt(number: int, attempt: Attempt) -> str:

@@ -1,5 +1,6 @@
 """A run as one page that needs nothing else, and the list of runs that leads to such pages."""
 
+import time
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
@@ -13,11 +14,13 @@ from go_loop.engine import summaries
 from go_loop.engine.budget import elapsed
 from go_loop.engine.evidence import Check
 from go_loop.engine.masking import Secrets
+from go_loop.engine.remedies import go_on, ways_to_merge
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE
 from go_loop.engine.text import counted, duration, first_line, printable, shortened, tagged
-from go_loop.report.account import Account, Story, account_of, masked_title
+from go_loop.report.account import Account, Story, account_of, masked_title, with_its_agents_state
 from go_loop.report.attempts import timeline
+from go_loop.report.needs import needs_of, not_yet_given
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
 from go_loop.store.records import Records
@@ -26,6 +29,8 @@ from go_loop.system.shell import TAIL_BYTES, plain
 
 TEMPLATES = Path(__file__).with_name("templates")
 DIFF_LINES = 30_000  # On one page.
+MOST_RUNS = 100  # In the list. A live one is never left out.
+_MOST_UNFOLDED = 10
 _TONES = {
     "good": ("complete", "passed", "proven", "reviewed", "met", "tested", "read"),
     "bad": (
@@ -38,8 +43,19 @@ _TONES = {
         "unmet",
         "disputed",
         "broken",
+        "damaged",
     ),
-    "warn": ("unproven", "waiver", "sent back", "unclear", "unfinished", "out_of_budget", "paused"),
+    "warn": (
+        "unproven",
+        "waiver",
+        "sent back",
+        "unclear",
+        "unfinished",
+        "out_of_budget",
+        "paused",
+        "reopened",
+        "advised",
+    ),
     "live": ("running", "under way"),
 }
 
@@ -53,19 +69,23 @@ def run_page(handle: RunHandle, now: float, is_live: bool = False) -> str:
     run = account.run
     for story in account.stories.values():
         _withhold_snags(story)
-    has_case = any(progress.snag.cases for progress in run.steps.values())
+    needs = needs_of(account)
+    # Only a long tail of things to check is folded away.
+    shown = max(_MOST_UNFOLDED, sum(need.kinds != ["to check"] for need in needs))
     return _render(
         "run.html",
         is_live=is_live,
         account=account,
         run=run,
-        reason="" if has_case and run.status in ("blocked", "stuck") else run.reason,
+        reason=_reason_to_show(run),
+        written_at=time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(now)),
+        needs=needs[:shown],
+        folded_needs=needs[shown:],
         done=len(run.having(*DONE)),
         commits=summaries.commit_count(run),
         seconds=elapsed(run, now),
         evidence=summaries.evidence_counts(run),
-        # The first step is to read the report, which the reader is doing.
-        next_steps=summaries.next_steps(run)[1:],
+        next_steps=not_yet_given((*go_on(run), *ways_to_merge(run)), needs),
         timeline=timeline(account.attempts),
         anchors={step.id: f"story-{n}" for n, step in enumerate(run.plan.steps, 1)},
         most_files=max(10, 2000 // max(1, summaries.commit_count(run))),
@@ -74,10 +94,15 @@ def run_page(handle: RunHandle, now: float, is_live: bool = False) -> str:
 
 
 def list_page(records: Records, runs: list[Run], agents: list[dict[str, Any]], now: float) -> str:
+    unread = {record.parent.name for record in records.store.glob("runs/*/run.json")}
+    unread -= {run.id for run in runs}
+    # Not by their last change, by which two live runs would keep swapping places.
+    in_order = sorted(runs, key=lambda run: (run.started_at, run.id), reverse=True)
+    runs = in_order[:MOST_RUNS] + [run for run in in_order[MOST_RUNS:] if run.running]
     around = values_around(str(records.place.root))
     secrets = {run.id: secrets_of(run, records.folder(run.id), around) for run in runs}
     rows = []
-    for run in runs:
+    for run in map(with_its_agents_state, runs):
         active = run.having("active") if run.running and kind_of(run).stories(run) else []
         title = masked_title(run, secrets[run.id])
         steps = secrets[run.id].mask_all(active)
@@ -87,12 +112,36 @@ def list_page(records: Records, runs: list[Run], agents: list[dict[str, Any]], n
     titles = {run.id: title for run, title, _, _ in rows}
     for agent in agents:
         agent["task"] = titles.get(agent.get("run_id", ""), agent.get("task", ""))
-    project = records.place.root.name
-    return _render("list.html", is_live=True, project=project, rows=rows, agents=agents)
+    return _render(
+        "list.html",
+        is_live=True,
+        project=records.place.root.name,
+        rows=rows,
+        agents=agents,
+        damaged=sorted(unread),
+        left_out=len(in_order) - len(runs),
+    )
+
+
+def is_a_page(file: Path) -> bool:
+    """Whether go-loop wrote this file, in any version."""
+    with open(file, "rb") as opened:
+        start = opened.read(100_000)
+    return start.startswith(b"<!doctype html>") and " · go-loop</title>".encode() in start
+
+
+def _reason_to_show(run: Run) -> str:
+    has_case = any(progress.snag.cases for progress in run.steps.values())
+    if run.status != "blocked" or run.ending.reason_is_ours or not has_case:
+        return run.reason
+    return (
+        "The reason is withheld from this page, since it may be confidential. "
+        f"`go-loop report {run.id}` shows it."
+    )
 
 
 def _withhold_snags(story: Story) -> None:
-    snags = [a for a in story.attempts if a.outcome == "snag" or "<blocked>" in a.said]
+    snags = [a for a in story.attempts if a.outcome == "snag" or a.said_blocked]
     if story.last_words in (attempt.said for attempt in snags):
         story.last_words = ""
     for attempt in snags:

@@ -1,8 +1,5 @@
 """The short form, for whoever reviews the pull request: what was done, and what shows it."""
 
-import re
-
-from go_loop.engine.concerns import Concern
 from go_loop.engine.statuses import DONE
 from go_loop.engine.text import joined
 from go_loop.report.account import Account, Story
@@ -10,16 +7,16 @@ from go_loop.report.markdown_text import (
     ALL_CLEAR,
     MOST_BYTES,
     as_many_as_fit,
-    concern_line,
     criterion_line,
+    need_item,
     plain,
     size,
     story_name,
 )
+from go_loop.report.needs import needs_of
 
 _DONE_BYTES = 16_000
 _CONCERNS_BYTES = 20_000
-_EFFORT = re.compile(r"(?<=It is unfinished) after \d+ attempts?\..*", re.DOTALL)
 
 
 def pull_request(account: Account) -> str:
@@ -33,7 +30,7 @@ def pull_request(account: Account) -> str:
         name = _name(each, story, has_many_plans)
         lines.append(f"- {name} — {', '.join(story.labels) or _without_label(story)}")
         evidence.append(_evidence(name, story))
-    needs = [concern_line(run, _without_effort(concern)) for concern in account.concerns]
+    needs = [need_item(need) for need in needs_of(account, in_public=True)]
     if run.status != "complete":
         needs.insert(0, f"- **Not done**. The run is {run.status.replace('_', ' ')}.")
     text = joined(
@@ -70,17 +67,9 @@ def _without_label(story: Story) -> str:
     return "unproven" if story.evidence else "passed its checks"
 
 
-def _without_effort(concern: Concern) -> Concern:
-    if concern.kind != "not done":
-        return concern
-    return concern._replace(text=_EFFORT.sub(".", concern.text))
-
-
 def _evidence(name: str, story: Story) -> str:
     rows = [joined(". ", f"- **{name}**", plain(story.evidence))]
-    for criterion in story.criteria:
-        unjudged = "" if criterion.standing else " — not checked by itself."
-        rows.append(f"  - {criterion_line(criterion)}{unjudged}")
+    rows += [f"  - {criterion_line(criterion)}" for criterion in story.criteria]
     if not story.criteria:
         checks = story.progress.result.checks
         rows += [f"  - {plain(check.name, 200)}: {check.outcome}" for check in checks]

@@ -3,8 +3,8 @@
 from go_loop.engine.errors import Refusal
 from go_loop.engine.paths import plan_key
 from go_loop.engine.plan import Step
+from go_loop.engine.remedies import way_on
 from go_loop.engine.run import Run
-from go_loop.engine.summaries import way_on
 from go_loop.engine.text import first_lines, joined, one_line, tagged
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle

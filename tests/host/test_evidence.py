@@ -84,7 +84,7 @@ def test_each_criterion_gets_its_standing(box, host, go):
     assert "B — read. app.py:1" in report
     assert "C — unclear." in report
     assert "E — unmet. app.py:3" in report
-    assert "Criteria, not checked one by one: f2.txt exists" in report
+    assert "Criteria: f2.txt exists — unchecked." in report
 
     box.cli("report", "--html", box.root / "page.html")
     page = re.sub("<[^>]+>", " ", (box.root / "page.html").read_text())

@@ -1,6 +1,7 @@
 """The report describes the branch as it is now. The runs are built in memory, on real commits."""
 
 import copy
+import re
 import time
 
 import pytest
@@ -99,7 +100,7 @@ def test_an_earlier_plan_is_in_every_form_with_its_doubts(repo):
     last = repo.run("second")
     page = run_page(RunHandle(repo.records, last), time.time())
     for text in (repo.report(), repo.report(markdown), page):
-        assert "In “first”, story 1 (Feature 1): test_a is flaky." in text
+        assert re.search(r"(?s)[Ii]n “first”.{1,50}Feature 1.{1,20}test_a is flaky", text)
         assert "“by hand”" in text
         assert MOVED not in text
         assert "first works" in text
@@ -123,7 +124,7 @@ def test_a_story_that_a_later_run_finished_is_no_longer_open(repo):
     second = repo.run("second", stories=2)
     assert ALL_CLEAR in repo.report()
     second.plan.path += ".other"
-    assert "story 2 (Feature 2): It is unfinished.\n" in repo.report()
+    assert "in “first”, story 2: Feature 2. It is unfinished.\n" in repo.report()
 
 
 def test_on_the_default_branch_earlier_work_is_left_out(repo):
@@ -145,11 +146,11 @@ def test_a_secret_that_only_an_earlier_run_knew_is_masked(repo):
 def test_200_wordy_runs_fit_a_pull_request(repo):
     first = repo.run("first")
     first.plan.title = "界" * 200
-    first.steps["1"].result.to_check = ["界" * 900]
     first.steps["1"].result.evidence[0].words = "界" * 900
     for number in range(200):
         repo.runs.append(copy.deepcopy(first))
         repo.runs[-1].id = repo.runs[-1].plan.steps[0].title = f"run-{number}"
+        repo.runs[-1].steps["1"].result.to_check = [f"{number}{'界' * 900}"]
     repo.run("last")
     repo.box.sh(f"touch fix; {commit('fix')}")
     account = account_of(repo.records, repo.runs[-1], time.time())

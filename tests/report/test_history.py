@@ -1,5 +1,7 @@
+import pytest
+
 from go_loop.engine.masking import Secrets
-from go_loop.report.attempts import History, timeline
+from go_loop.report.attempts import Attempt, History, attempt_of_each, timeline
 from go_loop.report.diffs import read_diffs
 
 
@@ -35,6 +37,44 @@ def test_a_sessions_tool_call_belongs_to_the_attempt_under_way():
     assert attempt.outcome == "under way"
     assert attempt.doing == "tool"
     assert attempt.seconds == 990
+
+
+def test_a_batchs_check_belongs_to_its_own_stories():
+    events = [{"kind": "iteration", "step": step} for step in "abc"]
+    events.append({"kind": "check_started", "step": "", "text": "running x", "batch": ["a", "b"]})
+    events.append({"kind": "check_started", "step": "", "text": "from an older version"})
+    attempts = History([{"at": 1, **event} for event in events], 2, True).attempts
+    assert [attempt.doing for attempt in attempts] == [
+        "running x, in a batch with #b",
+        "running x, in a batch with #a",
+        "working",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("found_by_each", "expected"),
+    [
+        ([[], ["a"]], [1, 2, 2]),
+        ([[], [], ["a", "b"], ["a", "b"]], [2, 2, 4]),
+        ([[], ["a", "amended"]], [1, 2, 2]),
+        ([[], ["a", "b", "c"]], [1, 1, 1]),
+        ([None, ["a"]], []),
+    ],
+)
+def test_each_commit_is_tied_to_the_attempt_that_made_it(found_by_each, expected):
+    attempts = [Attempt("1", 0, 0, after=found) for found in found_by_each]
+    assert list(attempt_of_each(["a", "b", "c"], attempts).values()) == expected
+
+
+def test_the_proving_test_comes_first_and_is_not_cut(box):
+    box.sh("for f in a b c d; do seq 600 >$f.py; done; seq 5 >test_y.py; seq 5 >test_z.py")
+    box.commit()
+    sha = box.sh("git rev-parse HEAD")
+    proving = frozenset({(sha, "test_z.py")})
+    [commit] = read_diffs(box.project, (sha,), 2000, Secrets(), proving).values()
+    shown = [(file.path, len(file.lines)) for file in commit.files]
+    assert shown[:3] == [("test_z.py", 6), ("test_y.py", 6), ("a.py", 500)]
+    assert shown[-1] == ("d.py", 488)
 
 
 def test_a_diff_is_counted_whole_but_kept_short_whatever_git_is_set_to(box):

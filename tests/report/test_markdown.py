@@ -42,7 +42,8 @@ def test_what_needs_a_person_comes_worst_first(box):
     disputed.evidence.append(Evidence("criteria_review", verdicts=[unmet]))
     lazy.evidence = [Proof("The story added no test.").as_evidence("proof")]
     run.uncommitted.backups = [Backup("/copies", "", lost=["mine.py"])]
-    assert report_on(box, run).split("\n\n")[3].splitlines() == [
+    needs = report_on(box, run).split("\n\n")[3].splitlines()
+    assert [line for line in needs if line.startswith("- ")] == [
         "- **Lost files**. The uncommitted changes that the run found in mine.py are no longer "
         "there. Copies are in /copies",
         "- **Unproven**, story 4: Feature 4. The story added no test.",

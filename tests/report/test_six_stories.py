@@ -1,19 +1,14 @@
-"""One night's run, as the terminal, the live page, the Markdown and the saved page tell it.
-
-It is one test, so that the whole suite starts Chromium once.
-"""
+"""One night's run, as the terminal, the live page, the Markdown and the saved page tell it."""
 
 import json
 import re
-from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
 from tests.support import project
-from tests.support.browser import chromium
+from tests.support.browser import chromium, spawned
 from tests.support.project import PRD, add_test, claim, commit, independent, wait_until, when_told
 
-expect.set_options(timeout=120_000)
 MARKUP = "<img src=x onerror=alert(1)></script>"
 STORIES = independent(
     6,
@@ -51,15 +46,6 @@ case $(cat) in
 esac"""
 
 
-@contextmanager
-def spawned(box, *words):
-    with box.spawn(*words) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
 def test_a_night_with_a_lazy_story_a_waiver_and_a_snag(box):
     for story in (1, 2, 4):
         box.write(f"m{story}.py", f"N{story} = 0\n")
@@ -79,7 +65,7 @@ def test_a_night_with_a_lazy_story_a_waiver_and_a_snag(box):
         read_the_markdown(box.cli("report").stdout)
         assert complaints == []
         web.terminate()
-        expect(page.get_by_role("status")).to_contain_text("stopped updating")
+        expect(page.get_by_role("status")).to_contain_text("Nothing listens at this address")
         page.goto("about:blank")  # So that no request of the live page is still to fail.
         complaints.clear()
         read_the_page(box, page)
@@ -122,15 +108,16 @@ def read_the_terminal(shown):
 def read_the_markdown(text):
     opening, *sections = text.split("\n### ")
     assert re.findall(r"(?m)^- \*\*(.*?)\*\*, story (\d)", opening)[:3] == [
+        ("Open case", "5"),
         ("Unproven", "3"),
         ("Waiver", "4"),
-        ("Open case", "5"),
     ]
-    assert "settings. The agent said: “I did not get to the ValueError.”" in opening
+    assert "  - The agent said: “I did not get to the ValueError.”" in opening
     assert "Nobody checked the criteria of stories" in opening
     assert "Tests weakened. The agent's reason: the old format is gone" in opening
     assert "| 2: Round to cents | passed | proven | 2 files +7 −2 | 2 attempts · " in opening
     assert "sent back: `python3 -B -m unittest` failed with exit status 1. Newly" in sections[1]
+    assert re.findall(r"story `#2` \((.*)\)", sections[1]) == ["attempt 1", "attempt 2"]
     assert "❓ It raises ValueError — unclear." in sections[2]
     assert sections[2].endswith("last words:\n> I did not get to the ValueError.\n")
     assert re.search(r"Commits: \w{7} begin the rates\n\nFiles: rates.py \+1 −0", sections[4])
@@ -143,20 +130,20 @@ def read_the_page(box, page):
     assert "SECRET" not in file.read_text()
     page.on("request", lambda request: requests.append(request.url))
     page.goto(file.as_uri())
-    assert page.locator("#needs .badge").all_inner_texts()[:3] == [
-        "unproven",
-        "waiver",
-        "open case",
-    ]
+    kinds = page.locator("#needs .badge:first-child").all_inner_texts()
+    assert kinds[:3] == ["open case", "unproven", "waiver"]
     assert page.locator(".lane").count() == 2
     assert page.locator(".track .bar").count() == 7
     page.keyboard.press("Tab")
-    page.keyboard.press("Enter")  # The first stop is the worst story.
-    expect(page.locator("#story-3 > summary")).to_be_focused()
-    expect(page.locator("#story-3 blockquote")).to_be_visible()
+    page.keyboard.press("Enter")  # The first stop is the story that stops the run.
+    expect(page.locator("#story-5 > summary")).to_be_focused()
+    expect(page.locator("#story-5 .commit")).to_be_visible()
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     second = page.locator("#story-2")
     expect(second.locator(".removed")).to_have_text(["-N2 = 0", "-N2 = 20"])
+    expect(second.locator(".commit > p")).to_contain_text(["attempt 1", "attempt 2"])
+    second.get_by_role("link", name="See test_2.py").click()
+    expect(second.locator(".file > summary").first).to_be_focused()
     expect(second.locator("pre")).to_contain_text(["AssertionError: 20 != 2", "OK"])
     assert page.locator("#story-6").inner_text().count(MARKUP) == 3  # Title, words and diff.
     assert page.locator("img").count() == 0

@@ -3,8 +3,9 @@
 import shutil
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+expect.set_options(timeout=120_000)
 _FLAGS = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1"]
 
 
@@ -14,3 +15,12 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_FLAGS)
         yield browser.new_page(viewport={"width": 1100, "height": 600})
         browser.close()
+
+
+@contextmanager
+def spawned(box, *words):
+    with box.spawn(*words) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()

@@ -1,17 +1,34 @@
 "use strict";
 const POLL_MS = 1500;
+const PATIENCE_MS = 8000;
+const COPIED_MS = 2000;
 
-// A link to a story unfolds it, and takes the keyboard there.
+// A link to a story or a file unfolds it, and takes the keyboard there.
 function unfold(hash) {
-  const story = document.getElementById(hash.slice(1));
-  if (story instanceof HTMLDetailsElement) {
-    story.open = true;
-    story.querySelector("summary").focus();
+  const target = document.getElementById(hash.slice(1));
+  if (target instanceof HTMLDetailsElement) {
+    target.open = true;
+    target.querySelector("summary").focus();
   }
 }
+
+// Where the browser keeps the clipboard from us, the command is at least selected.
+async function copy(button) {
+  const command = button.previousElementSibling;
+  try {
+    await navigator.clipboard.writeText(command.textContent);
+    button.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(command);
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), COPIED_MS);
+}
+
 addEventListener("click", (event) => {
   const link = event.target.closest('a[href^="#"]');
   if (link) setTimeout(unfold, 0, link.hash);
+  if (event.target.matches("button.copy")) copy(event.target);
 });
 unfold(location.hash);
 
@@ -70,21 +87,33 @@ function keepingThePlace(change) {
   if (anchor) scrollBy(0, anchor.getBoundingClientRect().top - top);
 }
 
-async function poll(version) {
-  const offline = document.getElementById("offline");
+function warn(cause) {
+  const warning = document.getElementById("offline");
+  const text = cause && `This page has stopped updating. ${cause}`;
+  if (warning.textContent !== text) warning.textContent = text;
+  warning.hidden = !cause;
+}
+
+// Returns the version that the page then has.
+async function refresh(version) {
+  const slow = setTimeout(warn, PATIENCE_MS, "go-loop web is running, but does not answer.");
   try {
-    if (!document.hidden) {
-      const answer = await fetch(location.pathname, { headers: { "If-None-Match": version } });
-      if (answer.ok) {
-        const page = new DOMParser().parseFromString(await answer.text(), "text/html");
-        keepingThePlace(() => update(document.querySelector("main"), page.querySelector("main")));
-        version = answer.headers.get("ETag");
-      }
-      offline.hidden = answer.ok || answer.status === 304;
-    }
+    const answer = await fetch(location.pathname, { headers: { "If-None-Match": version } });
+    const text = await answer.text();
+    warn(answer.ok || answer.status === 304 ? "" : text);
+    if (!answer.ok) return version;
+    const page = new DOMParser().parseFromString(text, "text/html");
+    keepingThePlace(() => update(document.querySelector("main"), page.querySelector("main")));
+    return answer.headers.get("ETag");
   } catch {
-    offline.hidden = false;
+    warn("Nothing listens at this address. If go-loop web was restarted, use its new address.");
+    return version;
+  } finally {
+    clearTimeout(slow);
   }
-  setTimeout(poll, POLL_MS, version);
+}
+
+async function poll(version) {
+  setTimeout(poll, POLL_MS, document.hidden ? version : await refresh(version));
 }
 if ("live" in document.body.dataset) setTimeout(poll, POLL_MS, '""');

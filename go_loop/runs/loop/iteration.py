@@ -92,7 +92,7 @@ def _begin(run: Run, step: Step, start: tuple[StartingPoint, str] | None) -> Non
         elif start:
             progress.start, progress.turns.fingerprint = start
     title = kind_of(run).title_of(step)
-    run.events.append(events.turn_began(step.id, position(run, step), title))
+    run.events.append(events.turn_began(step.id, position(run, step), title, progress.commit_ids))
 
 
 def _unused_worktree(run: Run, step: Step) -> str:

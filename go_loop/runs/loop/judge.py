@@ -43,14 +43,23 @@ def judge_turn(handle: RunHandle, step: Step, turn: Turn, stop: Stop) -> Judgeme
 
 
 def workbench_for(
-    handle: RunHandle, step: Step | None, stop: Stop, tree: Path | None = None
+    handle: RunHandle,
+    step: Step | None,
+    stop: Stop,
+    tree: Path | None = None,
+    batch: Sequence[Step] = (),
 ) -> Workbench:
-    """A workbench in the step's own tree, unless another tree is given."""
+    """A workbench in the step's own tree, unless another tree is given.
 
+    With a `batch` in place of a step, it runs the checks of all those stories.
+    """
     run = handle.peek()
 
     def announce(event: Event) -> None:
-        handle.announce(event | {"step": step.id if step else ""})
+        event = event | {"step": step.id if step else ""}
+        if batch:
+            event["batch"] = [each.id for each in batch]
+        handle.announce(event)
 
     tree = tree or Path(tree_of(run, step) if step else run.tree)
     env = run.steps[step.id].worktree.env if step else {}
