@@ -1,11 +1,13 @@
 """The final review and `go-loop review`, with a command as the reviewer."""
 
 import json
+import signal
 
 import pytest
 
 from tests.support import project
 from tests.support.project import PRD, agent, do, flags, independent, prompts, turns, verdict
+from tests.support.sandbox import REPO
 
 GAP = {"title": "Wire it in", "criteria": ["It is called"], "asked_at": f"{PRD}:2", "reason": "No."}
 FOLLOW_UP = f"echo ok >$n.txt; {project.commit('feat: story #$n')}"
@@ -70,6 +72,35 @@ def test_a_kill_during_the_reading_adds_the_follow_up_once(box):
     runner.wait()
     assert box.cli("resume").returncode == 0
     assert project.logged(box).count("added-1 ADDED") == 1
+
+
+DIES_AT_A_WRITE = """
+import itertools, os, signal, sys
+from go_loop.cli.main import main
+
+writes, fatal = itertools.count(1), int(sys.argv.pop(1))
+
+def watch(event, arguments):
+    is_write = event == "os.rename" or (event == "open" and arguments[2] & os.O_APPEND)
+    if is_write and os.path.exists(os.path.expanduser("~/readings")) and next(writes) == fatal:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+sys.addaudithook(watch)
+main()
+"""
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("write", range(1, 11))
+def test_a_kill_at_each_write_after_the_reading_adds_the_follow_up_once(box, write):
+    project.make(box, 2)
+    words = ["run", PRD, "--final-review", "fix", *reviewer(box), *agent(box, WORK)]
+    killed = box.run("python", "-c", DIES_AT_A_WRITE, write, *words, env={"PYTHONPATH": str(REPO)})
+    assert killed.returncode == -signal.SIGKILL, killed.stderr
+
+    assert box.cli("resume").returncode == 0
+    assert project.logged(box).count("added-1 ADDED") == 1
+    assert [story["id"] for story in box.status()["stories"]] == ["1", "2", "added-1"]
 
 
 def test_no_verdict_is_no_final_review(box):
