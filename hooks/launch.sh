@@ -18,10 +18,10 @@ case $event in
     *) [ -z "${GO_LOOP_HEADLESS:-}" ] && { has_loop "$PWD" || has_loop "${CLAUDE_PROJECT_DIR:-}"; } || exit 0 ;;
 esac
 
-# This hook comes with every Stop, and has nothing to do unless there are teammates.
-if [ "$event" = teammates ]; then
+# This hook comes with every Stop, and has nothing to do without teammates or background commands.
+if [ "$event" = wake ]; then
     payload=$(cat)
-    case $payload in *'"teammate"'*) ;; *) exit 0 ;; esac
+    case $payload in *'"teammate"'* | *'"shell"'*) ;; *) exit 0 ;; esac
     exec <<END
 $payload
 END

@@ -243,6 +243,10 @@ def cut_short(cause: str) -> str:
 
 WAKE_UP = "The API should be back. Go on with the go-loop task where you left off."
 TEAMMATES_ARE_IDLE = "Your teammates seem to be idle. Go on with the go-loop task."
+COMMAND_STILL_RUNS = (
+    "A background command is still running. If you need its result, end your turn again, and "
+    "go-loop waits on. If you do not, as with a server, go on with the go-loop task."
+)
 STOPPED = (
     "go-loop has stopped, and checks nothing now. Answer the message, but do not take the loop's "
     "task up again: the person does that with /go --resume."

@@ -182,7 +182,7 @@ class Run:
     started_at: float
     updated_at: float = 0
     updated_at_monotonic: float = 0
-    waits_for_person: bool = False  # The session has asked a question.
+    waits_for_person: bool = False  # The session shows a question or a permission prompt.
     status: RunStatus = "running"
     reason: str = ""
     base: str = ""  # HEAD at the start.

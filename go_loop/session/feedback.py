@@ -23,6 +23,7 @@ def after_tool(payload: Json) -> Json:
         return answers.halted(session.ending_summary(agent_went_on=True))
     call = tool_used("", payload.get("tool_name"), payload.get("tool_input"))
     session.handle.announce(call)
+    session.note_answer()
     if payload.get("agent_id"):
         return {}
     if "reload" in session.typed():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +22,27 @@ class Memory:
         if any(self.known.get(key) != value for key, value in changes.items()):
             self.known |= {"version": FORMAT_VERSION, **changes}
             write_atomic(self._file, json.dumps(self.known), durable=False)
+
+
+class BusyHelpers:
+    """The subagents and teammates at work. Their hooks run side by side, so each has a file."""
+
+    def __init__(self, run_folder: Path) -> None:
+        self._folder = run_folder / "helpers"
+
+    def note(self, agent_id: str, is_busy: bool) -> None:
+        file = self._folder / f"{zlib.crc32(agent_id.encode(errors='replace')):08x}"
+        if is_busy:
+            write_atomic(file, "", durable=False)
+        else:
+            file.unlink(missing_ok=True)
+
+    def exist(self) -> bool:
+        return any(self._folder.glob("*"))
+
+    def forget_all(self) -> None:
+        for file in self._folder.glob("*"):
+            file.unlink(missing_ok=True)
 
 
 def places_of(payload: Json) -> list[Place]:

@@ -50,19 +50,25 @@ class SessionRun:
         return locate(Path(self.run.tree if os.path.isdir(self.run.tree) else self.run.root))
 
     def catch_up(self) -> None:
-        """Update the run with what this hook knows: the tree, the host's process, an answer."""
+        """Update the run with what this hook knows: the tree and the host's process."""
         tree = str(self.place().root)
         holder = self.handle.holder
         if not holder.pid and os.environ.get("CLAUDE_PID"):  # The run began in the sandbox.
             from go_loop.runs.lookup import session_holder
 
             holder = session_holder(holder.name)
-        if self.run.waits_for_person or tree != self.run.tree or holder != self.handle.holder:
+        if tree != self.run.tree or holder != self.handle.holder:
             with self.handle.edit() as run:
                 if run.holder == self.handle.holder:
                     run.tree = tree
-                    run.waits_for_person = False
                     run.holder = self.handle.holder = holder
+
+    def note_answer(self) -> None:
+        """Work goes on, so the person has answered any question or permission prompt."""
+        if self.run.waits_for_person:
+            with self.handle.edit() as run:
+                if run.holder == self.handle.holder:
+                    run.waits_for_person = False
 
     def watched(self) -> dict[str, str]:
         """The files whose change a tool call's hook must look into, each with its role."""
@@ -87,6 +93,7 @@ class SessionRun:
             turn=self.payload.get("prompt_id"),
             cwd=self.payload.get("cwd"),
             used_tools=used_tools,
+            timer=None,
             since=timestamp(self.run.budget.clock),
             until=int(now + min(seconds_left(self.run, now), 86_400)),
             stamps={path: stamp(Path(path)) for path in self.watched()},

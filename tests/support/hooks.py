@@ -7,10 +7,9 @@ import subprocess
 from tests.support.sandbox import REPO
 
 STATE = ".claude/go-loop.local.md"
-COMMANDS = {
-    event: entries[0]["hooks"][0]["command"]
-    for event, entries in json.loads((REPO / "hooks/hooks.json").read_text())["hooks"].items()
-}
+_HOOKS = json.loads((REPO / "hooks/hooks.json").read_text())["hooks"]
+COMMANDS = {event: entries[0]["hooks"][0]["command"] for event, entries in _HOOKS.items()}
+COMMANDS["timer"] = _HOOKS["Stop"][0]["hooks"][1]["command"]
 
 
 class Answer:

@@ -21,7 +21,7 @@ def handle(payload: Json) -> Json:
     if broken_off is None:
         broken_off = turn != "" and transcript.was_interrupted(payload.get("transcript_path"))
     if not broken_off:
-        session.memory.keep(turn=this_turn)
+        session.memory.keep(turn=this_turn, timer=None)
         return {}
     session.end("paused", "you interrupted it")
     return _stopped(session.ending_summary())

@@ -1,4 +1,7 @@
-"""PreToolUse, for a tool that waits for the person, who has probably walked away."""
+"""The session waits for the person, who has probably walked away.
+
+PreToolUse tells of a question, and Notification of a permission prompt that has had no answer.
+"""
 
 from pathlib import Path
 
@@ -9,7 +12,7 @@ from go_loop.system.notify import bell, notify
 
 def handle(payload: Json) -> Json:
     session = run_of_session(payload)
-    if session and session.run.running:
+    if session and session.run.running and not session.run.waits_for_person:
         with session.handle.edit() as run:
             run.waits_for_person = run.running
         # The next hook must load the run, to record that the wait is over.
