@@ -50,7 +50,8 @@ class SessionRun:
         return locate(Path(self.run.tree if os.path.isdir(self.run.tree) else self.run.root))
 
     def catch_up(self) -> None:
-        """Update the run with what this hook knows: the tree and the host's process."""
+        """Update the run with what this hook knows: the tree, the host's process, an answer."""
+        self.note_answer()
         tree = str(self.place().root)
         holder = self.handle.holder
         if not holder.pid and os.environ.get("CLAUDE_PID"):  # The run began in the sandbox.
