@@ -32,6 +32,8 @@ def crashed(cause: str) -> Outcome:
 
 
 class Backend(Protocol):
+    reports_usage: bool = False  # Whether its `Usage` can have a subscription's windows.
+
     def check_installed(self) -> None:
         """Refuse if the program cannot be started."""
         return
@@ -43,6 +45,10 @@ class Backend(Protocol):
     def check_review_settings(self, settings: Settings) -> None:
         """Refuse a setting that it cannot honour as a reviewer."""
         return
+
+    def check_effort(self, effort: str, model: str, folder: Path) -> None:
+        """Refuse unless the program would send this effort to this model, or to its default one."""
+        raise Refusal("go-loop cannot pass --effort to this agent. Set it in the agent's command.")
 
     def check_permissions(self, settings: Settings, profile: Profile, folder: Path) -> None:
         """Refuse if the program cannot enforce these permissions in this folder."""

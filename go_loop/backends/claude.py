@@ -5,8 +5,9 @@ import math
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
-from go_loop.backends import permissions
+from go_loop.backends import claude_effort, permissions
 from go_loop.backends.backend import Backend, Outcome
 from go_loop.backends.claude_events import Stream
 from go_loop.backends.permissions import Rules
@@ -36,8 +37,13 @@ def check_version(oldest: tuple[int, ...] = OLDEST_FOR_RUN, program: str = "") -
 
 
 class Claude(Backend):
+    reports_usage = True
+
     def check_installed(self) -> None:
         check_version()
+
+    def check_effort(self, effort: str, model: str, folder: Path) -> None:
+        claude_effort.check_effort(claude_program(), effort, model, folder)
 
     def describe(self, run: Run, rules: Rules) -> str:
         text = permissions.in_words(run, rules)
@@ -81,11 +87,14 @@ def _run(job: Job, flags: list[str]) -> tuple[Outcome, Stream]:
     argv = [claude_program(), "-p", "--output-format", "stream-json", "--verbose", *flags]
     if job.model:
         argv.append(f"--model={job.model}")
+    if job.effort:
+        argv.append(f"--effort={job.effort}")
+        job = replace(job, env=job.env | {claude_effort.VARIABLE: job.effort})
     if job.usd < math.inf:
         argv.append(f"--max-budget-usd={max(job.usd, 0.0001):.4f}")
     stream = Stream(job.on_tool)
     reply = run_with_input(argv, job, stream.read, stream.is_over)
-    outcome = Outcome(usage=Usage(usd=stream.usd, tokens=stream.tokens))
+    outcome = Outcome(usage=Usage(usd=stream.usd, tokens=stream.tokens, windows=stream.windows))
     if reply.exit_status is None and not stream.result:
         outcome.overdue = True
     elif failure := stream.failure(reply.failure(stream.text or reply.errors)):

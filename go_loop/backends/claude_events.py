@@ -8,6 +8,7 @@ from typing import Any
 
 from go_loop.backends.claude_failures import api_failure
 from go_loop.backends.fields import amount, table, tables
+from go_loop.engine.run import Window
 from go_loop.engine.turn import Failure
 from go_loop.store.files import json_lines
 
@@ -28,6 +29,7 @@ class Stream:
     result: dict[str, Any] = field(default_factory=dict)
     used_tools: bool = False
     resets_at: float = 0
+    windows: dict[str, Window] = field(default_factory=dict)
     _error: str = ""
     _last_words: str = ""
     _background: list[str] = field(default_factory=list)  # the kinds of task that still run
@@ -38,6 +40,7 @@ class Stream:
     def read(self, line: bytes) -> None:
         for event in json_lines(line):
             limit = table(event.get("rate_limit_info"))
+            self._read_windows(table(limit.get("unifiedWindows")))
             if event.get("type") == "result":
                 self.result, self._over_at = event, time.monotonic() + LINGER_SECONDS
             elif event.get("subtype") == "background_tasks_changed":
@@ -51,6 +54,13 @@ class Stream:
                     self._note_if_final(table(event.get("message")))
             elif limit.get("status") == "rejected":
                 self.resets_at = amount(limit.get("resetsAt"))
+
+    def _read_windows(self, reported: dict[str, Any]) -> None:
+        for name, fields in reported.items():
+            percent = round(100 * amount(table(fields).get("utilization")), 1)
+            resets_at = amount(table(fields).get("resetsAt"))
+            if resets_at:
+                self.windows[name] = Window(name, percent, resets_at, time.time())
 
     def _read_message(self, message: dict[str, Any]) -> None:
         self._tokens_by_message[str(message.get("id"))] = _tokens(message.get("usage"))

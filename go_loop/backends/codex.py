@@ -62,6 +62,9 @@ class Codex(Backend):
                 "Codex reports no cost, so --max-usd cannot be enforced. Use --max-minutes."
             )
 
+    def check_effort(self, effort: str, model: str, folder: Path) -> None:
+        """Codex sends any level as it is, so the API decides."""
+
     def check_permissions(self, settings: Settings, profile: Profile, folder: Path) -> None:
         if settings.allow:
             raise Refusal(
@@ -181,6 +184,8 @@ def _run(job: Job, flags: list[str]) -> Outcome:
     argv += _flags({"features.unbounded_connection_retries": False})
     if job.model:
         argv.append(f"--model={job.model}")
+    if job.effort:
+        argv += _flags({"model_reasoning_effort": job.effort})
     stream = Stream(job.on_tool)
     reply = run_with_input([*argv, "-"], job, stream.read)
     outcome = Outcome(Turn(denied=stream.denied), Usage(tokens=stream.tokens))

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from go_loop.backends import opencode_effort
 from go_loop.backends.backend import Backend, Outcome, crashed, refuse_permission_mode
 from go_loop.backends.fields import amount, table
 from go_loop.backends.opencode_denials import (
@@ -58,6 +59,9 @@ class OpenCode(Backend):
 
     def check_settings(self, settings: Settings) -> None:
         refuse_permission_mode(settings)
+
+    def check_effort(self, effort: str, model: str, folder: Path) -> None:
+        opencode_effort.check_effort(OPENCODE, effort, model, folder)
 
     def check_permissions(self, settings: Settings, profile: Profile, folder: Path) -> None:
         sources = dict.fromkeys(profile.allow + profile.deny, f"--profile {settings.profile}")
@@ -175,6 +179,8 @@ def _run(job: Job, permission: Mapping[str, object], *flags: str) -> tuple[Outco
     argv = [OPENCODE.path(), "run", "--format=json", f"--agent={name}", "--title=go-loop", *flags]
     if job.model:
         argv.append(f"--model={job.model}")
+    if job.effort:
+        argv.append(f"--variant={job.effort}")
     stream = Stream(job, own_rules)
     reply = run_with_input(argv, job, stream.read, lambda: stream.is_spent or stream.has_no_price)
     outcome = Outcome(usage=stream.usage)

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from go_loop.backends.registry import reviewer_for
-from go_loop.engine import events
-from go_loop.engine.budget import usd_left
+from go_loop.engine import events, subscription
+from go_loop.engine.budget import can_wait_for, usd_left
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.events import Event
-from go_loop.engine.run import Run, Usage
+from go_loop.engine.run import Run, Usage, Window
 from go_loop.engine.turn import Failure
 from go_loop.engine.turn_ending import MOST_FAILURES, seconds_to_wait
 from go_loop.store.files import dated_name
@@ -41,6 +41,7 @@ class Asker(NamedTuple):
         """Empty if the answer holds no JSON. Waits out an outage. A fault raises a `Refusal`."""
         failures: list[Failure] = []
         while True:
+            self._keep_within_usage(question)
             job = self._job(question)
             self.announce(events.check_started(question.topic))
             outcome = reviewer_for(self.run.settings).review(job, question.schema)
@@ -55,8 +56,28 @@ class Asker(NamedTuple):
                 seconds = self._seconds_to_wait(failures)
             if not seconds:
                 raise Refusal(f"the reviewer failed: {outcome.problem}")
+            if self._window_above_limit():  # The next round waits for it, or gives up.
+                continue
             self.announce(events.waiting(seconds, outcome.problem))
             wait(seconds, self.stop)
+
+    def _window_above_limit(self) -> Window | None:
+        if not reviewer_for(self.run.settings).reports_usage:
+            return None
+        return subscription.window_above_limit(self.run, time.time(), self.costs)
+
+    def _keep_within_usage(self, question: Question) -> None:
+        """Wait for a reset, or leave the question to a resume. No work passes for lack of usage."""
+        window = self._window_above_limit()
+        if not window:
+            return
+        now = time.time()
+        if not can_wait_for(self.run, window, now):
+            cause = subscription.above_limit_in_words(self.run, window)
+            self.announce(events.remark(f"{question.topic} is put off: {cause}"))
+            raise Interrupted
+        self.announce(subscription.waiting_for(self.run, window, now))
+        wait(window.resets_at - now, self.stop)
 
     def _job(self, question: Question) -> Job:
         usd = usd_left(self.run) - sum(usage.usd for usage in self.costs)

@@ -5,6 +5,7 @@ from go_loop.backends.claude import Claude
 from go_loop.backends.codex import Codex
 from go_loop.backends.command import Command
 from go_loop.backends.opencode import OpenCode
+from go_loop.engine.errors import Refusal
 from go_loop.engine.settings import Settings
 
 BACKENDS: dict[str, Backend] = {"claude": Claude(), "codex": Codex(), "opencode": OpenCode()}
@@ -27,5 +28,10 @@ def check_reviewer(settings: Settings) -> None:
 def check_backends(settings: Settings) -> None:
     """Refuse a setting that an unattended run's agent or reviewer cannot honour."""
     backend_for(settings).check_settings(settings)
+    if settings.max_usage and not backend_for(settings).reports_usage:
+        raise Refusal(
+            "Only Claude Code reports a subscription's usage, so --max-usage cannot be enforced. "
+            "Use --max-iterations or --max-minutes."
+        )
     if settings.uses_reviewer:
         reviewer_for(settings).check_review_settings(settings)

@@ -20,7 +20,7 @@ from go_loop.runs.kinds import kind_of
 from go_loop.runs.lifecycle import preview
 from go_loop.runs.plan.branch_review import BranchReview, review_branch
 from go_loop.store.secrets import secrets_of
-from go_loop.system.stopping import on_signals
+from go_loop.system.stopping import on_signals, was_signalled
 
 _SETTINGS = ("unit", "reviewer", "review_model", "review_cmd", "max_usd", "verify_timeout")
 
@@ -47,7 +47,7 @@ def review(plan: str | None, base: str | None, as_json: bool, **values: Any) -> 
     try:
         found = review_branch(run, base or "", on_signals(), announce)
     except Interrupted:
-        sys.exit(130)
+        sys.exit(130 if was_signalled() else 1)  # Otherwise max_usage has put it off.
     secrets = secrets_of(run, records_here().folder(run.id))  # CI publishes what this prints.
     lines = [secrets.mask(line) for line in _in_words(found)]
     show(secrets.mask_all(_as_data(found)), "\n".join(lines), as_json)

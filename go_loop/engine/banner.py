@@ -16,6 +16,8 @@ _IN_WORDS = {
     "independent": "stories in any order",
     "keep_going": "go on past a blocked story",
     "model": "model {}",
+    "effort": "effort {}",
+    "escalate_to": "{} for a story that is sent back twice",
     "profile": "profile {}",
     "workspace": "workspace {}",
     "completion_promise": "ends on the promise {}",
@@ -55,6 +57,7 @@ def _limits(run: Run) -> str:
         counted(settings.max_iterations, "tick" if run.holder.driver == "agent" else "iteration"),
         duration(settings.max_minutes * 60) if settings.max_minutes else "",
         f"${settings.max_usd:g}" if settings.max_usd else "",
+        f"{settings.max_usage:g}% of the subscription" if settings.max_usage else "",
     ]
     if settings.iteration_timeout != usual.iteration_timeout:
         limits.append(f"{duration(settings.iteration_timeout)} for a turn")

@@ -1,9 +1,10 @@
 """What a run may spend, and whether it has."""
 
-from go_loop.engine import events
-from go_loop.engine.run import Run, Usage
+from go_loop.engine import events, subscription
+from go_loop.engine.run import Run, Usage, Window
 
 USD_PER_TOKEN = 20e-6  # A high guess, used until the run has a price per token of its own.
+LONGEST_WAIT_FOR_RESET = 5 * 3600.0
 
 
 def elapsed(run: Run, now: float) -> float:
@@ -29,6 +30,24 @@ def time_is_spent(run: Run) -> str:
     return f"the time is spent (--max-minutes {run.settings.max_minutes:g})"
 
 
+def can_wait_for(run: Run, window: Window, now: float) -> bool:
+    """Whether a subscription's window resets soon enough."""
+    longest = LONGEST_WAIT_FOR_RESET
+    if run.budget.limit.seconds:
+        longest = seconds_left(run, now)
+    if run.holder.driver == "agent":  # Its clock stands still between ticks.
+        longest = max(longest, LONGEST_WAIT_FOR_RESET)
+    return window.resets_at - now <= longest
+
+
+def usage_is_spent(run: Run, now: float) -> str:
+    """Why --max-usage ends the run, or nothing."""
+    window = subscription.window_above_limit(run, now)
+    if not window or can_wait_for(run, window, now):
+        return ""
+    return subscription.above_limit_in_words(run, window)
+
+
 def exhausted(run: Run, now: float) -> str:
     """Why no further iteration may begin, or nothing."""
     if seconds_left(run, now) <= 0:
@@ -38,7 +57,7 @@ def exhausted(run: Run, now: float) -> str:
     if run.budget.spent.iterations >= run.budget.limit.iterations:
         unit = "ticks" if run.holder.driver == "agent" else "iterations"
         return f"all {run.budget.limit.iterations} {unit} are used (--max-{unit})"
-    return ""
+    return usage_is_spent(run, now)
 
 
 def grant(run: Run, named: set[str], now: float) -> None:
@@ -66,6 +85,7 @@ def charge(run: Run, step_id: str, turn: Usage, allowance: float) -> float:
         run.events.append(events.remark(text))
     spent.usd += usd
     spent.tokens += turn.tokens
+    spent.windows = subscription.newest(spent.windows, turn.windows)
     if step_id in run.steps:
         run.steps[step_id].turns.usd += usd
     return usd

@@ -2,6 +2,7 @@
 
 from go_loop.engine import events, stuck, tags
 from go_loop.engine.acceptance import accept
+from go_loop.engine.escalation import escalate_if_due
 from go_loop.engine.evidence import verdicts_in
 from go_loop.engine.messages import cut_short
 from go_loop.engine.plan import Step
@@ -35,6 +36,7 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
     if passes(run, turn, verdict):
         for each in verdicts:
             run.events.append(events.turn_ended(each.step.id, turn.message, []))
+            run.steps[each.step.id].turns.model = progress.turns.model
             accept(run, each, turn.said("waiver"))
         run.final_passed = bool(run.settings.verify_final) and verdicts[-1].finishes_plan
         return
@@ -45,6 +47,7 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
     if turn.failure and turn.failure.kind == "refused":
         progress.feedback.append(cut_short(turn.failure.cause))
     if turn.counted:
+        progress.turns.send_backs += bool(rejection)
         stuck.observe(run, progress, turn, fingerprint, rejection)
         _look_for_snag(run, verdict.step, turn)
 
@@ -101,5 +104,6 @@ def _look_for_snag(run: Run, step: Step, turn: Turn) -> None:
         progress.snag.kind, progress.snag.reason = "blocked", reason
     elif reason := stuck.why_stuck(run, progress):
         progress.snag.kind, progress.snag.reason = "stuck", reason
+    escalate_if_due(run, step)
     if progress.snag.kind:  # The reason is confidential, and the log gets committed.
         run.log(step.id, "BLOCKED", f"{progress.snag.kind}; `go-loop snag list` has its case")

@@ -108,6 +108,11 @@ def waiting(seconds: float, cause: str) -> Event:
     return _event("waiting", "", text, seconds=seconds, cause=cause)
 
 
+def waiting_for_reset(seconds: float, cause: str) -> Event:
+    text = f"waiting {duration(seconds)}: {cause}"
+    return _event("waiting", "", text, seconds=seconds, cause=cause)
+
+
 def ended(status: str, reason: str) -> Event:
     text = f"{status}: {reason}" if reason else status
     return _event("ended", "", text, status=status, reason=reason)

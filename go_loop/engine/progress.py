@@ -65,6 +65,9 @@ class Turns(Group):
     streaks: Streaks = field(default_factory=Streaks)
     outages: int = 0  # In a row.
     crashes: int = 0  # In a row.
+    send_backs: int = 0
+    is_hard: bool = False  # From here on, it gets the model of --escalate-to.
+    model: str = ""  # Of the latest turn, if go-loop chose it.
     usd: float = 0  # Its reviews too. A session reports no cost.
     # The ids of the commits that no pass has recorded: an unfinished story's, or a task's.
     unfinished_commits: list[str] = field(default_factory=list)
@@ -142,6 +145,12 @@ class Progress:
     def labels(self) -> list[str]:
         """What its evidence has earned it, such as "proven"."""
         return labels_of(self.result.evidence) if self.status == "passed" else []
+
+    @property
+    def passed_by(self) -> str:
+        """Words on the model whose turn passed it, if that is known."""
+        model = self.turns.model
+        return f"passed by {model}" if model and self.status == "passed" else ""
 
     @property
     def commit_ids(self) -> list[str]:

@@ -19,6 +19,7 @@ from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.standings import standings
 from go_loop.engine.statuses import DONE
+from go_loop.engine.subscription import current_windows
 from go_loop.engine.summaries import (
     name_of,
     open_cases,
@@ -66,6 +67,7 @@ def overview(run: Run, now: float) -> dict[str, Any]:
         "usd": round(run.budget.spent.usd, 6),
         "review_usd": round(run.budget.review_usd, 6),
         "tokens": run.budget.spent.tokens,
+        "usage": [asdict(window) for window in current_windows(run, now).values()],
         "total": len(run.steps),
         "done": len(run.having(*DONE)),
         "left": len(remaining(run)),
@@ -103,6 +105,7 @@ def _story(run: Run, step: Step) -> dict[str, Any]:
         "added": bool(step.added_by),
         "added_by": step.added_by or None,
         "attempts": progress.turns.attempts,
+        "model": progress.turns.model or None,
         "seconds": round(progress.turns.seconds, 1),
         "commits": [commit.sha for commit in progress.result.commits],
         "unfinished_commits": progress.turns.unfinished_commits,

@@ -24,6 +24,16 @@ class Holder:
 
 
 @dataclass(repr=False)
+class Window:
+    """One of a subscription's limits, as the agent's program reported it."""
+
+    name: str  # Such as "five_hour".
+    percent: float  # The share that is used, by this run and by all else.
+    resets_at: float
+    seen_at: float
+
+
+@dataclass(repr=False)
 class Usage:
     """An amount of each thing that a run can spend."""
 
@@ -31,6 +41,7 @@ class Usage:
     seconds: float = 0
     usd: float = 0
     tokens: int = 0
+    windows: dict[str, Window] = field(default_factory=dict)  # By name.
 
 
 @dataclass(repr=False, eq=False)
@@ -41,6 +52,7 @@ class Budget(Group):
     limit: Usage = field(default_factory=Usage)
     clock: float = 0  # When the present stretch of work began, or 0 while nothing runs.
     pause_after: int = 0  # The iteration that --once stops after.
+    usage_unreported: bool = False  # The last turn gave --max-usage nothing to go by.
     review_usd: float = 0  # The part of the money spent that went on reviews.
     retry_at: float = 0  # When the wait after an outage ends.
 

@@ -45,7 +45,10 @@ class Settings:
 
     # Only where go-loop starts the agent itself.
     max_usd: float = 0
+    max_usage: float = 0  # In percent.
     model: str = ""
+    effort: str = ""
+    escalate_to: str = ""
     agent: str = "claude"
     agent_cmd: str = ""
     allow: list[str] = field(default_factory=list)

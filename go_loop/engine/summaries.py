@@ -19,6 +19,7 @@ from go_loop.engine.plan import Step
 from go_loop.engine.remedies import Remedy, way_on, ways_to_merge
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
+from go_loop.engine.subscription import usage_lines
 from go_loop.engine.text import (
     counted,
     duration,
@@ -61,6 +62,8 @@ def verdict(run: Run, step: Step) -> str:
     commit = f"({result.commits[-1].sha[:7]})" if result.commits else ""
     how = rules_of(run).how_it_passed(progress)
     outcome = joined(" ", name_of(run, step), status_in_words(run, step), commit, how)
+    if run.settings.escalate_to:
+        outcome = joined(" · ", outcome, progress.passed_by)
     waiver = f"waiver: {result.waiver}" if result.waiver else ""
     why_unproven = "" if labels_of(result.evidence) else result.words
     return joined(" · ", outcome, *not_shown(result), waiver, *result.to_check, why_unproven)
@@ -133,6 +136,7 @@ def summary(run: Run, now: float, told: Collection[str] = ()) -> str:
         lines.append(f"{'Now' if run.running else 'Next'}: {name_of(run, first)} - {first.title}")
     if run.waits_for_person:
         lines.append("It is waiting for your answer in Claude Code.")
+    lines += usage_lines(run, now)
     if run.running and run.budget.retry_at > now:
         lines.append(
             f"Waiting out an API failure; trying again in {duration(run.budget.retry_at - now)}."

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from go_loop.engine import budget, events
+from go_loop.engine.escalation import model_for
 from go_loop.engine.evidence import Commit
 from go_loop.engine.order import ready, remaining
 from go_loop.engine.plan import Step
@@ -76,6 +77,7 @@ def begin_turn(run: Run, step: Step, now: float) -> None:
     progress = run.steps[step.id]
     run.budget.spent.iterations += 1
     progress.turns.attempts += 1
+    progress.turns.model = model_for(run, step)
     progress.turns.began, progress.turns.unjudged = now, True
 
 

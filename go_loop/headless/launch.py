@@ -55,9 +55,25 @@ def vet(request: Request, earlier: RunHandle | None = None) -> Path:
         request.presets = profile.settings
     settings = Settings(**request.presets | chosen)
     backend_for(settings).check_installed()
+    if settings.effort:
+        for model in _models_to_use(settings, request, earlier):
+            backend_for(settings).check_effort(settings.effort, model, request.folder)
     if not settings.yolo:
         backend_for(settings).check_permissions(settings, profile, request.folder)
     return path
+
+
+def _models_to_use(settings: Settings, request: Request, earlier: RunHandle | None) -> list[str]:
+    """An empty name stands for the program's default."""
+    steps = []
+    if earlier:
+        steps = remaining(earlier.run)
+    elif request.kind:
+        steps = request.read().plan.steps
+    models = {step.model or settings.model for step in steps}
+    if settings.escalate_to:
+        models.add(settings.escalate_to)
+    return sorted(models)
 
 
 def launch(records: Records, request: Request, holder: Holder) -> RunHandle:

@@ -13,6 +13,7 @@ from go_loop.engine.errors import Interrupted
 from go_loop.engine.order import ready
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
+from go_loop.engine.subscription import seconds_to_reset
 from go_loop.engine.text import some
 from go_loop.engine.transitions import may_begin
 from go_loop.engine.turn import Turn
@@ -72,7 +73,7 @@ class Runner:
         return self._finish()
 
     def one_iteration(self) -> float:
-        """Do one iteration. Returns the seconds to wait before the next, after an outage."""
+        """Do one iteration. Returns the seconds to wait before the next."""
         pause = 0.0
         with self._supervising():
             self._get_ready()
@@ -81,8 +82,8 @@ class Runner:
                 run = self.handle.run
                 pause = self.worker.take_turn(step, usd_left(run), _log_name(run, step))
                 next_turn(self.handle, self.stop, begin=False)
-        self._finish()
-        return pause
+        run = self._finish()
+        return max(pause, seconds_to_reset(run, time.time())) if run.running else pause
 
     def _get_ready(self) -> None:
         handle = self.handle
@@ -108,7 +109,11 @@ class Runner:
             while self._submit(pool, busy):
                 pass
             if not busy:
-                return
+                run = self.handle.run
+                if not run.running or not run.settings.max_usage:
+                    return
+                wait(seconds_to_reset(run, time.time()), self.stop)
+                continue
             finished, _ = wait_for_any(busy, LOOK_SECONDS, FIRST_COMPLETED)
             pause = 0.0
             for future in finished:

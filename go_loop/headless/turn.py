@@ -12,9 +12,11 @@ from go_loop.backends.registry import backend_for
 from go_loop.engine import events
 from go_loop.engine.budget import charge
 from go_loop.engine.errors import Interrupted
+from go_loop.engine.escalation import model_for
 from go_loop.engine.paths import moved, relative, tree_of
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run, Usage
+from go_loop.engine.subscription import note_whether_reported
 from go_loop.engine.text import joined
 from go_loop.engine.tool_event import tool_used
 from go_loop.engine.turn import Turn
@@ -89,7 +91,7 @@ class Worker:
         backend = backend_for(run.settings)
         profile = profile_of(self.handle)
         tree = tree_of(run, step)
-        model = step.model or run.settings.model
+        model = model_for(run, step)
         env = {"GO_LOOP_HEADLESS": "1", "GO_LOOP_STEP": step.id, "GO_LOOP_MODEL": model}
         # Hide the copy of an uncommitted plan from git, so that the agent does not commit it.
         if tree != run.home and run.plan.path:
@@ -102,6 +104,7 @@ class Worker:
             timeout=run.settings.iteration_timeout,
             stop=watcher(self.handle, stop, overtime=0),
             model=model,
+            effort=run.settings.effort,
             usd=usd,
             env=env | run.steps[step.id].worktree.env,
             run_tag=run.process_tag,
@@ -116,6 +119,7 @@ class Worker:
         if outcome.usage != Usage():
             with self.handle.edit() as run:
                 charge(run, step.id, outcome.usage, allowance)
+                note_whether_reported(run, outcome.usage)
 
     def check_work(self, step: Step, turn: Turn, stop: Stop) -> None:
         if stop():

@@ -53,6 +53,20 @@ class Amount(click.ParamType[float]):
         return amount
 
 
+class Share(click.ParamType[float]):
+    """In percent. Less than 1 is refused, since 0.8 is most likely meant as 80."""
+
+    name = "percent"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        found = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?)%?", str(value).strip())
+        if not found or not 1 <= float(found[1]) <= 100:
+            self.fail(f"{value!r} is not a percentage from 1 to 100, such as 80.", param, ctx)
+        return float(found[1])
+
+
 def _value(
     names: str, metavar: str, text: str, kind: Any = None, many: bool = False
 ) -> click.Option:
@@ -67,6 +81,7 @@ def _switch(name: str, text: str) -> click.Option:
 
 COUNT = click.IntRange(1, 999_999_999)
 TIME = Amount(units=True)
+EFFORT = click.Choice(["none", "minimal", "low", "medium", "high", "xhigh", "max"])
 AGENT = click.Choice(["claude", "codex", "opencode"])
 
 UNIT_OPTION = _value(
@@ -149,7 +164,10 @@ LOOP_OPTIONS = [
 ]
 RUNNER_OPTIONS = [
     _value("--max-usd", "N", "A limit on cost.", Amount()),
+    _value("--max-usage", "PERCENT", "Begin nothing above this share of a subscription.", Share()),
     _value("--model", "NAME", "The model, for stories that name none."),
+    _value("--effort", "LEVEL", "How hard the model thinks, such as low or high.", EFFORT),
+    _value("--escalate-to", "MODEL", "The model for a story that was sent back twice."),
     _value("--agent", "NAME", "claude (the default), codex or opencode.", AGENT),
     _value("--agent-cmd", "CMD", "Another agent: prompt on stdin, reply on stdout."),
     _value("--allow", "RULE", "A further permission, as 'Bash(docker *)'. Repeatable.", many=True),

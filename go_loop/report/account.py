@@ -107,7 +107,7 @@ class Story:
         turns = self.progress.turns
         cost = f"${turns.usd:.2f}" if turns.usd else ""
         effort = joined(" · ", counted(turns.attempts, "attempt"), duration(turns.seconds), cost)
-        return effort if turns.attempts else ""
+        return joined(" · ", effort if turns.attempts else "", self.progress.passed_by)
 
 
 @dataclass

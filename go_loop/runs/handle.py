@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from pathlib import Path
 
 from go_loop.engine import events, transitions
-from go_loop.engine.budget import seconds_left, time_is_spent
+from go_loop.engine.budget import seconds_left, time_is_spent, usage_is_spent
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.events import Event
 from go_loop.engine.paths import log_path
@@ -118,10 +118,12 @@ class RunHandle:
         return run
 
     def end_if_due(self) -> Run:
-        """End the run if its time is spent, or if the person has said so in the state file."""
+        """End the run if its time or usage is spent, or if the person said so in the state file."""
         with self.edit() as run:
-            if run.holder == self.holder and seconds_left(run, time.time()) <= 0:
-                transitions.end(run, "out_of_budget", time_is_spent(run), time.time())
+            now = time.time()
+            reason = time_is_spent(run) if seconds_left(run, now) <= 0 else usage_is_spent(run, now)
+            if run.holder == self.holder and reason:
+                transitions.end(run, "out_of_budget", reason, now)
         return run
 
     def show(self, prompt: str) -> None:

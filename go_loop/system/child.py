@@ -43,6 +43,7 @@ class Job:
     timeout: float
     stop: Stop
     model: str = ""
+    effort: str = ""
     usd: float = math.inf
     env: dict[str, str] = field(default_factory=dict)
     run_tag: str = ""  # The environment variable by which a cancel finds the process.
@@ -60,6 +61,10 @@ class Reply:
         return f"exit status {self.exit_status}: {text.strip()[-500:] or 'no output'}"
 
 
+def inherited_environment() -> dict[str, str]:
+    return {key: value for key, value in os.environ.items() if not key.startswith(_OF_THE_SESSION)}
+
+
 def run_with_input(
     argv: Sequence[str],
     job: Job,
@@ -70,8 +75,8 @@ def run_with_input(
     given, out, err = (Path(f"{job.logs}.{part}") for part in ("in", "out", "err"))
     for path, content in ((given, job.prompt), (out, ""), (err, "")):
         write_atomic(path, content, 0o600)
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(_OF_THE_SESSION)}
-    deadline, env = time.monotonic() + job.timeout, inherited | job.env
+    deadline = time.monotonic() + job.timeout
+    env = inherited_environment() | job.env
     if job.run_tag:
         env[job.run_tag] = "1"
     with (

@@ -29,7 +29,7 @@ def _opencode_config(url):
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": "scripted"},
-        "models": {"usual": priced, "other": priced, "free": {}},
+        "models": {"usual": priced, "other": priced, "free": {}, "thinker": {"reasoning": True}},
     }
     return {
         "model": "scripted/usual",

@@ -205,3 +205,20 @@ def test_doctor_gives_the_version_of_each_that_is_installed(box, model):
     pinned = json.loads((REPO / "tests/tools/package.json").read_text())["dependencies"]
     assert pinned["@openai/codex"] in found["codex"]
     assert pinned["opencode-ai"] in found["opencode"]
+
+
+@pytest.mark.long
+def test_codex_sends_the_effort(box, model):
+    model.otherwise = DONE
+    assert box.cli(*TASK, "--agent", "codex", "--effort", "xhigh").returncode == 0
+    assert model.requests[0].body["reasoning"]["effort"] == "xhigh"
+
+
+@pytest.mark.long
+def test_opencode_sends_an_effort_that_the_model_has_and_is_refused_any_other(box, model):
+    model.otherwise = DONE
+    task = (*TASK, "--agent", "opencode", "--effort", "high")
+    assert "Give --model" in box.cli(*task).stderr
+    assert "no --effort high for" in box.cli(*task, "--model", "scripted/usual").stderr
+    assert box.cli(*task, "--model", "scripted/thinker").returncode == 0
+    assert [request.body["reasoning_effort"] for request in model.requests] == ["high"]

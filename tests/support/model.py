@@ -84,6 +84,7 @@ class Model(ThreadingHTTPServer):
         self.verdicts, self.reviews = [], []  # The same, for a reviewer.
         self.otherwise = say("The script has run out.")
         self.without_tools = say("ok")  # titles, summaries, advisors
+        self.headers = {}  # Sent with every answer.
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -116,7 +117,8 @@ class Handler(BaseHTTPRequestHandler):
     def _answer(self, status, text, headers=None):
         with suppress(ConnectionError):  # the client was cancelled or killed
             self.send_response(status)
-            for name, value in {"content-type": "application/json", **(headers or {})}.items():
+            headers = {"content-type": "application/json", **self.server.headers, **(headers or {})}
+            for name, value in headers.items():
                 self.send_header(name, value)
             self.send_header("content-length", str(len(text.encode())))
             self.end_headers()

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from go_loop.backends.registry import check_backends, check_reviewer
+from go_loop.backends.registry import check_backends, check_reviewer, reviewer_for
 from go_loop.engine import budget
 from go_loop.engine.errors import Refusal
 from go_loop.engine.progress import Progress
@@ -23,6 +23,8 @@ from go_loop.snags.routing import read_routes
 from go_loop.store.files import dated_name
 from go_loop.store.place import Place
 from go_loop.workspaces.places import check_name
+
+_NOT_IN_A_SESSION = ("max_usd", "max_usage", "effort", "escalate_to")
 
 
 def draft(
@@ -80,10 +82,17 @@ def fit(run: Run, request: Request) -> list[str]:
     check_reviewer(settings)
     if run.holder.driver != "session":
         check_backends(settings)
+        if (
+            settings.max_usage
+            and settings.uses_reviewer
+            and not reviewer_for(settings).reports_usage
+        ):
+            return ["--max-usage does not cover this reviewer, which reports no usage."]
         return []
     for site in worker_trees_of(run, run.having(*OPEN)):
         raise Refusal(f"{site.tree} has work that has not landed. Go on with `go-loop resume`.")
-    return ["max_usd is not enforced inside a session."] if settings.max_usd else []
+    unmet = [name for name in _NOT_IN_A_SESSION if getattr(settings, name)]
+    return [f"{name} is not enforced inside a session." for name in unmet]
 
 
 def _refuse_other_unit(run: Run, unit: str) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
-from go_loop.engine import events, transitions
+from go_loop.engine import events, subscription, transitions
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.messages import for_agent
 from go_loop.engine.order import ready, remaining
@@ -77,6 +77,10 @@ def _choose_step(run: Run, folder: Path, busy: Collection[str], begin: bool) -> 
     if not busy and not _awaits_final_checks(run) and not _awaits_final_review(run):
         transitions.conclude(run, time.time())
     if not begin or not transitions.may_begin(run, time.time()):
+        return None
+    if window := subscription.window_above_limit(run, time.time()):
+        if not busy:
+            run.events.append(subscription.waiting_for(run, window, time.time()))
         return None
     return next((step for step in ready(run) if step.id not in busy), None)
 

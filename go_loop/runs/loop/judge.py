@@ -92,7 +92,7 @@ def judge(handle: RunHandle, claim: Claim) -> Judgement:
 
 def pay_for_reviews(handle: RunHandle, step_id: str, costs: list[Usage]) -> None:
     for usage in costs:
-        if not usage.usd and not usage.tokens:
+        if usage == Usage():
             continue
         with handle.edit() as stored:
             stored.budget.review_usd += charge(stored, step_id, usage, max(0, usd_left(stored)))
