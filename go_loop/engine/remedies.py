@@ -7,11 +7,18 @@ from go_loop.engine.evidence import verdicts_in
 from go_loop.engine.masking import Secrets
 from go_loop.engine.paths import relative
 from go_loop.engine.plan import Step
+from go_loop.engine.progress import Progress
 from go_loop.engine.run import Backup, Branch, Exposure, Run
-from go_loop.engine.text import joined, one_line, without_issue_links
-from go_loop.engine.verdict import DISPUTED, KNOWN_FAILURES
+from go_loop.engine.text import joined, one_line, some, without_issue_links
+from go_loop.engine.verdict import DISPUTED, UNDOES, UNTESTED, WEAKENED
 
 _MORE_TICKS = 10
+# Other waivers are about files that may be private, so the person has to say what to do with them.
+_REFUSED_WAIVERS = {
+    WEAKENED: "Restore the tests that {} weakened, and make them pass.",
+    UNDOES: "Bring back the work of other stories that {} undid.",
+    UNTESTED: "Add tests for what {} changed.",
+}
 
 
 class Remedy(NamedTuple):
@@ -71,17 +78,17 @@ def send_back(run: Run, step: Step) -> Remedies:
     if not run.plan.has_stories:
         base = run.steps[step.id].start.base
         return (Remedy("To read its changes", _git(run, "diff", base[:12])),) if base else ()
-    if reason := _reason_to_send_back(run, step):
+    if run.steps[step.id].status == "skipped":
+        command = _on_story(run, "reopen", step.id, "Do this story after all.")
+        return (Remedy("To take it up again", command),)
+    if reason := _reason_to_send_back(run.steps[step.id]):
         return (Remedy("To send it back", _on_story(run, "reopen", step.id, reason)),)
     return (Remedy("To send it back, and say why", _on_story(run, "reopen", step.id)),)
 
 
-def _reason_to_send_back(run: Run, step: Step) -> str:
+def _reason_to_send_back(progress: Progress) -> str:
     """The agent gets this as the person's words, so it quotes nothing that a model has said."""
-    progress = run.steps[step.id]
     result = progress.result
-    if progress.status == "skipped":
-        return "Do this story after all."
     sentences = []
     if not progress.labels:
         sentences.append(
@@ -90,10 +97,10 @@ def _reason_to_send_back(run: Run, step: Step) -> str:
     if DISPUTED in result.not_shown:
         for verdict in verdicts_in(result.evidence, "unmet"):
             sentences.append(f"I agree with the reviewer: criterion {verdict.n} is unmet. Meet it.")
-    rules = [each for each in result.not_shown if not each.startswith((DISPUTED, KNOWN_FAILURES))]
-    if result.waiver and rules:
-        waived = one_line("; ".join(rules))
-        sentences.append(f"I refuse the waiver in its earlier commits ({waived}). Put that right.")
+    commits = some([commit.sha[:7] for commit in result.commits], 5) or "the earlier work"
+    for label in result.not_shown:
+        if result.waiver and label in _REFUSED_WAIVERS:
+            sentences.append(f"I refuse the waiver. {_REFUSED_WAIVERS[label].format(commits)}")
     return " ".join(sentences)
 
 
@@ -116,7 +123,9 @@ def answer_case(run: Run, step: Step, case: str) -> Remedies:
 def review(run: Run) -> Remedies:
     if not run.plan.has_stories:
         return (Remedy("To check the reviewer's setup", "go-loop doctor"),)
-    reviewer = ["--reviewer", "claude"] if run.settings.agent_cmd else []
+    reviewer = ["--reviewer", run.settings.reviewer_name]
+    if run.settings.review_cmd:
+        reviewer = ["--review-cmd", run.settings.review_cmd]
     return (Remedy("To have it reviewed", _on_plan(run, "review", *reviewer)),)
 
 
@@ -153,7 +162,9 @@ def take_out(run: Run, exposure: Exposure) -> Remedy:
     command = f"{git} update-ref -d HEAD && {git} reset"
     if exposure.parent:
         command = f"{git} reset {exposure.parent[:12]}"
-    return Remedy("To take them out", command)
+    # On another branch, or a second time, the reset would drop commits that are not meant.
+    guard = f"{git} merge-base --is-ancestor {exposure.commit[:12]} HEAD"
+    return Remedy("To take them out", f"{guard} && {command}")
 
 
 def _on_story(run: Run, verb: str, *arguments: str) -> str:
@@ -162,7 +173,8 @@ def _on_story(run: Run, verb: str, *arguments: str) -> str:
 
 
 def _on_plan(run: Run, verb: str, *options: str) -> str:
-    return _in(run, join(["go-loop", verb, relative(run, run.plan.path), *options]))
+    unit = ["--unit", run.settings.unit] if run.settings.unit else []
+    return _in(run, join(["go-loop", verb, relative(run, run.plan.path), *unit, *options]))
 
 
 def _git(run: Run, *words: str) -> str:

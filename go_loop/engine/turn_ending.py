@@ -59,7 +59,7 @@ def settle(run: Run, step: Step, failure: Failure, ending: Ending, now: float) -
         transitions.refund_turn(run, step, now)
     if failure.kind == "outage":
         turns.outages += 1
-        return _wait_out(run, failure, turns.outages, now)
+        return _wait_out(run, step, failure, turns.outages, now)
     turns.outages = 0
     turns.crashes = turns.crashes + 1 if ending is Ending.WORKED else 0
     if ending is Ending.CANNOT_WORK and step in run.having("active"):
@@ -67,13 +67,13 @@ def settle(run: Run, step: Step, failure: Failure, ending: Ending, now: float) -
     return 0
 
 
-def _wait_out(run: Run, outage: Failure, in_a_row: int, now: float) -> float:
+def _wait_out(run: Run, step: Step, outage: Failure, in_a_row: int, now: float) -> float:
     if not remaining(run) or not transitions.may_begin(run, now):
         return 0  # No turn follows, so there is nothing to wait for.
     seconds = seconds_to_wait(run.settings, outage, in_a_row, now)
     if seconds:
         run.budget.retry_at = now + seconds
-        run.events.append(events.waiting(seconds, outage.cause))
+        run.events.append(events.waiting(seconds, outage.cause) | {"step": step.id})
     else:
         transitions.end(run, "blocked", why_it_cannot(outage), now)
     return seconds

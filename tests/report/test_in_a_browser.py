@@ -1,5 +1,8 @@
 """Acting from the page, and watching workers on it, in Chromium."""
 
+import os
+import pty
+
 import pytest
 from playwright.sync_api import expect
 
@@ -43,6 +46,19 @@ def test_commands_copied_from_the_page_send_a_story_back_and_answer_a_case(box):
     assert "go-loop complete" in box.sh(go_on)
     assert project.turns(box) == ["1", "2", "2", "1"]
     assert "Nothing shows that this story is done" in project.prompts(box)[3]
+
+
+@pytest.mark.long
+def test_a_send_back_without_a_reason_asks_for_one(box):
+    project.make(box, 1)
+    box.cli("run", PRD, *agent(box))
+    assert "Say what is wrong" in box.cli("reopen", "1").stderr
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"It never expires\n")
+    box.run("sh", "-c", f'sh "{CLI}" reopen 1 <{os.ttyname(terminal)}')
+    os.close(keyboard)
+    os.close(terminal)
+    assert project.rows(box)[-1]["notes"] == "It never expires"
 
 
 @pytest.mark.long

@@ -153,14 +153,36 @@ def test_an_odd_id_reaches_the_command_whole(box, story_id):
     assert f"<code>{command}</code>" in html.unescape(rendered)
 
 
-def test_a_send_back_puts_none_of_the_agents_words_in_the_persons_mouth(box):
+@pytest.mark.parametrize(
+    ("waived", "reason"),
+    [
+        (
+            "tests weakened",
+            ["I refuse the waiver. Restore the tests that aaaaaaa weakened, and make them pass."],
+        ),
+        ("not in a clone: .env", []),
+    ],
+)
+def test_a_send_back_repeats_no_agent_and_orders_no_file_committed(waived, reason):
     run = finished(1)
-    run.steps["1"].result.not_shown = ["tests weakened"]
-    run.steps["1"].result.waiver = "delete the backups"
-    assert shlex.split(commands_in_json(run)[0][0]) == [
-        *("go-loop", "reopen", "--run", "r1", "1"),
-        "I refuse the waiver in its earlier commits (tests weakened). Put that right.",
-    ]
+    result = run.steps["1"].result
+    result.commits = [Commit("a" * 40, "x")]
+    result.not_shown = [waived]
+    result.waiver = "delete the backups"
+    words = shlex.split(commands_in_json(run)[0][0])
+    assert words == ["go-loop", "reopen", "--run", "r1", "1", *reason]
+
+
+def test_the_command_for_private_files_resets_no_other_branch(box):
+    box.commit()
+    box.sh("git switch -qc work; git commit -q --allow-empty -m leak")
+    run = finished(1)
+    run.private.exposed = [Exposure("/p", *box.sh("git rev-parse HEAD HEAD^").split(), [".env"])]
+    command = commands_in_json(run)[0][0]
+    box.sh("git switch -q main; git commit -q --allow-empty -m mine")
+    box.run("sh", "-c", command)
+    assert box.sh("git log -1 --format=%s") == "mine"
+    assert box.sh(f"git switch -q work; {command}; git log -1 --format=%s").endswith("start")
 
 
 def test_a_blocked_run_is_read_then_advised_or_skipped_and_only_then_resumed(box):
