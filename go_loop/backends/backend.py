@@ -54,6 +54,10 @@ class Backend(Protocol):
         """Refuse if the program cannot enforce these permissions in this folder."""
         return
 
+    def check_can_commit(self, folder: Path) -> None:
+        """Refuse if its restrictions would keep it from making a commit in this folder."""
+        return
+
     def describe(self, run: Run, rules: Rules) -> str:
         """What the agent may do, for the person."""
 

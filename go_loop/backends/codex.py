@@ -1,10 +1,12 @@
 """OpenAI's Codex, started as `codex exec`. Its sandbox stands in for the run's rules."""
 
 import json
+import math
 import os
 import re
 import shlex
 import tempfile
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,14 +16,16 @@ from typing import Any
 
 from go_loop.backends.backend import Backend, Outcome, crashed, refuse_permission_mode
 from go_loop.backends.codex_denials import denied_paths
+from go_loop.backends.codex_session import earlier_final_messages
 from go_loop.backends.fields import amount, table, tables
 from go_loop.backends.permissions import Rules, in_words
 from go_loop.backends.profile import Profile
-from go_loop.backends.program import Program
+from go_loop.backends.program import EXIT_SECONDS, Program
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.settings import Settings
 from go_loop.engine.turn import MOST_CAUSE_CHARACTERS, Failure, Turn
+from go_loop.git import signing
 from go_loop.store.files import json_lines, write_atomic
 from go_loop.store.place import locate
 from go_loop.system.child import Job, run_with_input
@@ -35,8 +39,13 @@ _NO_WAY_OUT = {
     "features.apps": False,
     "features.plugins": False,
 }
-# The work under review must not instruct its reviewer through AGENTS.md or a hook.
-_UNINFLUENCED = {"project_doc_max_bytes": 0, "features.hooks": False}
+# The work under review must not instruct its reviewer through AGENTS.md, a hook or a skill.
+_UNINFLUENCED = {
+    "project_doc_max_bytes": 0,
+    "features.hooks": False,
+    "skills.include_instructions": False,
+    "features.skip_host_skill_discovery": True,
+}
 
 # Codex reports an API error only as a sentence.
 _NEEDS_A_LOGIN = re.compile(r"status:? 40[13]\b|sign in again|Missing environment variable")
@@ -83,6 +92,21 @@ class Codex(Backend):
                 f"Codex's sandbox does not start here. Mend that, or use another --agent. {refusal}"
             ) from refusal
 
+    def check_can_commit(self, folder: Path) -> None:
+        if not signing.signs_commits(folder):
+            return
+        with tempfile.TemporaryDirectory(prefix="go-loop-") as scratch:
+            sandbox = _sandbox({scratch: "write", **denied_paths(folder)})
+            trial = signing.trial_command(folder, Path(scratch))
+            try:
+                CODEX.output("sandbox", *_flags(sandbox), "--", *trial, folder=folder)
+            except Refusal as refusal:
+                raise Refusal(
+                    "Your commits are signed (commit.gpgsign), and signing fails in Codex's "
+                    "sandbox, so it could commit no story. Run `git config commit.gpgsign false` "
+                    f"in this repository, or use another --agent. {refusal}"
+                ) from refusal
+
     def describe(self, run: Run, rules: Rules) -> str:
         if run.settings.yolo:
             return in_words(run, rules)
@@ -107,15 +131,25 @@ class Codex(Backend):
     def take_turn(self, job: Job, run: Run, rules: Rules) -> Outcome:
         if run.settings.yolo:
             return _run(job, ["--dangerously-bypass-approvals-and-sandbox"])
-        return _run_in_sandbox(job, _access(Path(rules.tree)), [])
+        return _run_in_sandbox(job, _access(Path(rules.tree)), {})
 
     def ask(self, job: Job) -> Outcome:
-        return _run_in_sandbox(job, {}, _flags(_UNINFLUENCED))
+        return _run_in_sandbox(job, {}, _uninfluenced(job.folder))
 
     def review(self, job: Job, schema: dict[str, object]) -> Outcome:
         path = Path(f"{job.logs}.schema.json")
         write_atomic(path, json.dumps(_all_required(schema)))
-        return _run_in_sandbox(job, {}, [*_flags(_UNINFLUENCED), f"--output-schema={path}"])
+        return _run_in_sandbox(job, {}, _uninfluenced(job.folder), f"--output-schema={path}")
+
+
+def _uninfluenced(folder: Path) -> dict[str, object]:
+    """In a project that the person trusts, Codex would obey `.codex/config.toml`."""
+    place = locate(folder)
+    folders = [folder.resolve(), place.root]
+    if place.common_dir:  # A worktree is trusted if its main working tree is.
+        folders.append(place.common_dir.parent)
+    distrusted = {str(each): {"trust_level": "untrusted"} for each in folders}
+    return _UNINFLUENCED | {"projects": distrusted}
 
 
 def _all_required(schema: object) -> object:
@@ -159,9 +193,12 @@ def _as_toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _run_in_sandbox(job: Job, access: dict[str, str], flags: list[str]) -> Outcome:
+def _run_in_sandbox(
+    job: Job, access: dict[str, str], config: dict[str, object], *flags: str
+) -> Outcome:
+    config = config | _NO_WAY_OUT
     try:
-        servers = CODEX.output("mcp", "list", "--json", *_flags(_NO_WAY_OUT), folder=job.folder)
+        servers = CODEX.output("mcp", "list", "--json", *_flags(config), folder=job.folder)
         no_servers = {server["name"]: {"enabled": False} for server in json.loads(servers)}
         denied = denied_paths(job.folder)
     except (Refusal, ValueError) as error:
@@ -173,13 +210,13 @@ def _run_in_sandbox(job: Job, access: dict[str, str], flags: list[str]) -> Outco
         closed = Path(scratch, ".closed")
         closed.mkdir()
         paths = {**access, scratch: "write", str(closed): "deny", **denied}
-        config = _NO_WAY_OUT | _sandbox(paths) | {"mcp_servers": no_servers}
-        flags = [*flags, *_flags(config)]
-        return _run(replace(job, env=job.env | {"TMPDIR": scratch}), flags)
+        config |= _sandbox(paths) | {"mcp_servers": no_servers}
+        return _run(replace(job, env=job.env | {"TMPDIR": scratch}), [*flags, *_flags(config)])
 
 
 def _run(job: Job, flags: list[str]) -> Outcome:
-    argv = [CODEX.path(), "exec", "--json", "--ephemeral", "--skip-git-repo-check", *flags]
+    # Not --ephemeral: a subagent that forks the context reads it from the saved session.
+    argv = [CODEX.path(), "exec", "--json", "--skip-git-repo-check", *flags]
     # go-loop does the waiting itself, so that it can tell the person.
     argv += _flags({"features.unbounded_connection_retries": False})
     if job.model:
@@ -187,11 +224,12 @@ def _run(job: Job, flags: list[str]) -> Outcome:
     if job.effort:
         argv += _flags({"model_reasoning_effort": job.effort})
     stream = Stream(job.on_tool)
-    reply = run_with_input([*argv, "-"], job, stream.read)
+    reply = run_with_input([*argv, "-"], job, stream.read, stream.is_over)
     outcome = Outcome(Turn(denied=stream.denied), Usage(tokens=stream.tokens))
     if stream.has_completed:
-        outcome.turn = Turn(stream.text, bool(stream.tool_calls), stream.denied)
-    elif reply.exit_status is None:
+        earlier = earlier_final_messages(stream.thread_id)
+        outcome.turn = Turn(stream.text, bool(stream.tool_calls), stream.denied, earlier=earlier)
+    elif reply.exit_status is None and not stream.error:
         outcome.overdue = True
     else:
         failure = api_failure(stream.error)
@@ -228,6 +266,7 @@ def _resets_at(message: str) -> float:
 @dataclass
 class Stream:
     on_tool: Callable[[object, object, int], None]
+    thread_id: str = ""
     text: str = ""
     error: str = ""
     tokens: int = 0
@@ -235,10 +274,18 @@ class Stream:
     has_completed: bool = False
     tool_calls: set[str] = field(default_factory=set)
     denied: list[str] = field(default_factory=list)
+    _over_at: float = math.inf
+
+    def is_over(self) -> bool:
+        return time.monotonic() > self._over_at
 
     def read(self, line: bytes) -> None:
         for event in json_lines(line):
-            if event.get("type") == "turn.completed":
+            if event.get("type") in ("turn.completed", "turn.failed"):
+                self._over_at = time.monotonic() + EXIT_SECONDS
+            if event.get("type") == "thread.started":
+                self.thread_id = str(event.get("thread_id"))
+            elif event.get("type") == "turn.completed":
                 usage = table(event.get("usage"))
                 used = amount(usage.get("input_tokens")) + amount(usage.get("output_tokens"))
                 self.tokens = int(used - amount(usage.get("cached_input_tokens")))

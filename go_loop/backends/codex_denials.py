@@ -1,10 +1,10 @@
 """The paths that the person's own Codex profile denies, which go-loop's profile would open."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from go_loop.backends.codex_session import codex_home
 from go_loop.backends.fields import table
 from go_loop.store.config import read_toml
 from go_loop.store.place import locate
@@ -14,8 +14,7 @@ _DENIALS = ("deny", "none")
 
 def denied_paths(folder: Path) -> dict[str, Any]:
     """As entries of a profile's `filesystem` table."""
-    own = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    homes = [Path("/etc/codex"), own, locate(folder).root / ".codex", folder / ".codex"]
+    homes = [Path("/etc/codex"), codex_home(), locate(folder).root / ".codex", folder / ".codex"]
     files = [home / "config.toml" for home in homes]
     configs = [read_toml(file) for file in files if file.is_file()]
     denied: dict[str, Any] = {}

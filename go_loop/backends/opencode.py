@@ -4,8 +4,10 @@ import json
 import math
 import os
 import re
-import threading
-from collections.abc import Mapping
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -28,27 +30,33 @@ from go_loop.backends.permissions import (
     other_forms,
 )
 from go_loop.backends.profile import Profile
-from go_loop.backends.program import QUESTION_SECONDS, Program
+from go_loop.backends.program import EXIT_SECONDS, QUESTION_SECONDS, Program
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run, Usage
 from go_loop.engine.settings import Settings
 from go_loop.engine.turn import MOST_CAUSE_CHARACTERS, Failure, Turn
-from go_loop.store.files import json_lines
-from go_loop.system.child import Job, run_with_input
+from go_loop.store.files import json_lines, locked
+from go_loop.store.home import home
+from go_loop.system.child import Job, Reply, run_with_input
+from go_loop.system.stopping import POLL_SECONDS
 
 OPENCODE = Program("opencode", "opencode-ai", oldest=(1, 19))
 
 _INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
 _NO_PROJECT_CONFIG = {"OPENCODE_DISABLE_PROJECT_CONFIG": "1"}
-# Two first starts at once can collide over OpenCode's new database.
-_ONE_QUESTION_AT_A_TIME = threading.Lock()
 _RULE = re.compile(r"(Bash|WebFetch|WebSearch)|Bash\((.+)\)", re.DOTALL)
 # Claude Code needs no rule for these.
 _BASICS = [*NEED_NO_RULE, "mkdir", "pwd"]
 # In OpenCode the last rule that matches wins. Subagents stay denied: they have their own rules.
 _NOTHING = {"*": "deny"}
-_READING = _NOTHING | dict.fromkeys(["read", "grep", "glob", "list"], "allow")
-_REFUSED = ("ContentFilterError", "ContextOverflowError", "MessageOutputLengthError")
+# Without `doom_loop`, three equal tool calls in one reply would end OpenCode.
+_READING = _NOTHING | dict.fromkeys(["read", "grep", "glob", "list", "doom_loop"], "allow")
+_OVERFLOW = "ContextOverflowError"
+_REFUSED = (_OVERFLOW, "ContentFilterError", "MessageOutputLengthError")
+_WHERE_THE_PROJECT_IS = (
+    "The project is in {folder}, and the paths above are relative to that. Your working directory "
+    "is empty, so give an absolute path to every tool, also to grep and glob."
+)
 _DENIED = "a rule which prevents you"
 
 
@@ -96,8 +104,13 @@ class OpenCode(Backend):
 
     def review(self, job: Job, schema: dict[str, object]) -> Outcome:
         # The work under review must not instruct its reviewer through AGENTS.md or a plugin.
-        job = replace(job, env=job.env | _NO_PROJECT_CONFIG)
-        return _run(job, _READING, "--pure")[0]
+        # Whatever its config, OpenCode adds an AGENTS.md below its working directory to each file
+        # that is read beside it. So it works in an empty folder, which git does not see. That is
+        # inside the project, since the person's rules name files from the project's top.
+        prompt = f"{job.prompt}\n\n{_WHERE_THE_PROJECT_IS.format(folder=job.folder)}"
+        with tempfile.TemporaryDirectory(prefix=".go-loop-review-", dir=job.folder) as empty:
+            job = replace(job, prompt=prompt, folder=Path(empty), env=job.env | _NO_PROJECT_CONFIG)
+            return _run(job, _READING, "--pure")[0]
 
 
 def _with_basics(rules: Rules) -> Rules:
@@ -150,6 +163,18 @@ def _with_agent(job: Job, name: str, permission: Mapping[str, object]) -> Job:
     return replace(job, env=job.env | {_INLINE_CONFIG: json.dumps(config), "PWD": str(job.folder)})
 
 
+@contextmanager
+def _one_at_a_time(job: Job) -> Iterator[None]:
+    """OpenCode makes its database at its first start, and of two that do so at once, one dies."""
+    while not job.stop():
+        with locked(home() / "opencode.lock", wait=False) as is_ours:
+            if is_ours:
+                yield
+                return
+        time.sleep(POLL_SECONDS)
+    raise Refusal("it was told to stop")
+
+
 def _persons_rules(job: Job, name: str) -> list[Layer]:
     """OpenCode knows best where the person's config is, so it is asked."""
     question = replace(
@@ -158,7 +183,7 @@ def _persons_rules(job: Job, name: str) -> list[Layer]:
         logs=Path(f"{job.logs}.permissions"),
         timeout=QUESTION_SECONDS,
     )
-    with _ONE_QUESTION_AT_A_TIME:
+    with _one_at_a_time(job):
         reply = run_with_input([OPENCODE.path(), "agent", "list", "--pure"], question)
     if reply.exit_status != 0:
         raise Refusal(f"`opencode agent list` failed: {reply.failure(reply.errors)}")
@@ -177,26 +202,37 @@ def _run(job: Job, permission: Mapping[str, object], *flags: str) -> tuple[Outco
     job = _with_agent(job, name, with_denials(permission, own_rules))
     # Without a title, it would pay a model to write one.
     argv = [OPENCODE.path(), "run", "--format=json", f"--agent={name}", "--title=go-loop", *flags]
+    argv += ["--print-logs", "--log-level=ERROR"]  # Of some errors, only the log has the cause.
     if job.model:
         argv.append(f"--model={job.model}")
     if job.effort:
         argv.append(f"--variant={job.effort}")
     stream = Stream(job, own_rules)
-    reply = run_with_input(argv, job, stream.read, lambda: stream.is_spent or stream.has_no_price)
+    reply = run_with_input(argv, job, stream.read, stream.is_over)
     outcome = Outcome(usage=stream.usage)
     if stream.has_no_price:
         cause = "OpenCode has no price for this model, so --max-usd cannot hold. Give it a `cost`."
         outcome.turn = Turn(failure=Failure("needs_person", cause, after_work=True))
-    elif stream.is_spent or (reply.exit_status == 0 and not stream.error):
+    elif stream.is_spent or stream.has_finished or (reply.exit_status == 0 and not stream.error):
         outcome.turn = Turn(stream.text, stream.used_tools)
-    elif reply.exit_status is None:
+    elif reply.exit_status is None and not stream.has_failed:
         outcome.overdue = True
     else:
-        failure = api_failure(stream.error)
-        failure = failure or Failure("crash", reply.failure(_message(stream.error) or reply.errors))
+        failure = api_failure(stream.error) or _own_failure(stream.error, reply)
         after_work = bool(stream.usage.tokens or stream.text or stream.used_tools)
         outcome.turn = Turn(failure=failure._replace(after_work=after_work))
     return outcome, stream
+
+
+def _own_failure(error: dict[str, Any], reply: Reply) -> Failure:
+    """OpenCode calls each fault of its own an "Unexpected server error", with a key to its log."""
+    reference = re.escape(str(table(error.get("data")).get("ref")))
+    logged = re.search(rf'ref={reference} error="(\w+): (.*?)" ', reply.errors)
+    if logged and logged[1] == "ProviderModelNotFoundError":
+        fix = "Resume with a --model that `opencode models` lists."
+        return Failure("needs_person", f"OpenCode: {logged[2]} {fix}")
+    cause = logged[2] if logged else _message(error)
+    return Failure("crash", reply.failure(cause or reply.errors))
 
 
 def _message(error: dict[str, Any]) -> str:
@@ -229,20 +265,41 @@ class Stream:
     usage: Usage = field(default_factory=Usage)
     used_tools: bool = False
     denials: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    has_finished: bool = False  # Its last event was the end of a final message.
+    _may_be_final: bool = True  # Of the step under way.
+    _last_event_at: float = 0
 
     def read(self, line: bytes) -> None:
         for event in json_lines(line):
             kind, part = event.get("type"), table(event.get("part"))
+            self.has_finished = False
+            self._last_event_at = time.monotonic()
             if kind == "step_start":
+                # After an overflow OpenCode goes on, with a step that sums up the conversation.
+                self._may_be_final = self.error.get("name") != _OVERFLOW
                 self.text = ""
+                self.error = {}
             elif kind == "text":
                 self.text += str(part.get("text", ""))
             elif kind == "tool_use":
+                self._may_be_final = False
                 self._read_tool_call(str(part.get("tool")), table(part.get("state")))
             elif kind == "step_finish":
                 self._count(table(part.get("tokens")), amount(part.get("cost")))
+                is_final = self._may_be_final and part.get("reason") in ("stop", "length")
+                self.has_finished = is_final and not self.error
             elif kind == "error":
                 self.error = table(event.get("error"))
+
+    def is_over(self) -> bool:
+        if self.is_spent or self.has_no_price:
+            return True
+        is_silent = time.monotonic() > self._last_event_at + EXIT_SECONDS
+        return is_silent and (self.has_finished or self.has_failed)
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.error) and self.error.get("name") != _OVERFLOW
 
     def _read_tool_call(self, tool: str, state: dict[str, Any]) -> None:
         self.used_tools = True

@@ -10,6 +10,7 @@ from go_loop.engine.errors import Refusal
 from go_loop.system.versions import require_version
 
 QUESTION_SECONDS = 60
+EXIT_SECONDS = 10  # How long a program may take to exit, once it has said that its turn is over.
 
 
 @dataclass

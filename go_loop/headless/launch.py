@@ -60,6 +60,9 @@ def vet(request: Request, earlier: RunHandle | None = None) -> Path:
             backend_for(settings).check_effort(settings.effort, model, request.folder)
     if not settings.yolo:
         backend_for(settings).check_permissions(settings, profile, request.folder)
+        has_stories = earlier.run.plan.has_stories if earlier else request.kind == "prd"
+        if has_stories:
+            backend_for(settings).check_can_commit(request.folder)
     return path
 
 

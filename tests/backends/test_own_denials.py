@@ -53,7 +53,7 @@ def test_opencode_as_worker_and_reviewer(box, model, options):
     rules = '"permission": {"read": {"project.txt": "deny"}}'
     box.write("opencode.jsonc", f'{{"$schema": "x", // mine\n{rules},}}')
     make_files(box)
-    reads = [call("Read", filePath=name) for name in FILES]
+    reads = [call("Read", filePath=str(box.project / name)) for name in FILES]
     model.script += [*reads, bash("touch made"), bash(project.only_a_comment(1)), say("Done.")]
     model.script += [*reads, say(json.dumps(MET))]
     result = box.cli("run", PRD, "--agent", "opencode", *options)

@@ -54,8 +54,16 @@ def _chat(block):
         delta, reason = {"content": block["text"]}, block.get("stop", "stop")
     else:
         function = {"name": block["name"].lower(), "arguments": json.dumps(block["input"])}
-        call = {"index": 0, "id": f"call_{next(_serial)}", "type": "function", "function": function}
-        delta, reason = {"tool_calls": [call]}, "tool_calls"
+        calls = [
+            {
+                "index": index,
+                "id": f"call_{next(_serial)}",
+                "type": "function",
+                "function": function,
+            }
+            for index in range(block.get("times", 1))
+        ]
+        delta, reason = {"tool_calls": calls}, "tool_calls"
     usage = {"prompt_tokens": 1400, "completion_tokens": 50}
     usage["prompt_tokens_details"] = {"cached_tokens": 400}
     return [
