@@ -33,6 +33,7 @@ def crashed(cause: str) -> Outcome:
 
 class Backend(Protocol):
     reports_usage: bool = False  # Whether its `Usage` can have a subscription's windows.
+    takes_rules: bool = False  # Whether the run's permission rules are what restricts it.
 
     def check_installed(self) -> None:
         """Refuse if the program cannot be started."""

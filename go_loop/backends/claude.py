@@ -7,9 +7,10 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-from go_loop.backends import claude_effort, permissions
+from go_loop.backends import claude_effort, curl_rules, permission_words
 from go_loop.backends.backend import Backend, Outcome
 from go_loop.backends.claude_events import Stream
+from go_loop.backends.claude_settings import denial_among, own_rules
 from go_loop.backends.permissions import Rules
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Run, Usage
@@ -22,6 +23,7 @@ OLDEST_FOR_RUN = (2, 1, 259)  # The first with --permission-prompts.
 OLDEST_FOR_INSTALL = (2, 1, 292)  # The first with `plugin install --marketplace`.
 # Claude Code would stop a background subagent after ten minutes. --iteration-timeout bounds it.
 _WAIT_FOR_SUBAGENTS = {"CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS": "0"}
+_A_COMMIT = "git add -A && git commit -m message"
 
 
 def claude_program() -> str:
@@ -38,6 +40,7 @@ def check_version(oldest: tuple[int, ...] = OLDEST_FOR_RUN, program: str = "") -
 
 class Claude(Backend):
     reports_usage = True
+    takes_rules = True
 
     def check_installed(self) -> None:
         check_version()
@@ -46,7 +49,10 @@ class Claude(Backend):
         claude_effort.check_effort(claude_program(), effort, model, folder)
 
     def describe(self, run: Run, rules: Rules) -> str:
-        text = permissions.in_words(run, rules)
+        text = permission_words.in_words(run, rules)
+        cause = denial_among(own_rules(run, rules), "Bash", {"command": _A_COMMIT})
+        if cause and not run.settings.yolo:
+            text += f"\nThe agent cannot commit: that is {cause}."
         has_marks = run.plan.has_stories and not all(step.has_no_mark for step in run.plan.steps)
         if has_marks and "/.claude/" in run.plan.path[len(run.root) :]:
             text += "\nClaude Code will not edit a PRD under .claude/ unattended. Move it out."
@@ -61,15 +67,22 @@ class Claude(Backend):
         return "Background commands end with your turn, so wait for any whose result you need."
 
     def take_turn(self, job: Job, run: Run, rules: Rules) -> Outcome:
+        own = own_rules(run, rules)
+        allowed = [rule.text for rule in own if not rule.denies]
+        rules = replace(rules, curl_hosts=curl_rules.left_to_us(rules.curl_hosts, allowed))
         flags = ["--dangerously-skip-permissions"]
         if not run.settings.yolo:
+            by_path = [each for rule in own if rule.denies for each in rules.by_path(rule.text)]
             flags = ["--permission-mode", run.settings.permission_mode or "acceptEdits"]
             flags += ["--permission-prompts", "none"]
-            flags += ["--allowedTools", *rules.allow, *permissions.other_forms(rules.tools)]
-            flags += ["--disallowedTools", *rules.deny, *permissions.other_forms(rules.deny)]
+            flags += ["--allowedTools", *rules.all_allowing()]
+            flags += ["--disallowedTools", *rules.all_denying(), *by_path]
         job = replace(job, env=job.env | _WAIT_FOR_SUBAGENTS)
         outcome, stream = _run(job, ["--add-dir", rules.tree, *flags])
-        denied = [permissions.denial_in_words(*denial, rules) for denial in stream.denials]
+        denied = []
+        for tool, arguments in stream.denials:
+            cause = denial_among(own, tool, arguments)
+            denied.append(permission_words.denial_in_words(tool, arguments, rules, cause))
         return replace(outcome, turn=outcome.turn._replace(denied=denied))
 
     def ask(self, job: Job) -> Outcome:

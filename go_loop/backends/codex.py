@@ -18,7 +18,8 @@ from go_loop.backends.backend import Backend, Outcome, crashed, refuse_permissio
 from go_loop.backends.codex_denials import denied_paths
 from go_loop.backends.codex_session import earlier_final_messages
 from go_loop.backends.fields import amount, table, tables
-from go_loop.backends.permissions import Rules, in_words
+from go_loop.backends.permission_words import in_words
+from go_loop.backends.permissions import Rules
 from go_loop.backends.profile import Profile
 from go_loop.backends.program import EXIT_SECONDS, Program
 from go_loop.engine.errors import Refusal

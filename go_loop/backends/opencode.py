@@ -21,14 +21,10 @@ from go_loop.backends.opencode_denials import (
     is_denied,
     project_layers,
     with_denials,
+    with_paths,
 )
-from go_loop.backends.permissions import (
-    NEED_NO_RULE,
-    Rules,
-    denied_command_in_words,
-    in_words,
-    other_forms,
-)
+from go_loop.backends.permission_words import denied_command_in_words, in_words
+from go_loop.backends.permissions import NEED_NO_RULE, Rules
 from go_loop.backends.profile import Profile
 from go_loop.backends.program import EXIT_SECONDS, QUESTION_SECONDS, Program
 from go_loop.engine.errors import Refusal
@@ -61,6 +57,8 @@ _DENIED = "a rule which prevents you"
 
 
 class OpenCode(Backend):
+    takes_rules = True
+
     def check_installed(self) -> None:
         OPENCODE.supported_version()
         _inline_config()
@@ -95,7 +93,7 @@ class OpenCode(Backend):
         if run.settings.yolo:
             return _run(job, {"*": "allow", "question": "deny"}, "--auto")[0]
         rules = _with_basics(rules)
-        outcome, stream = _run(job, permission_table(rules))
+        outcome, stream = _run(job, permission_table(rules), rules=rules)
         denied = [_denial_in_words(*denial, rules, stream.own_rules) for denial in stream.denials]
         return replace(outcome, turn=outcome.turn._replace(denied=denied))
 
@@ -122,8 +120,7 @@ def permission_table(rules: Rules) -> dict[str, object]:
         "edit": {"*": "allow", "../*": "deny", ".git": "deny", ".git/*": "deny"}
     }
     web: dict[str, str] = {}
-    allow, deny = rules.allow + other_forms(rules.tools), rules.deny + other_forms(rules.deny)
-    for action, each in (("allow", allow), ("deny", deny)):
+    for action, each in (("allow", rules.all_allowing()), ("deny", rules.all_denying())):
         for rule in each:
             if rule.startswith("Read(/"):  # A file of the plan that is outside the tree.
                 folder = os.path.dirname(rule.removeprefix("Read(/"))
@@ -190,7 +187,9 @@ def _persons_rules(job: Job, name: str) -> list[Layer]:
     return global_layers(reply.output, name) + project_layers(job.folder)
 
 
-def _run(job: Job, permission: Mapping[str, object], *flags: str) -> tuple[Outcome, "Stream"]:
+def _run(
+    job: Job, permission: Mapping[str, object], *flags: str, rules: Rules | None = None
+) -> tuple[Outcome, "Stream"]:
     # An agent's rules come after those of every config file. OpenCode merges agents of the same
     # name, so no such file may know this one's.
     name = f"go-loop-{os.urandom(4).hex()}"
@@ -199,6 +198,8 @@ def _run(job: Job, permission: Mapping[str, object], *flags: str) -> tuple[Outco
     except Refusal as refusal:
         outcome = Outcome(overdue=True) if job.stop() else crashed(str(refusal))
         return outcome, Stream(job)
+    if rules:
+        own_rules = [with_paths(layer, rules) for layer in own_rules]
     job = _with_agent(job, name, with_denials(permission, own_rules))
     # Without a title, it would pay a model to write one.
     argv = [OPENCODE.path(), "run", "--format=json", f"--agent={name}", "--title=go-loop", *flags]

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from go_loop.backends.fields import table
+from go_loop.backends.permissions import Rules
 from go_loop.engine.errors import Refusal
 from go_loop.plans.files import errors_naming
 from go_loop.plans.prd.syntax import parse
@@ -90,6 +91,17 @@ def _rules_in(file: Path) -> Iterator[Rule]:
 
 def _as_table(value: object) -> dict[str, Any]:
     return {"*": value} if isinstance(value, str) else dict(table(value))
+
+
+def with_paths(layer: Layer, ours: Rules) -> Layer:
+    """Each denial of a command also holds for that command in one of the project's tool folders."""
+    extended = []
+    for rule in layer:
+        extended.append(rule)
+        if rule.tool == "bash" and rule.denies:
+            for by_path in ours.by_path(f"Bash({rule.pattern})"):
+                extended.append(rule._replace(pattern=by_path[len("Bash(") : -1]))
+    return extended
 
 
 def with_denials(ours: Mapping[str, object], layers: list[Layer]) -> dict[str, Patterns | str]:

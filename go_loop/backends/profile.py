@@ -1,5 +1,6 @@
 """Profiles: presets of permissions, budgets and guidance for a kind of project."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ class Profile:
     allow: list[str] = field(default_factory=list)
     deny: list[str] = field(default_factory=list)
     tools: dict[str, list[str]] = field(default_factory=dict)
+    tool_folders: list[str] = field(default_factory=list)
+    curl_hosts: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
 
 
@@ -35,5 +38,10 @@ def read_profile(path: Path) -> Profile:
     for rules in (profile.allow, profile.deny, *profile.tools.values()):
         if not isinstance(rules, list) or not all(isinstance(rule, str) for rule in rules):
             raise Refusal(f"{path}: {rules!r} must be a list of texts.")
+    for name in (*profile.tool_folders, *profile.curl_hosts):
+        if not isinstance(name, str) or not re.fullmatch(r"[\w.-]+(/[\w.-]+)*", name):
+            raise Refusal(
+                f'{path}: write {name!r} as a plain name, like ".venv/bin" or "localhost".'
+            )
     profile.settings = checked(profile.settings, path)
     return profile

@@ -179,6 +179,16 @@ class FinalReview(Group):
 
 
 @dataclass(repr=False, eq=False)
+class ShownPermissions:
+    """The permission rules as of the last start or resume, so that the next can tell what changed."""
+
+    setting: str = ""  # The agent's program and its mode. Empty if no rules held.
+    allowed: list[str] = field(default_factory=list)
+    denied: list[str] = field(default_factory=list)
+    newly_allowed: list[str] = field(default_factory=list)  # By resumes.
+
+
+@dataclass(repr=False, eq=False)
 class Run:
     """The record. Only its `RunHandle` changes a stored one."""
 
@@ -207,6 +217,7 @@ class Run:
     budget: Budget = field(default_factory=Budget)
     uncommitted: Uncommitted = field(default_factory=Uncommitted)
     private: PrivateFiles = field(default_factory=PrivateFiles)
+    permissions: ShownPermissions = field(default_factory=ShownPermissions)
     ending: Ending = field(default_factory=Ending)
     # These two wait here until the store writes them out.
     log_rows: list[dict[str, object]] = field(default_factory=list)

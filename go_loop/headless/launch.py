@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from go_loop.backends import permissions
+from go_loop.backends import permission_words
+from go_loop.backends.permissions import rules_for
 from go_loop.backends.profile import Profile, locate_profile, read_profile
 from go_loop.backends.registry import backend_for
 from go_loop.engine import events
 from go_loop.engine.order import remaining
 from go_loop.engine.plan import Step
-from go_loop.engine.run import Holder, Run
+from go_loop.engine.run import Holder, Run, ShownPermissions
 from go_loop.engine.settings import Settings
 from go_loop.gates.registry import describe_gates
 from go_loop.options.config import configured
@@ -99,8 +100,26 @@ def relaunch(handle: RunHandle, request: Request, holder: Holder) -> None:
 
 
 def _announce_permissions(handle: RunHandle) -> None:
+    """Say all that the agent may do, or after a resume only what has changed."""
     run = handle.run
-    checks = check_commands(run, remaining(run))
-    rules = permissions.rules_for(run, run.tree, profile_of(handle), checks)
-    text = backend_for(run.settings).describe(run, rules)
+    backend = backend_for(run.settings)
+    profile = profile_of(handle)
+    before = run.permissions
+    now = ShownPermissions()
+    if backend.takes_rules and not run.settings.yolo:
+        # With every story's checks, so that a finished story's are no change.
+        rules = rules_for(run, run.tree, profile, check_commands(run, run.plan.steps))
+        now.setting = f"{run.settings.agent} {run.settings.permission_mode}"
+        now.allowed = permission_words.allowed(rules)
+        now.denied = permission_words.denied(rules)
+    if backend.takes_rules:
+        now.newly_allowed = permission_words.newly_allowed(run, now)
+    if now.setting and now.setting == before.setting:
+        text = permission_words.changes_in_words(before, now)
+    else:
+        rules = rules_for(run, run.tree, profile, check_commands(run, remaining(run)))
+        text = backend.describe(run, rules)
+    if before.setting or now.setting:
+        with handle.edit() as stored:
+            stored.permissions = now
     handle.announce(events.notice("permissions", text))

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from go_loop.backends import permission_words
 from go_loop.backends.backend import Outcome
 from go_loop.backends.permissions import rules_for
 from go_loop.backends.registry import backend_for
@@ -97,8 +98,11 @@ class Worker:
         if tree != run.home and run.plan.path:
             copies = [relative(run, path) for path in (run.plan.path, run.plan.spec) if path]
             env |= hiding(Path(tree), copies, self.handle.folder / "excludes")
+        rules = rules_for(run, tree, profile, check_commands(run, [step]))
+        allowed = permission_words.for_agent(run, rules) if backend.takes_rules else ""
+        guidance = joined("\n\n", profile.guidance, allowed, backend.guidance(run))
         job = Job(
-            prompt=message_for(run, step, joined("\n\n", profile.guidance, backend.guidance(run))),
+            prompt=message_for(run, step, guidance),
             folder=Path(moved(run, run.folder, tree)),
             logs=logs,
             timeout=run.settings.iteration_timeout,
@@ -111,9 +115,7 @@ class Worker:
             keep_daemons=kind_of(run).keeps_daemons,
             on_tool=lambda *call: self.handle.announce(tool_used(step.id, *call)),
         )
-        return backend.take_turn(
-            job, run, rules_for(run, tree, profile, check_commands(run, [step]))
-        )
+        return backend.take_turn(job, run, rules)
 
     def _count_cost(self, step: Step, outcome: Outcome, allowance: float) -> None:
         if outcome.usage != Usage():

@@ -5,7 +5,8 @@ import pytest
 
 from go_loop.backends import claude_events
 from go_loop.backends.claude_events import Stream
-from go_loop.backends.permissions import Rules, denial_in_words
+from go_loop.backends.permission_words import denial_in_words
+from go_loop.backends.permissions import Rules
 
 
 def stream_of(*events):
