@@ -1,7 +1,5 @@
 """Choosing the structure by which a Markdown file is read."""
 
-import re
-
 from go_loop.plans.markdown.outline import Node
 from go_loop.plans.markdown.survey import Survey, is_under_checks, names_of
 
@@ -81,11 +79,14 @@ def _are_boxes_the_work(survey: Survey, structure: str, steps: list[Node]) -> bo
     work = survey.work
     if not work:
         return False
-    if structure in (NUMBERED_HEADINGS, STEPS) or len(work) >= len(steps):
+    inside = {box for step in steps for box in step.boxes()}
+    if any(box in inside or survey.phase_of(box) or survey.is_named_as_work(box) for box in work):
         return True
-    if any(survey.phase_of(box) or is_named_as_work(box) for box in work):
+    if not set(work).isdisjoint(survey.summaries.values()):
         return True
-    return not set(work).isdisjoint(survey.summaries.values())
+    if structure == PHASES and len(steps) > 1:
+        return survey.outline.size(work) > survey.outline.size(steps)
+    return len(work) >= len(steps)
 
 
 def _are_rows_the_work(survey: Survey, steps: list[Node]) -> bool:
@@ -97,28 +98,25 @@ def _are_rows_the_work(survey: Survey, steps: list[Node]) -> bool:
 
 
 def _is_a_mixed_list(survey: Survey) -> bool:
-    """Whether the file is one list, in which only some items have a box."""
-    sections = {item.parent for item in survey.items}
-    if survey.series or not survey.is_little_but_a_list or len(sections) > 1:
+    """Whether the file is lists of boxes, in which some items have none."""
+    if survey.series or not survey.is_little_but_a_list:
         return False
-    leads = {item.lead.name if item.lead else "" for item in survey.items}
-    has_boxes = any(item.box for item in survey.items)
-    return len(leads) == 1 and has_boxes and any(map(is_a_plain_task, survey.items))
+    lists = {list_of(item) for item in survey.items}
+    with_boxes = {
+        list_of(item) for item in survey.items if item.box or (item.words.id and item.boxes())
+    }
+    return lists == with_boxes and any(map(is_a_plain_task, survey.items))
+
+
+def list_of(item: Node) -> tuple[Node | None, str]:
+    """What the items of one list have in common: their section, and the line that leads in."""
+    return item.parent, item.lead.name if item.lead else ""
 
 
 def is_a_plain_task(item: Node) -> bool:
     """Beside boxes, an item such as "Note: …" or a link is a remark on them."""
     first_word = item.words.name.partition(" ")[0]
     return not (item.boxes() or first_word.startswith("[") or first_word.endswith(":"))
-
-
-def is_named_as_work(node: Node) -> bool:
-    """Whether it has an id, or stands under a heading such as "Tasks"."""
-    if node.words.id or re.match(r"\d+-\d", node.words.name):
-        return True
-    if node.lead and node.lead.names_work:
-        return True
-    return any(above.level and above.words.names_work for above in node.ancestors())
 
 
 def are_chapters(headings: list[Node], root: Node) -> bool:

@@ -1,12 +1,11 @@
 """From a Markdown text to its stories."""
 
-from functools import cached_property
-
 from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import UNITS, Step
 from go_loop.engine.text import unformatted
 from go_loop.plans.markdown import choice
-from go_loop.plans.markdown.doubts import Audit, Doubt
+from go_loop.plans.markdown.doubts.audit import Audit
+from go_loop.plans.markdown.doubts.registry import doubts_of
 from go_loop.plans.markdown.formatting import restore_wording
 from go_loop.plans.markdown.front_matter import FileFacts, front_matter
 from go_loop.plans.markdown.outline import Node, Outline
@@ -39,13 +38,10 @@ class Document:
         restore_wording(self.outline.root, known)
         self.survey = Survey(self.outline)
         self.structure = structure if known else choice.best_fit(self.survey)
-        self._read_by = self.structure or choice.first_fit(self.survey)
-        self.tasks = find_tasks(self.survey, self._read_by)
+        self.tasks = find_tasks(self.survey, self.structure or choice.first_fit(self.survey))
         if self.structure:
-            account_for_phases(self.tasks, self.survey, self.structure)
-        is_file_done = bool(self.facts.status and self.facts.status.ticked)
-        self._done_line = self.facts.status.line if self.facts.status and is_file_done else None
-        note_what_is_said_done(self.tasks.nodes, self.survey, is_file_done)
+            account_for_phases(self.tasks, self.survey)
+        note_what_is_said_done(self.tasks.nodes, self.survey, self.facts.status)
         self.chosen_unit = unit or self.fields.text(["unit"]).lower()
         usual_unit = "file" if self.facts.is_one_task else self.tasks.usual_unit
         self.unit = self.chosen_unit or usual_unit
@@ -58,12 +54,9 @@ class Document:
         refuse_too_many(len(self.stories))
         give_ids(self.stories, known)
 
-    @cached_property
-    def audit(self) -> Audit:
-        return Audit(self.survey, self._read_by, self.tasks)
-
-    def doubts(self, file_name: str = "") -> list[Doubt]:
-        return self.audit.doubts(file_name, self._done_line)
+    def audit(self, file_name: str = "") -> Audit:
+        is_a_todo = read_wording(file_name).names_work or self.outline.root.words.names_work
+        return Audit(self.survey, self.tasks, self.facts.status, is_a_todo)
 
     def _whole_file(self, known: list[Step]) -> list[MarkdownStory]:
         root = self.outline.root
@@ -89,4 +82,4 @@ class Document:
         if self.facts.status or not all(box.ticked for box in boxes):
             return True
         tasks = self.tasks.nodes
-        return bool(tasks) and all(task.boxes() for task in tasks) and not self.doubts()
+        return bool(tasks) and all(task.boxes() for task in tasks) and not doubts_of(self.audit())

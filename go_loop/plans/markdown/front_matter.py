@@ -13,7 +13,7 @@ _FRONT_MATTER = re.compile(
     r"\s*---[ \t]*\n(?=(?:#.*\n|\n)*[\w-]+ ?:)(?:.*\n)*?(?=(?:---|\.\.\.)[ \t]*$)", re.M
 )
 _SETTING = re.compile(r"(?mi)^(verify|branch|unit)\w* ?:")
-_ENTRY = re.compile(r"""(\w+):[ \t]+(["']?)([^\r\n]*)""")
+_ENTRY = re.compile(r"""(\w+):[ \t]*(["']?)([^\r\n]*)""")
 _PLAIN_STATUS = re.compile(r"[^\s#>|&*!\[{].*")  # no comment, block, alias or list
 _TASK_ID = re.compile(r"(?i)task-\d")
 
@@ -44,6 +44,8 @@ class FileFacts:
                 self._values[key] = value
                 if key == "status" and _PLAIN_STATUS.fullmatch(value):
                     self.status = _status(value, line, found.start(3), start)
+        if "stepscompleted" in self._values:
+            self.status = None  # BMAD's says how far the writing of the document has come.
         id = self._values.get("id", "")
         self.id = id if re.fullmatch(r"\w[\w.-]{0,59}", id) else ""
         title = self._values.get("title", "")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from go_loop.engine.plan import OtherSection
 from go_loop.engine.text import shortened
-from go_loop.plans.markdown.doubts import Audit, Doubt
+from go_loop.plans.markdown.doubts.audit import Audit, Doubt
 from go_loop.plans.markdown.outline import Node
 from go_loop.plans.markdown.stories import MarkdownStory, why_not_now
 from go_loop.plans.markdown.survey import is_under_checks

@@ -8,7 +8,8 @@ from go_loop.plans.markdown.survey import Survey, names_of
 from go_loop.plans.markdown.tasks import Tasks
 
 
-def account_for_phases(tasks: Tasks, survey: Survey, structure: str) -> None:
+def account_for_phases(tasks: Tasks, survey: Survey) -> None:
+    structure = tasks.structure
     if structure == choice.PHASES:
         tasks.nodes = survey.phases
     if structure.startswith(choice.SERIES):

@@ -9,6 +9,7 @@ from textwrap import dedent
 from go_loop.engine.plan import Flag, LeftOut, Plan, Step
 from go_loop.engine.text import some
 from go_loop.plans.markdown.document import Document
+from go_loop.plans.markdown.doubts.registry import doubts_of
 from go_loop.plans.markdown.marks import Status
 from go_loop.plans.markdown.other_sections import other_sections
 from go_loop.plans.markdown.outline import Node
@@ -28,8 +29,8 @@ _DOCUMENTS = (
 _COMMAND_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) +`([^`]+)`")
 _NO_STEPS = (
     'it has no steps: no boxes such as "- [ ] Add a test", and no headings such as "## Step 1".'
-    " Add some, run it as one task with --prompt-file PATH --completion-promise DONE, or have"
-    " /go-prd make stories of it."
+    " Add some, run it as one story with --unit file or as one task with --prompt-file PATH"
+    " --completion-promise DONE, or have /go-prd make stories of it."
 )
 
 
@@ -67,8 +68,9 @@ def reading_of(document: Document, path: Path) -> Reading:
         left_out=left_out,
     )
     if document.unit != "file":
-        doubts = document.doubts(path.stem)
-        plan.other_sections = other_sections(document.audit, doubts, stories)
+        audit = document.audit(path.stem)
+        doubts = doubts_of(audit)
+        plan.other_sections = other_sections(audit, doubts, stories)
         if not document.chosen_unit:
             plan.doubts = [doubt.text for doubt in doubts[:MAX_DOUBTS]]
     return Reading(plan, done, skipped)

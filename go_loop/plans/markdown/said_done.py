@@ -5,14 +5,16 @@ go-loop only reads these. Once such a story has passed, the log says so.
 
 import re
 
-from go_loop.plans.markdown.marks import is_done_status
+from go_loop.plans.markdown.marks import Status, is_done_status
 from go_loop.plans.markdown.outline import Node
 from go_loop.plans.markdown.survey import Survey
 
 _STATUS_LINE = re.compile(r"(?i)\W{0,8}status[*_ ]{0,3}[:：](.*)")
 
 
-def note_what_is_said_done(tasks: list[Node], survey: Survey, is_file_done: bool) -> None:
+def note_what_is_said_done(tasks: list[Node], survey: Survey, status: Status | None) -> None:
+    """`status` is that of the whole file."""
+    is_file_done = status and status.ticked
     unmarked = [task for task in tasks if not task.boxes()]
     headings = {node for task in unmarked for node in (task, *task.ancestors()) if node.level}
     done = {heading for heading in headings if _is_said_done(heading, survey)}
@@ -26,15 +28,20 @@ def _is_said_done(heading: Node, survey: Survey) -> bool:
     # On any other heading a tick may be decoration, as in "✅ Tasks".
     if words.says_done and heading in survey.series_of:
         return True
-    if words.name.isalpha() and is_done_status(words.name):
+    if is_named_done(heading):
         return True
     summary = survey.summaries.get(heading)
     if summary and summary.box and summary.box.ticked:
         return True
-    return bool(words.id or heading in survey.series_of) and has_done_status(heading, survey)
+    return bool(words.id or heading in survey.series_of) and _has_done_status(heading, survey)
 
 
-def has_done_status(section: Node, survey: Survey) -> bool:
+def is_named_done(heading: Node) -> bool:
+    """Such as "## Completed"."""
+    return heading.words.name.isalpha() and is_done_status(heading.words.name)
+
+
+def _has_done_status(section: Node, survey: Survey) -> bool:
     """By the first "Status:" line that stands before its subheadings."""
     outline = survey.outline
     end = next((child.start for child in section.children if child.level), section.end)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from go_loop.plans.markdown.outline import Node
 
-NAMED_KINDS = ("phase", "task", "story", "t-number")
+_NAMED_KINDS = ("phase", "task", "story", "t-number")
 _HAN = "零一二三四五六七八九十"
 _ROMAN = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+_SPELLED = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _WORD = r"(?P<word>[^\W\d_]{1,20}?(?: [^\W\d_]{1,20}?)?)"
 _DIGITS = r"\d{1,6}[a-zA-Z]?(?:\.\d{1,6}[a-z]?){0,5}"
 _LABELS = [
@@ -17,6 +18,7 @@ _LABELS = [
     for form in (
         rf"{_WORD}[ #-]{{0,2}}(?P<count>{_DIGITS}|[{_HAN}]{{1,3}})",  # Schritt 1, U1, 阶段一
         rf"{_WORD} (?P<count>[IVX]{{1,5}}|[A-Z])(?=\s?[:：.(—–-]|$)",  # Part II, Track B
+        rf"{_WORD} (?P<count>(?i:{'|'.join(_SPELLED)}))(?=\s?[:.(—–-]|$)",
         r"(?P<count>\d{1,6})(?P<word>[^\W\d_a-zA-Z]{1,3})",  # 1단계
     )
 ]
@@ -32,11 +34,7 @@ class Label(NamedTuple):
 class Series:
     word: str
     members: list[Node]
-
-    @property
-    def is_named(self) -> bool:
-        """Whether its word is one that is known to mean work, such as "Phase" or "Task"."""
-        return self.members[0].words.kind in NAMED_KINDS
+    is_named: bool  # by a word that is known to mean work, such as "Phase" or "Task"
 
     @property
     def may_be_a_catalogue(self) -> bool:
@@ -58,18 +56,22 @@ def labels_in(text: str) -> set[Label]:
     return {Label(word.casefold(), count) for word, count in _MENTION.findall(text[:80])}
 
 
-def series_in(root: Node) -> list[Series]:
+def series_among(nodes: list[Node]) -> list[Series]:
     """In file order. A word that is not known to mean work has to be seen counting."""
     by_word = defaultdict(list)
-    for node in root.walk():
-        if node.level and (word := label_of(node).word):
+    for node in nodes:
+        if word := label_of(node).word:
             by_word[word].append(node)
-    found = [Series(word, members) for word, members in by_word.items()]
-    return [series for series in found if series.is_named or _counts_up(series.members)]
+    found = []
+    for word, members in by_word.items():
+        is_named = members[0].words.kind in _NAMED_KINDS
+        if is_named or _counts_up(members):
+            found.append(Series(word, members, is_named))
+    return found
 
 
 def _counts_up(members: list[Node]) -> bool:
-    """Whether a heading follows on from the one before it at its level."""
+    """Whether a member follows on from the one before it at its level."""
     latest: dict[int, str] = {}
     for member in members:
         count = label_of(member).number
@@ -81,13 +83,15 @@ def _counts_up(members: list[Node]) -> bool:
 
 
 def _is_a_letter(count: str) -> bool:
-    return count.isascii() and count.isalpha() and count[0] not in "IVX"
+    return bool(re.fullmatch(r"[A-Z]", count)) and count not in "IVX"
 
 
 def _value(count: str) -> int:
     """The whole number that a count starts with."""
     if digits := re.match(r"\d+", count):
         return int(digits[0])
+    if count.lower() in _SPELLED:
+        return _SPELLED.index(count.lower())
     if count[0] in _HAN:
         tens, ten, units = count.rpartition("十")
         value = _HAN.index(units[0]) if units else 0

@@ -26,7 +26,7 @@ class MarkdownStory:
     def is_done(self) -> bool:
         if self.deciding:
             return all(node.box and node.box.ticked for node in self.deciding)
-        return bool(self.tasks) and all(map(_is_tagged_done, self.tasks))
+        return bool(self.tasks) and all(map(is_tagged_done, self.tasks))
 
     @property
     def title(self) -> str:
@@ -40,7 +40,7 @@ class MarkdownStory:
         return " > ".join(node.words.name[:200] for node in reversed(self.node.ancestors()))
 
 
-def _is_tagged_done(task: Node) -> bool:
+def is_tagged_done(task: Node) -> bool:
     """With no box, only a tag on its heading or on each of its "Task:" items can say so."""
     items = [item for item in task.children if item.words.name.startswith("Task:")]
     return task.words.says_done or (bool(items) and all(item.words.says_done for item in items))

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cached_property
 
 from go_loop.plans.markdown.outline import Node, Outline
-from go_loop.plans.markdown.series import Label, Series, label_of, labels_in, series_in
+from go_loop.plans.markdown.series import Label, Series, label_of, labels_in, series_among
 from go_loop.plans.markdown.tables import Table, status_tables
 from go_loop.plans.prd.fields import plain
 
@@ -17,7 +17,7 @@ class Survey:
         self.outline = outline
         self.root = outline.root
         self.boxes = list(self.root.outermost(lambda node: node.box))
-        self.series = series_in(self.root)
+        self.series = series_among([node for node in self.root.walk() if node.level])
         self.series_of = {member: each for each in self.series for member in each.members}
 
     def headings(self, *kinds: str) -> list[Node]:
@@ -27,9 +27,33 @@ class Survey:
         """The nearest heading above it that belongs to a series."""
         return next((above for above in node.ancestors() if above in self.series_of), None)
 
+    @cached_property
+    def counted_boxes(self) -> set[Node]:
+        """Such as "Unit 1" and "Unit 2"."""
+        return {box for series in series_among(self.boxes) for box in series.members}
+
+    def is_named_as_work(self, node: Node) -> bool:
+        """Whether it has an id or a count, or stands under a label such as "Tasks"."""
+        if node.words.id or node in self.counted_boxes or re.match(r"\d+-\d", node.words.name):
+            return True
+        labels = [above.words for above in node.ancestors() if above.level]
+        return any(words and words.names_work for words in (node.lead, *labels))
+
+    def is_a_criterion(self, box: Node) -> bool:
+        """Whether it stands under a label such as "Acceptance criteria", within its phase."""
+        # The plain items that end one counted box's text run on into the next box, as one list.
+        if box.lead and box.lead.names_criteria and box not in self.counted_boxes:
+            return True
+        for above in box.ancestors():
+            if above in self.series_of or above.words.id:
+                return False
+            if above.words.names_criteria:
+                return True
+        return False
+
     def is_a_check(self, box: Node) -> bool:
         """Whether a box says how to tell that work is done, rather than what to do."""
-        if is_a_criterion(box):
+        if self.is_a_criterion(box):
             return True
         phase = self.phase_of(box)
         if not phase:
@@ -40,7 +64,8 @@ class Survey:
             return False
         above = box.ancestors()
         labels = [node.words for node in above[: above.index(phase)] if node.level]
-        labels += [box.lead] if box.lead else []
+        if box.lead and box not in self.counted_boxes:
+            labels.append(box.lead)
         return any(words.names_tests for words in labels)
 
     @cached_property
@@ -148,20 +173,8 @@ def names_of(tasks: list[Node]) -> set[str]:
 
 def _heading_for(row: Node, word: str, by_label: dict[Label, Node]) -> Node | None:
     """The heading that a row names, as "Phase 2", or as "2" in a column headed "Phase"."""
-    return by_label.get(label_of(row)) or by_label.get(Label(word, row.words.id))
+    return by_label.get(label_of(row)) or by_label.get(Label(word, row.words.id or row.words.name))
 
 
 def is_under_checks(node: Node) -> bool:
     return any(above.level and above.words.is_about_checks for above in node.ancestors())
-
-
-def is_a_criterion(box: Node) -> bool:
-    """Whether it stands under a label such as "Acceptance criteria", within its phase."""
-    if box.lead and box.lead.names_criteria:
-        return True
-    for above in box.ancestors():
-        if label_of(above).word or above.words.id:
-            return False
-        if above.words.names_criteria:
-            return True
-    return False

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
+from go_loop.engine.text import shortened
 from go_loop.plans.markdown.marks import TICKS, Box, Status, is_done_status, is_known_status
 from go_loop.plans.markdown.outline import Node, Outline
 from go_loop.plans.markdown.words import read_wording
 from go_loop.plans.prd.fields import DESCRIPTIONS, IDS, TITLES, plain
 from go_loop.plans.prd.status import FLAG_KEYS, STATUS_KEYS
+
+MAX_COLUMNS = 30
 
 # markdown-it's rule for tables keeps no columns, and a mark has to be edited in place.
 _BAR = re.compile(r"(?<!\\)\|")
@@ -24,6 +27,9 @@ _YES_OR_NO = ("", "-", "x", "y", "n", "yes", "no", "true", "false")
 class Cell(NamedTuple):
     column: int
     text: str
+
+
+_MISSING = Cell(-1, "")  # A row may end early.
 
 
 @dataclass(eq=False)
@@ -71,9 +77,10 @@ def _cells(line: str) -> list[Cell]:
 
 
 def _status_table(outline: Outline, section: Node, line: int, lines: list[int]) -> Table | None:
-    header = [plain(cell.text) for cell in _cells(outline.lines[line])]
+    header = [plain(cell.text) for cell in _cells(outline.lines[line])[:MAX_COLUMNS]]
     cells = {number: _cells(outline.lines[number]) for number in lines}
-    cells = {number: row for number, row in cells.items() if len(row) >= len(header)}
+    for row in cells.values():
+        row += [_MISSING] * (len(header) - len(row))
     if len(header) < 2 or not cells:
         return None
     columns = [[row[at].text for row in cells.values()] for at in range(len(header))]
@@ -86,8 +93,12 @@ def _status_table(outline: Outline, section: Node, line: int, lines: list[int]) 
     id = _id_column(header, columns, (status, title))
     key = header[status] if header[status] in FLAG_KEYS else "status"
     tick = _usual_tick(columns[status], key)
-    others = [cell.text for at, cell in enumerate(_cells(outline.lines[line])) if at != status]
-    names = f"Columns: {', '.join(others)}"
+    others = [
+        cell.text
+        for at, cell in enumerate(_cells(outline.lines[line])[:MAX_COLUMNS])
+        if at != status
+    ]
+    names = shortened(f"Columns: {', '.join(others)}", 500)
     table = Table(line, section, header, [], [])
     for number, row in cells.items():
         node = Node(number, number + 1, words=read_wording(row[title].text), parent=section)
@@ -96,7 +107,8 @@ def _status_table(outline: Outline, section: Node, line: int, lines: list[int]) 
             continue
         if id is not None:
             node.words.id = _bare(row[id].text)
-        node.box = _mark(outline, number, row[status], key, tick)
+        if row[status] is not _MISSING:
+            node.box = _mark(outline, number, row[status], key, tick)
         table.rows.append(node)
         if not _is_a_flag(row[status].text):
             table.unknown.append(row[status].text)
@@ -112,7 +124,10 @@ def _mark(outline: Outline, line: int, cell: Cell, key: str, tick: str) -> Box:
 
 
 def _is_a_status(text: str) -> bool:
-    return bool(_BOX.fullmatch(text)) or (is_known_status(text) and text.lower() not in _YES_OR_NO)
+    """A "Yes" is none, since only the name of its column says what it answers."""
+    first_word = plain(text.partition(" ")[0])
+    is_an_answer = bool(first_word) and first_word in _YES_OR_NO
+    return bool(_BOX.fullmatch(text)) or (is_known_status(text) and not is_an_answer)
 
 
 def _is_a_flag(text: str) -> bool:
@@ -120,13 +135,14 @@ def _is_a_flag(text: str) -> bool:
 
 
 def _status_column(header: list[str], columns: list[list[str]]) -> int | None:
-    """The one that is headed so, or else the only one that holds nothing but statuses."""
+    """The one that is headed so, or else the only one that holds mostly statuses."""
     for at, name in enumerate(header):
         if name in STATUS_KEYS and not any(_bare(text).isdigit() for text in columns[at]):
             return at
     found = []
     for at, name in enumerate(header):
-        if all(map(_is_a_flag if name in FLAG_KEYS else _is_a_status, columns[at])):
+        is_flags = name in FLAG_KEYS and all(map(_is_a_flag, columns[at]))
+        if is_flags or 2 * sum(map(_is_a_status, columns[at])) >= len(columns[at]):
             found.append(at)
     return found[0] if len(found) == 1 else None
 

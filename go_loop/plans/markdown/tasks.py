@@ -9,6 +9,7 @@ from go_loop.plans.markdown.survey import Survey
 
 @dataclass
 class Tasks:
+    structure: str
     nodes: list[Node]
     usual_unit: str = "task"
     why_not_others: str = "outside every task"
@@ -23,17 +24,19 @@ def find_tasks(survey: Survey, structure: str) -> Tasks:
     if structure == choice.T_IDS:
         lists = {box.parent for box in boxes if box.words.kind == "t-number"}
         tasks = [box for box in boxes if box.parent in lists]
-        return Tasks(tasks, "section", "in a list with no task ids")
+        return Tasks(structure, tasks, "section", "in a list with no task ids")
     if structure == choice.TASK_HEADINGS:
         named = survey.headings("task", "story", "t-number")
-        if named:
+        if named and named[0].parent not in survey.series_of:
             _detach(named, root)
-        return Tasks(named)
+        return Tasks(structure, named)
     if structure == choice.NUMBERED_BOXES:
-        return Tasks(_numbered_leaves(root, boxes), "section", "a parent; its subtasks decide")
+        return Tasks(
+            structure, _numbered_leaves(root, boxes), "section", "a parent; its subtasks decide"
+        )
     if structure == choice.LIST:
         return _items(survey)
-    return Tasks(_plain_tasks(survey, structure))
+    return Tasks(structure, _plain_tasks(survey, structure))
 
 
 def _plain_tasks(survey: Survey, structure: str) -> list[Node]:
@@ -59,10 +62,10 @@ def _rows(survey: Survey) -> list[Node]:
 
 
 def _items(survey: Survey) -> Tasks:
-    if not any(item.box for item in survey.items):
-        return Tasks(survey.items, is_a_plain_list=True)
+    if not survey.boxes:
+        return Tasks(choice.LIST, survey.items, is_a_plain_list=True)
     plain = filter(choice.is_a_plain_task, survey.items)
-    return Tasks(sorted([*survey.boxes, *plain], key=lambda node: node.start))
+    return Tasks(choice.LIST, sorted([*survey.boxes, *plain], key=lambda node: node.start))
 
 
 def _detach(headings: list[Node], root: Node) -> None:

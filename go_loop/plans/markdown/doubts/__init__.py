@@ -1,0 +1,1 @@
+"""Why the reading of a Markdown plan may be wrong."""
