@@ -17,7 +17,7 @@ from go_loop.headless.launch import launch, vet
 from go_loop.headless.own_worktree import own_worktree
 from go_loop.options.request import Request
 from go_loop.runs.lifecycle.controls import halt
-from go_loop.runs.lifecycle.draft import draft
+from go_loop.runs.lifecycle.outlining import draft_with_no_doubts
 from go_loop.store.home import agent_file
 from go_loop.store.place import locate
 from go_loop.store.records import Listener, Records
@@ -56,7 +56,8 @@ def create_agent(name: str, request: Request, choices: dict[str, Any], listener:
     request.named = {"workspace": name, **request.named}
     vet(request)
     concurrency()
-    preview, _ = draft(agent.records.place, request, agent.holder)
+    at_home = Records(agent.records.place, listener)
+    preview, _ = draft_with_no_doubts(at_home, request, agent.holder)
     ceiling = choices.get("max_ticks") or min(DEFAULT_TICKS, preview.settings.max_iterations)
     agent.max_ticks = min(ceiling, request.named.get("max_iterations", ceiling))
     request.named["max_iterations"] = agent.max_ticks

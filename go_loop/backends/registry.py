@@ -25,6 +25,14 @@ def check_reviewer(settings: Settings) -> None:
         reviewer_for(settings).check_installed()
 
 
+def check_model_to_ask(settings: Settings) -> None:
+    """Refuse if no question can be put to a model with these settings."""
+    if not settings.may_ask_a_model:
+        raise Refusal("With an agent_cmd, go-loop picks no model. Give --reviewer or --review-cmd.")
+    reviewer_for(settings).check_installed()
+    reviewer_for(settings).check_review_settings(settings)
+
+
 def check_backends(settings: Settings) -> None:
     """Refuse a setting that an unattended run's agent or reviewer cannot honour."""
     backend_for(settings).check_settings(settings)

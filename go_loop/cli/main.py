@@ -9,7 +9,7 @@ import click
 
 from go_loop import __version__
 from go_loop.cli.output import say
-from go_loop.engine.errors import NothingToDo
+from go_loop.engine.errors import Interrupted, NothingToDo
 from go_loop.git.environment import forget_callers_repository
 from go_loop.store.failures import explain
 
@@ -69,6 +69,9 @@ def main() -> None:
         error.show()
         sys.exit(1)  # click's own 2 would mean "a person must decide"
     except click.Abort:
+        sys.exit(130)
+    except Interrupted as cancel:
+        say(str(cancel), err=True)
         sys.exit(130)
     except NothingToDo as nothing:
         say(str(nothing))

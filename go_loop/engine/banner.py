@@ -2,6 +2,7 @@
 
 from go_loop.engine import final_review
 from go_loop.engine.order import remaining
+from go_loop.engine.reading import may_be_undone, outline_in_words
 from go_loop.engine.run import Run
 from go_loop.engine.settings import Settings
 from go_loop.engine.text import counted, duration, joined, some
@@ -36,10 +37,13 @@ def opening(run: Run, gates: Description, resumed: bool) -> str:
     title = run.plan.title
     if run.plan.has_stories:
         title += f", {len(remaining(run))} of {len(run.plan.steps)} stories to do"
-    if run.plan.unit:
+    if run.plan.unit and not run.plan.outline:
         title += f", one for each {run.plan.unit}"
     heading = f"go-loop {'resumed' if resumed else 'started'} run {run.id}: {title}"
     lines = [heading, _branch(run), _limits(run), _choices(run.settings)]
+    if not resumed:
+        lines += outline_in_words(run.plan)
+    lines += may_be_undone(run)
     return joined("\n", *lines, *check_lines(run, gates))
 
 

@@ -7,6 +7,7 @@ from go_loop.engine import remedies
 from go_loop.engine.evidence import verdicts_in
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress, Result
+from go_loop.engine.reading import may_be_undone
 from go_loop.engine.remedies import Remedies
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Backup, Exposure, Run
@@ -84,7 +85,7 @@ def doubts_about_the_run(run: Run) -> list[str]:
 
 
 def _doubts_about_the_run(run: Run) -> Iterator[Concern]:
-    for text in _work_in_no_story(run):
+    for text in may_be_undone(run):
         yield Concern("to check", None, text, remedies.show_plan(run))
     for text in _criteria_unchecked(run):
         yield Concern("to check", None, text, remedies.review(run))
@@ -92,17 +93,6 @@ def _doubts_about_the_run(run: Run) -> Iterator[Concern]:
         yield Concern("to check", None, text, remedies.run_tests(run))
     for text in filter(None, [*evidence_problems(run), run.final_review.problem]):
         yield Concern("to check", None, text, remedies.review(run))
-
-
-def _work_in_no_story(run: Run) -> list[str]:
-    names = [
-        f'"{one_line(section.title)}" (line {section.line})'
-        for section in run.plan.other_sections
-        if section.looks_like_work
-    ]
-    if not names:
-        return []
-    return [f"In no story, and so not worked on, though it looks like work: {some(names, 50)}."]
 
 
 def open_gaps(run: Run) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Literal
 
 KindName = Literal["stories", "goal", "task"]
 UNITS = ("task", "section", "file")
+BY_OUTLINE = "outline"  # The unit of a plan that a model has divided. Nobody can choose it.
 
 
 @dataclass(slots=True, repr=False)
@@ -37,6 +38,9 @@ class Step:
     by_hand: list[str] = field(default_factory=list)  # open boxes that say they are for a person
     # It has no box, so a commit claims it, and only the log says that it is done.
     has_no_mark: bool = False
+    # Only in a model's outline.
+    lines: list[int] = field(default_factory=list)  # its first and its last
+    said_done: str = ""  # The line by which the model takes it as done.
     added_by: str = ""  # Who added it after the run began, such as "the final review".
 
     @property
@@ -62,6 +66,27 @@ class OtherSection:
     title: str
     reason: str
     looks_like_work: bool = False
+    last_line: int = 0  # if it is known
+
+
+@dataclass(slots=True, repr=False, eq=False)
+class OutlinePart:
+    """A range of lines that is one story, or that is not work."""
+
+    first: int
+    last: int
+    title: str  # If it is not work, the reason.
+    story_id: str = ""
+    has_mark: bool = False  # Its boxes say whether it is done.
+    done_line: int = 0
+
+
+@dataclass(repr=False, eq=False)
+class PlanOutline:
+    """How a model divided a plan. The line numbers are those of the file as it was then."""
+
+    fingerprints: list[str]  # One for each line, to know it again after edits.
+    parts: list[OutlinePart]
 
 
 @dataclass(repr=False)
@@ -111,7 +136,7 @@ class Plan:
     criteria: list[Criterion] = field(default_factory=list)  # Checked after every turn.
     budget: dict[str, float] = field(default_factory=dict)  # a goal's, by the name of the setting
     format: str = ""  # "markdown", "yaml", "cursor", "gsd" or "bmad". Empty for JSON.
-    unit: str = ""  # one of UNITS, in Markdown
+    unit: str = ""  # one of UNITS or BY_OUTLINE, in Markdown
     structure: str = ""  # by which a Markdown file's tasks were found, such as "table"
     preamble: str = ""  # the text before the first story
     documents: list[str] = field(default_factory=list)  # those beside the plan, besides the spec
@@ -119,6 +144,7 @@ class Plan:
     other_sections: list[OtherSection] = field(default_factory=list)
     # Why the reading may be wrong. Each is a sentence that names the lines and the rival readings.
     doubts: list[str] = field(default_factory=list)
+    outline: PlanOutline | None = None
     log: str = ""  # if it is not progress.txt beside the file
 
     @property

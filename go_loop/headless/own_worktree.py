@@ -21,7 +21,7 @@ from go_loop.options.request import Request
 from go_loop.plans.prd.reader import slug
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
-from go_loop.runs.lifecycle.draft import draft
+from go_loop.runs.lifecycle.outlining import draft_with_no_doubts
 from go_loop.store.home import home
 from go_loop.store.place import locate, real_path
 from go_loop.store.records import Records
@@ -33,7 +33,7 @@ def launch_in_worktree(records: Records, request: Request, holder: Holder) -> Ru
     if not records.place.git_dir:
         raise Refusal("--worktree needs a git repository. Run `git init`, or leave it out.")
     vet(request)
-    preview, _ = draft(records.place, request, holder)
+    preview, _ = draft_with_no_doubts(records, request, holder)
     name = slug(preview.plan.name if preview.plan.path else preview.plan.title, "task")
     with own_worktree(request, preview, name, "leave out --worktree"):
         request.remarks.insert(0, f"It works in {request.folder}, and leaves your files alone.")

@@ -85,7 +85,7 @@ EFFORT = click.Choice(["none", "minimal", "low", "medium", "high", "xhigh", "max
 AGENT = click.Choice(["claude", "codex", "opencode"])
 
 UNIT_OPTION = _value(
-    "--unit", "task|section", "What makes one story in a Markdown plan.", click.Choice(UNITS)
+    "--unit", "task|section|file", "What makes one story in a Markdown plan.", click.Choice(UNITS)
 )
 TARGET_OPTIONS = [
     _value("--prd", "PATH", "Read this file as a plan, whatever its extension."),

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from go_loop.engine.errors import Refusal
+from go_loop.engine.run import Usage
 from go_loop.git.spelling import spelled_as_in_git
 from go_loop.options.arguments import split
 from go_loop.options.flags import (
@@ -40,6 +41,7 @@ class Request:
     presets: dict[str, Any] = field(default_factory=dict)
     # for the person, on how the request was understood
     remarks: list[str] = field(default_factory=list)
+    spent: list[Usage] = field(default_factory=list)  # before there is a run, on an outline
 
     def read(self) -> Reading:
         return source_for(self.kind, self.target, self.unit).read()

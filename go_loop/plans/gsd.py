@@ -38,7 +38,8 @@ class _Task:
 
     @property
     def text(self) -> str:
-        return printable_text(dedent("\n".join(self.lines))).strip()
+        text = "\n".join(self.lines).replace("\xa0", " ")
+        return printable_text(dedent(text)).strip()
 
     @property
     def type(self) -> str:

@@ -20,7 +20,12 @@ def source_of(plan: Plan, copy: Path | None = None) -> PlanSource:
     """Where a run's plan came from, or a copy of its file in another working tree."""
     target = str(copy) if copy and plan.path else plan.target
     in_file = [step for step in plan.steps if not step.lives_in_the_run]
-    file = _source(plan.mode, plan.format, target, plan.unit, in_file, plan.structure)
+    if plan.outline:
+        from go_loop.plans.outlined.source import OutlinedPlan
+
+        file: PlanSource = OutlinedPlan(target, plan.outline, in_file)
+    else:
+        file = _source(plan.mode, plan.format, target, plan.unit, in_file, plan.structure)
     return file if len(in_file) == len(plan.steps) else WithAddedStories(file, plan)
 
 

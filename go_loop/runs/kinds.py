@@ -289,9 +289,14 @@ class Stories(Kind):
 
     def is_continued_by(self, run: Run, request: "Request") -> bool:
         from go_loop.engine.contract import is_another_plan
+        from go_loop.plans.source import NoSteps
         from go_loop.runs.plan.plan_file import source_in
 
-        if is_another_plan(run, source_in(run, run.tree).read().plan):
+        try:
+            now = source_in(run, run.tree).read().plan
+        except NoSteps:
+            return False
+        if is_another_plan(run, now):
             return False
         is_same_unit = request.unit in ("", run.plan.unit or "task")
         return is_same_unit and request.named.get("story", "") == run.settings.story

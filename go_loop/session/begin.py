@@ -1,7 +1,9 @@
 """Starting or continuing a run in a session, for `/go`, `/go-advise` and `go-loop start`."""
 
 import os
+import time
 from dataclasses import dataclass
+from functools import partial
 
 from go_loop.backends.claude import OLDEST_FOR_HOOKS, check_version
 from go_loop.engine.errors import Interrupted
@@ -16,7 +18,7 @@ from go_loop.runs.lifecycle.start import start
 from go_loop.runs.lookup import session_holder
 from go_loop.runs.loop.iteration import ensure_baseline, message_for, next_turn
 from go_loop.session.answers import Json
-from go_loop.session.session_run import SessionRun, collector, take_end_notice
+from go_loop.session.session_run import SessionRun, collector, has_typed_an_ending, take_end_notice
 from go_loop.store.place import locate
 from go_loop.store.records import Records
 
@@ -29,6 +31,7 @@ class Opening:
 
 def begin(request: Request, payload: Json, earlier_id: str = "") -> Opening | None:
     """None if the request names nothing, and no run waits to be continued."""
+    began = time.time()
     lines: list[str] = []
     records = Records(locate(request.folder), collector(lines))
     if host := os.environ.get("CLAUDE_CODE_EXECPATH"):
@@ -41,7 +44,10 @@ def begin(request: Request, payload: Json, earlier_id: str = "") -> Opening | No
     if handle:
         resume(handle, request, holder)
     elif request.kind or request.named:
-        handle = start(records, request, holder)
+        try:
+            handle = start(records, request, holder, partial(has_typed_an_ending, payload, began))
+        except Interrupted as cancel:
+            return Opening("\n".join([*lines, str(cancel)]))
     else:
         return None
     take_end_notice(payload)

@@ -14,10 +14,11 @@ from go_loop.engine.order import remaining
 from go_loop.engine.summaries import open_cases
 from go_loop.engine.text import joined
 from go_loop.git.listing import all_files
+from go_loop.options.request import Request
 from go_loop.plans.registry import source_for
 from go_loop.runs import lookup
 from go_loop.runs.kinds import kind_of
-from go_loop.runs.plan.plan_log import with_log
+from go_loop.runs.plan.outlines import read_plan
 from go_loop.store.place import Place
 from go_loop.store.records import Records
 
@@ -83,11 +84,13 @@ def _plans(place: Place) -> Iterator[str]:
         if path.name == "plan.md" and path.with_name("tasks.md").exists():
             continue  # That is spec-kit's design, and the work is in the other file.
         with suppress(Refusal):
-            reading = with_log(source_for("prd", str(path.resolve())).read(), place)
+            reading = read_plan(place, Request(place.root, place.root, "prd", str(path.resolve())))
             total = len(reading.plan.steps)
-            if left := total - len(reading.done | reading.skipped):
-                where = f"{path}, which plan mode wrote, perhaps for another project"
-                where = where if path in from_plan_mode else str(path.relative_to(place.root))
+            where = f"{path}, which plan mode wrote, perhaps for another project"
+            where = where if path in from_plan_mode else str(path.relative_to(place.root))
+            if reading.plan.doubts:
+                yield f"{reading.plan.name}: its stories are not clear yet, in plan {where}"
+            elif left := total - len(reading.done | reading.skipped):
                 yield f"{reading.plan.name}: {left} of {total} stories left, in plan {where}"
 
 

@@ -197,6 +197,12 @@ def command_in(text: str) -> str:
     return name if name in _COMMANDS else ""
 
 
+def has_typed_an_ending(payload: Json, since: float) -> bool:
+    """For a start, which has no run yet."""
+    waiting = transcript.queued(payload.get("transcript_path"), timestamp(since))
+    return any(command_in(text) in _ENDINGS for text in waiting)
+
+
 def collector(lines: list[str]) -> Listener:
     def collect(event: Event) -> None:
         if event["kind"] not in _NOT_SHOWN:

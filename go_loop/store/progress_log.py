@@ -8,6 +8,7 @@ from go_loop.store.files import append_line, json_lines
 
 HEADER = "# go-loop progress log, version 1: one JSON object a line"
 _INHERITED = "# inherited: "
+_OUTLINE = "# outline: "
 
 
 def _content(path: Path) -> bytes:
@@ -27,12 +28,21 @@ def append(path: Path, new_rows: list[dict[str, object]]) -> None:
 def _line(row: dict[str, object]) -> str:
     if "inherited" in row:
         return _INHERITED + json.dumps(row["inherited"])
+    if "outline" in row:
+        return _OUTLINE + json.dumps(row["outline"])
     text = json.dumps(row, ensure_ascii=False)
     return text if text.isprintable() else json.dumps(row)
 
 
 def rows(path: Path) -> list[dict[str, object]]:
     return [row for row in json_lines(_content(path)) if "story_id" in row]
+
+
+def outlines(path: Path) -> list[dict[str, object]]:
+    """The outlines by which runs have read the plan, the oldest first."""
+    start = _OUTLINE.encode()
+    lines = [line for line in _content(path).splitlines() if line.startswith(start)]
+    return list(json_lines(b"\n".join(line.removeprefix(start) for line in lines)))
 
 
 def inherited(path: Path) -> set[str]:

@@ -6,7 +6,11 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from go_loop.engine.errors import Refusal
+from go_loop.plans.outlined.answer import outline_from
+from go_loop.plans.outlined.page import read_page
+from go_loop.plans.outlined.source import OutlinedPlan
 from go_loop.plans.registry import source_for, source_of
+from tests.support.outlines import outline, story
 
 in_one_sandbox = settings(max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
 
@@ -59,12 +63,24 @@ def terms(reading):
     return [(step.id, step.title, step.boxes, step.description) for step in reading.plan.steps]
 
 
-def check_round_trip(path, text, saving, unit=""):
+def in_two_stories(path, unit):
+    """As if a model had cut the file in the middle."""
+    page = read_page(path)
+    middle = len(page.lines) // 2
+    answer = outline(story(1, middle), story(middle + 1, len(page.lines)))
+    return OutlinedPlan(str(path), outline_from(answer, page))
+
+
+def by_the_reader(path, unit):
+    return source_for("prd", str(path), unit)
+
+
+def check_round_trip(path, text, saving, unit="", source_at=by_the_reader):
     before = text.replace("\n", saving[0]).encode(saving[1])
     path.write_bytes(before)
     first = None
     with suppress(Refusal):
-        first = source_for("prd", str(path), unit).read()
+        first = source_at(path, unit).read()
     for step in first.plan.steps if first else []:
         if step.id in first.done or step.has_no_mark:
             continue
@@ -83,6 +99,13 @@ def check_round_trip(path, text, saving, unit=""):
 @given(markdown, saved_as, st.sampled_from(["task", "section"]))
 def test_markdown_gets_its_bytes_back(tmp_path, text, saving, unit):
     check_round_trip(tmp_path / "plan.md", text, saving, unit)
+
+
+@seed(13)
+@in_one_sandbox
+@given(markdown, saved_as)
+def test_an_outlined_plan_gets_its_bytes_back(tmp_path, text, saving):
+    check_round_trip(tmp_path / "plan.md", text, saving, source_at=in_two_stories)
 
 
 @seed(13)

@@ -8,6 +8,7 @@ from textwrap import dedent
 
 from go_loop.engine.plan import Flag, LeftOut, Plan, Step
 from go_loop.engine.text import some
+from go_loop.plans.files import MAX_PREAMBLE
 from go_loop.plans.markdown.document import Document
 from go_loop.plans.markdown.doubts.registry import doubts_of
 from go_loop.plans.markdown.marks import Status
@@ -20,7 +21,6 @@ from go_loop.plans.source import Reading
 from go_loop.plans.waves import needs_by_wave
 
 MAX_DOUBTS = 10
-MAX_PREAMBLE = 12_000
 MAX_CONTEXT = 2000  # The limit is small because this text is stored with each story of the section.
 _DOCUMENTS = (
     *("spec.md", "requirements.md", "proposal.md", "prd.md", "plan.md", "design.md"),

@@ -42,7 +42,7 @@ class MarkdownPlan(PlanSource):
         def edits(text: str) -> Iterator[Edit]:
             for story in self._document(text).stories:
                 if story.id in wanted and story.is_done != done:
-                    yield from _ticks(story) if done else _unticks(story, wanted[story.id])
+                    yield from mark_edits(story, wanted[story.id], done)
 
         edit_file(Path(self.path), edits)
 
@@ -60,6 +60,10 @@ class MarkdownPlan(PlanSource):
             f"Tick this story's {boxes} in the plan, as [x]. Do not reword, add or delete a task; "
             "a note may go on a line of its own. Never tick what you did not do."
         )
+
+
+def mark_edits(story: MarkdownStory, step: Step, done: bool) -> Iterator[Edit]:
+    return _ticks(story) if done else _unticks(story, step)
 
 
 def _ticks(story: MarkdownStory) -> Iterator[Edit]:

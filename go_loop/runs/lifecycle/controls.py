@@ -20,6 +20,7 @@ from go_loop.runs.naming import story_in
 from go_loop.runs.plan import plan_file
 from go_loop.runs.sites import site_of
 from go_loop.store import end_notice, state_file
+from go_loop.store.asking import CANCELLED, cancel_asking
 from go_loop.store.place import run_id_in
 from go_loop.store.records import Records
 from go_loop.system.processes import end_tagged
@@ -44,6 +45,8 @@ def halt(handle: RunHandle, status: RunStatus, turn_is_over: bool = False) -> Ru
 
 def halt_here(records: Records, status: RunStatus, session: str = "", is_idle: bool = False) -> str:
     """Cancel or pause this working tree's loop, and say what happened."""
+    if not lookup.live_run(records) and cancel_asking(records.place):
+        return CANCELLED
     run = _run_to_halt(records, session)
     path = records.place.state_file
     if run and (run.running or run.status == "paused" or run.id == run_id_in(path)):

@@ -2,10 +2,12 @@
 
 import time
 from pathlib import Path
+from typing import Any
 
 from go_loop.backends.registry import check_backends, check_reviewer, reviewer_for
 from go_loop.engine import budget
 from go_loop.engine.errors import Refusal
+from go_loop.engine.plan import BY_OUTLINE, Plan
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Holder, Run
 from go_loop.engine.settings import Settings
@@ -17,7 +19,8 @@ from go_loop.options.request import Request
 from go_loop.plans.source import Reading
 from go_loop.runs.kinds import kind_of
 from go_loop.runs.naming import story_in
-from go_loop.runs.plan.plan_log import reopen_lost_stories, with_log
+from go_loop.runs.plan.outlines import read_plan
+from go_loop.runs.plan.plan_log import reopen_lost_stories
 from go_loop.runs.sites import worker_trees_of
 from go_loop.snags.routing import read_routes
 from go_loop.store.files import dated_name
@@ -30,29 +33,13 @@ _NOT_IN_A_SESSION = ("max_usd", "max_usage", "effort", "escalate_to")
 def draft(
     place: Place, request: Request, holder: Holder, trust_log: bool = False
 ) -> tuple[Run, list[str]]:
-    """The run, and remarks on it.
-
-    A flag overrides the goal, which overrides the config, which overrides the presets.
-    """
-    now = time.time()
+    """The run, and remarks on it."""
     if not request.kind:
         raise Refusal("Say what to work on: a task, a PRD or a goal file. See /go-help or --help.")
-    target = with_log(request.read(), place)
-    config, remarks = configured(request.home)
+    target = read_plan(place, request)
+    chosen, remarks = chosen_settings(request, target.plan)
     read_routes()  # Refuse a bad advisor now, and not when the first snag needs it.
-    chosen = {**request.presets, **config, **target.plan.budget, **request.named}
-    run = Run(
-        dated_name(),
-        target.plan,
-        Settings(**chosen),
-        holder,
-        root=str(place.root),
-        home=str(request.home),
-        folder=str(request.folder),
-        tree=str(place.root),
-        steps=_steps(target),
-        started_at=now,
-    )
+    run = bare_run(place, request, holder, target, Settings(**chosen))
     kind_of(run).settle_paths(run)
     kind_of(run).recall_added_stories(run)
     remarks += request.remarks
@@ -61,10 +48,44 @@ def draft(
     if "max_iterations" not in chosen:
         run.settings.max_iterations = max(run.settings.max_iterations, 2 * len(run.having(*OPEN)))
     remarks += fit(run, request)
-    budget.grant(run, set(), now)
-    run.budget.clock = now
+    open_budget(run, request)
     run.suite = choose_suite(run, "verify" in request.named)
     return run, remarks
+
+
+def chosen_settings(request: Request, plan: Plan) -> tuple[dict[str, Any], list[str]]:
+    """The settings that are not left at their defaults, and remarks on the config.
+
+    A flag overrides the goal, which overrides the config, which overrides the presets.
+    """
+    config, remarks = configured(request.home)
+    return {**request.presets, **config, **plan.budget, **request.named}, remarks
+
+
+def bare_run(
+    place: Place, request: Request, holder: Holder, target: Reading, settings: Settings
+) -> Run:
+    return Run(
+        dated_name(),
+        target.plan,
+        settings,
+        holder,
+        root=str(place.root),
+        home=str(request.home),
+        folder=str(request.folder),
+        tree=str(place.root),
+        steps=_steps(target),
+        started_at=time.time(),
+    )
+
+
+def open_budget(run: Run, request: Request) -> None:
+    """Set the limits, start the clock, and count what the request has spent already."""
+    budget.grant(run, set(), run.started_at)
+    run.budget.clock = run.started_at
+    for usage in request.spent:
+        budget.charge(run, "", usage, max(0, budget.usd_left(run)))
+        run.budget.spent.seconds += usage.seconds
 
 
 def _steps(target: Reading) -> dict[str, Progress]:
@@ -96,8 +117,10 @@ def fit(run: Run, request: Request) -> list[str]:
 
 
 def _refuse_other_unit(run: Run, unit: str) -> None:
-    if unit == "section" and not run.plan.unit:
-        raise Refusal("--unit section applies only to a Markdown plan.")
+    if unit == BY_OUTLINE:  # It only asks for an outline if there is one.
+        return
+    if unit in ("section", "file") and not run.plan.unit:
+        raise Refusal(f"--unit {unit} applies only to a Markdown plan.")
     if unit and run.plan.unit not in ("", unit):
         raise Refusal(f"This run's unit is {run.plan.unit}. For another, start a new run.")
 

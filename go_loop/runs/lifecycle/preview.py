@@ -1,9 +1,11 @@
 """Reading a plan and trying its checks, without starting it."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from go_loop.engine.errors import Refusal
 from go_loop.engine.evidence import Check
 from go_loop.engine.order import ready, remaining
 from go_loop.engine.plan import Plan, Step
@@ -13,9 +15,14 @@ from go_loop.gates.gate import Claim
 from go_loop.gates.registry import run_all_checks
 from go_loop.gates.workbench import Workbench
 from go_loop.options.request import Request
+from go_loop.plans.source import NoSteps
 from go_loop.runs.lifecycle.draft import draft
+from go_loop.runs.lifecycle.outlining import ask_for_outline
+from go_loop.runs.plan.outlines import can_be_outlined
 from go_loop.store.home import home
 from go_loop.store.place import locate
+from go_loop.store.records import Listener, Records
+from go_loop.system.stopping import never
 
 _WORDS = {"inherited": "done", "pending": "pending", "skipped": "skipped"}
 
@@ -23,6 +30,22 @@ _WORDS = {"inherited": "done", "pending": "pending", "skipped": "skipped"}
 def of(request: Request, trust_log: bool = False) -> Run:
     run, _ = draft(locate(request.folder), request, Holder("headless"), trust_log)
     return run
+
+
+def ask(request: Request, listener: Listener) -> None:
+    """Get an outline, by which the plan is read from now on."""
+    if request.unit:
+        raise Refusal("--ask and --unit each choose the stories. Drop one.")
+    if not can_be_outlined(request):
+        raise Refusal("--ask is for Markdown. This file lists its stories itself, so drop it.")
+    doubts = []
+    with suppress(NoSteps):
+        doubts = request.read().plan.doubts
+    records = Records(locate(request.folder), listener)
+    try:
+        ask_for_outline(records, request, Holder("headless"), doubts, never)
+    except Refusal as refusal:
+        raise Refusal(f"There is no outline: {refusal}") from refusal
 
 
 def reading(run: Run) -> dict[str, Any]:
@@ -47,6 +70,8 @@ def reading(run: Run) -> dict[str, Any]:
         "unit": plan.unit or None,
         "documents": plan.documents,
         "left_out": [asdict(box) for box in plan.left_out],
+        "other_sections": [asdict(section) for section in plan.other_sections],
+        "doubts": plan.doubts,
         "stories": [_story(run, step) for step in plan.steps],
     }
 
@@ -62,6 +87,8 @@ def _story(run: Run, step: Step) -> dict[str, Any]:
         "verify": step.verify,
         "not_run": step.not_run,
         "flag": _flag(run.plan, step),
+        "lines": step.lines or None,
+        "said_done": step.said_done or None,
     }
 
 

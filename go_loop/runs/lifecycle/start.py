@@ -18,7 +18,7 @@ from go_loop.options.request import Request
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
-from go_loop.runs.lifecycle.draft import draft
+from go_loop.runs.lifecycle.outlining import draft_with_no_doubts
 from go_loop.runs.lifecycle.takeover import clear_the_way
 from go_loop.runs.requirements import (
     check_test_tools,
@@ -26,13 +26,15 @@ from go_loop.runs.requirements import (
 from go_loop.runs.safekeeping.backups import keep_copies
 from go_loop.runs.safekeeping.privacy import private_at_start
 from go_loop.store.records import Records
+from go_loop.system.stopping import Stop, never
 from go_loop.workspaces.places import ensure
 
 
-def start(records: Records, request: Request, holder: Holder) -> RunHandle:
+def start(records: Records, request: Request, holder: Holder, stop: Stop = never) -> RunHandle:
+    """`stop` can end the wait for an outline of the plan."""
     root = records.place.root
-    run, remarks = draft(records.place, request, holder)
     lookup.refuse_if_held(records, root)
+    run, remarks = draft_with_no_doubts(records, request, holder, stop)
     kind_of(run).refuse_unfit_repository(run)
     check_test_tools(run.suite.commands, Path(run.suite.folder), root)
     remarks += clear_the_way(records, root)
@@ -40,7 +42,7 @@ def start(records: Records, request: Request, holder: Holder) -> RunHandle:
     if run.plan.branch and remaining(run) and not run.settings.no_branch:
         remarks.append(switch_to(root, run.plan.branch, bookkeeping(run)))
     if kind_of(run).stories(run):  # Marks may have been cleared, and a branch has its own plan.
-        run, _ = draft(records.place, request, holder)
+        run, _ = draft_with_no_doubts(records, request, holder, stop)
     handle = RunHandle(records, run)
     try:
         remarks += _prepare(handle, began_on)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from go_loop.backends.question import Asker
-from go_loop.backends.registry import reviewer_for
+from go_loop.backends.registry import check_model_to_ask
 from go_loop.engine.errors import Refusal
 from go_loop.engine.events import Event
 from go_loop.engine.evidence import Evidence, verdicts_in
@@ -41,7 +41,7 @@ def review_branch(
     run: Run, base: str, stop: Stop, announce: Callable[[Event], None]
 ) -> BranchReview:
     """`run` is a draft, in which the stories that are marked as done are inherited."""
-    _check_reviewer(run)
+    check_model_to_ask(run.settings)
     found = BranchReview(_work_on_branch(run, base, stop))
     reviewed = {story["id"] for story in audit.evidence(run) if "reviewed" in story["evidence"]}
     with tempfile.TemporaryDirectory(prefix="go-loop-review-") as name:
@@ -61,14 +61,6 @@ def review_branch(
         except Refusal as refusal:
             found.problems.append(f"No final review: {one_line(str(refusal))}")
     return found
-
-
-def _check_reviewer(run: Run) -> None:
-    settings = run.settings
-    if not settings.may_ask_a_model:
-        raise Refusal("With an agent_cmd, go-loop picks no model. Give --reviewer or --review-cmd.")
-    reviewer_for(settings).check_installed()
-    reviewer_for(settings).check_review_settings(settings)
 
 
 def _work_on_branch(run: Run, base: str, stop: Stop) -> StoryChange:

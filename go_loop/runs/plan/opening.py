@@ -1,11 +1,13 @@
 """Taking up a plan of stories at the start of a run."""
 
+from dataclasses import asdict
 from pathlib import Path
 
-from go_loop.engine.errors import NothingToDo
+from go_loop.engine.errors import NothingToDo, Refusal
 from go_loop.engine.order import remaining
 from go_loop.engine.paths import log_path
 from go_loop.engine.progress import Reopened
+from go_loop.engine.reading import may_be_undone, outline_in_words, said_done
 from go_loop.engine.run import Run
 from go_loop.engine.text import some
 from go_loop.git.repository import branch_tips
@@ -14,17 +16,27 @@ from go_loop.runs.plan.earlier_run import follow_on
 from go_loop.runs.plan.plan_file import keep_original
 from go_loop.store import progress_log
 
+_ALL_SAID_DONE = (
+    "A model takes every story as done, which is no evidence. If work is left, say so in the plan, "
+    "or choose a --unit."
+)
+
 
 def open_stories(handle: RunHandle) -> list[str]:
     run = handle.run
     remarks = follow_on(handle)
     if not remaining(run):
+        remarks += [*outline_in_words(run.plan), *may_be_undone(run)]
+        if len(said_done(run)) == len(run.plan.steps):
+            raise Refusal("\n".join([_ALL_SAID_DONE, *remarks]))
         which = f"story {run.settings.story} is" if run.settings.story else "every story is"
         nothing = f"Nothing to do: {which} marked as done or set aside."
         raise NothingToDo("\n".join([nothing, *remarks]))
     keep_original(handle)
     Path(log_path(run)).parent.mkdir(parents=True, exist_ok=True)
     run.log_inherited()
+    if run.plan.outline:
+        run.log_rows.append({"outline": asdict(run.plan.outline)})
     _recall_reopened(run)
     run.older_commits = branch_tips(Path(run.root))
     if run.plan.left_out:

@@ -66,9 +66,13 @@ def name_files_as_git_does(run: Run) -> None:
         run.plan.spec = str(spelled_as_in_git(real_path(spec.parent) / spec.name))
 
 
+def log_beside(plan_path: str) -> str:
+    return f"{plan_path}.progress.txt"
+
+
 def _log_for(plan: Plan, place: Place) -> str:
     if Path(plan.path).is_relative_to(place.root):
-        return f"{plan.path}.progress.txt"
+        return log_beside(plan.path)
     # A plan outside the repository may be run in several, and its folder is not ours to write to.
     pair = zlib.crc32(os.fsencode(f"{place.store}\0{plan.path}"))
     return str(home() / "plan-logs" / f"{plan.name}-{pair:08x}.progress.txt")
@@ -110,7 +114,6 @@ def _lacks_its_spec(run: Run) -> bool:
     return is_committed(root, plan) and not is_committed(root, spec)
 
 
-def last_unit(run: Run) -> str:
-    """The unit of the latest run, whose stories the log's rows are about."""
-    units = (row.get("unit") for row in reversed(progress_log.rows(Path(log_path(run)))))
+def last_unit(log: str) -> str:
+    units = (row.get("unit") for row in reversed(progress_log.rows(Path(log))))
     return next((unit for unit in units if isinstance(unit, str)), "")
