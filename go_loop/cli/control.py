@@ -5,9 +5,8 @@ import time
 
 import click
 
-from go_loop.cli.output import json_option, records_here, run_here, run_option, show
+from go_loop.cli.output import json_option, records_here, run_here, run_option, show, show_run
 from go_loop.engine.report import overview
-from go_loop.engine.run import Run
 from go_loop.engine.statuses import RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.runs import lookup
@@ -20,10 +19,6 @@ def _report(text: str, as_json: bool) -> None:
     show(overview(run, time.time()) if run else {"status": None, "active": False}, text, as_json)
 
 
-def _show(run: Run, text: str, as_json: bool) -> None:
-    show(overview(lookup.as_it_stands(run), time.time()), text, as_json)
-
-
 def _halt(status: RunStatus, run_name: str | None, as_json: bool) -> None:
     if not run_name:
         _report(controls.halt_here(records_here(), status), as_json)
@@ -32,7 +27,7 @@ def _halt(status: RunStatus, run_name: str | None, as_json: bool) -> None:
     run = handle.run
     if run.running or run.status == "paused":
         run = controls.halt(handle, status)
-    _show(run, summary(run, time.time()), as_json)
+    show_run(run, summary(run, time.time()), as_json)
 
 
 @click.command()
@@ -74,7 +69,7 @@ def skip(story: str, run_name: str | None, as_json: bool) -> None:
     """
     handle, step = find_story(records_here(), story, run_name)
     run = controls.settle(handle, step.id, "skipped")
-    _show(run, answer(run, step, "is skipped. Stories that need it may go on."), as_json)
+    show_run(run, answer(run, step, "is skipped. Stories that need it may go on."), as_json)
 
 
 @click.command()
@@ -90,7 +85,7 @@ def accept(story: str, run_name: str | None, as_json: bool) -> None:
     """
     handle, step = find_story(records_here(), story, run_name)
     run = controls.settle(handle, step.id, "accepted")
-    _show(run, answer(run, step, "is accepted on your word, and counts as done."), as_json)
+    show_run(run, answer(run, step, "is accepted on your word, and counts as done."), as_json)
 
 
 @click.command()
@@ -109,4 +104,4 @@ def reopen(story: str, reason: str | None, run_name: str | None, as_json: bool) 
     if reason is None and sys.stdin.isatty():
         reason = click.prompt("What is wrong with it?", prompt_suffix=" ", err=True)
     run = controls.reopen(handle, step.id, reason or "")
-    _show(run, answer(run, step, "is open again."), as_json)
+    show_run(run, answer(run, step, "is open again."), as_json)

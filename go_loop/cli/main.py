@@ -18,6 +18,7 @@ _MODULES = {
     "watching": ("status", "statusline", "list", "tail"),
     "reporting": ("report", "web"),
     "control": ("cancel", "pause", "skip", "accept", "reopen"),
+    "steering": ("add", "tell", "reload"),
     "plans": ("plan", "verify"),
     "reviewing": ("review",),
     "agents": ("agent",),

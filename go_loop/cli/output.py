@@ -1,10 +1,13 @@
 """What all commands share: where they are, and how they print."""
 
 import json
+import time
 from pathlib import Path
 
 import click
 
+from go_loop.engine.report import overview
+from go_loop.engine.run import Run
 from go_loop.engine.text import printable
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
@@ -34,3 +37,8 @@ def say(text: str, err: bool = False) -> None:
 
 def show(data: object, text: str, as_json: bool) -> None:
     say(json.dumps(data, indent=2) if as_json else text)
+
+
+def show_run(run: Run, text: str, as_json: bool) -> None:
+    """Answer a command that has changed the run."""
+    show(overview(lookup.as_it_stands(run), time.time()), text, as_json)

@@ -21,6 +21,11 @@ def accept(run: Run, verdict: Verdict, waiver: str) -> None:
     progress.move_to("passed")
     progress.result = _result(verdict, waiver)
     progress.result.to_check += _from_the_turns(progress.turns)
+    if step.withheld_verify:
+        progress.result.to_check.append(
+            "It came with an edit of the plan that was not reloaded, so its command was not run: "
+            + some(step.withheld_verify)
+        )
     if run.settings.no_tests and not verdict.result.checks:
         progress.result.not_shown.append(f"{UNTESTED} (--no-tests)")
     _forget_the_attempts(progress)

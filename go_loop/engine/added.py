@@ -12,6 +12,7 @@ from go_loop.engine.run import Run
 from go_loop.engine.text import tagged
 
 ADDED = "ADDED"
+BY_THE_PERSON = "the person"
 
 
 def add_story(
@@ -65,4 +66,12 @@ def added_stories(plan: Plan, rows: list[dict[str, Any]]) -> list[tuple[Step, st
 
 
 def _story(step_id: str, title: str, added_by: str, criteria: list[str], description: str) -> Step:
-    return Step(step_id, title, description, criteria, has_no_mark=True, added_by=added_by)
+    return Step(
+        step_id,
+        title,
+        description,
+        criteria,
+        has_no_mark=True,
+        added_by=added_by,
+        lives_in_the_run=True,
+    )

@@ -1,5 +1,8 @@
 """How a plan, as its file reads now, differs from the contract."""
 
+from collections.abc import Iterator
+
+from go_loop.engine.added import BY_THE_PERSON
 from go_loop.engine.plan import Plan, Step
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
@@ -7,24 +10,77 @@ from go_loop.engine.statuses import DONE, OPEN
 from go_loop.engine.text import one_line, tagged, unformatted
 
 
-def breaches(run: Run, now: Plan, skipped: set[str]) -> list[str]:
-    """The differences from the contract that only the person may make."""
-    contract, stories = run.plan, {step.id: step for step in now.steps}
+def counterparts(run: Run, now: Plan) -> dict[str, Step]:
+    """The file's story for each id of the contract. A deleted one has none."""
+    by_id = {step.id: step for step in now.steps}
+    found = {step_id: by_id[step_id] for step_id in run.steps if step_id in by_id}
+    if now.format == "markdown" and len(found) < min(len(run.steps), len(by_id)):
+        found.update(_reworded(run, now))
+    return found
+
+
+def _reworded(run: Run, now: Plan) -> Iterator[tuple[str, Step]]:
+    """A Markdown story's id comes from its title, so a reworded one is known by its place."""
+    from difflib import SequenceMatcher
+
+    old = [step for step in run.plan.steps if not step.lives_in_the_run]
+    new = [step for step in now.steps if not step.lives_in_the_run]
+    blocks = SequenceMatcher(None, [s.id for s in old], [s.id for s in new], autojunk=False)
+    ids_in_file = {step.id for step in new}
+    for _, old_start, old_end, new_start, new_end in blocks.get_opcodes():
+        gone = [step for step in old[old_start:old_end] if step.id not in ids_in_file]
+        unknown = [step for step in new[new_start:new_end] if step.id not in run.steps]
+        for step in gone:
+            candidates = [each for each in unknown if _may_replace(each, run.steps[step.id])]
+            if not candidates:
+                continue
+            likeness = [
+                SequenceMatcher(None, step.title, c.title).quick_ratio() for c in candidates
+            ]
+            closest = candidates[likeness.index(max(likeness))]
+            unknown.remove(closest)
+            yield step.id, closest
+
+
+def _may_replace(new: Step, old: Progress) -> bool:
+    """Nothing would tell of a new story that was taken for a dismissed one."""
+    if not _is_dismissed(old):
+        return True
+    return old.hold is not None and old.hold.new_id == new.id
+
+
+def _is_dismissed(progress: Progress) -> bool:
+    """Whether it no longer matters what the file says of the story."""
+    return progress.status == "skipped" or (progress.status == "accepted" and bool(progress.hold))
+
+
+def fixed_stories(run: Run) -> list[Step]:
+    """The stories whose editing is objected to. One that waits is held instead."""
+    steps = run.having("active", *DONE)
+    return [step for step in steps if not _is_dismissed(run.steps[step.id])]
+
+
+def breaches(run: Run, stories: list[Step], now: Plan, skipped: set[str]) -> list[str]:
+    """The edits to these stories, and to the whole plan's checks, that only the person may make."""
+    in_file = counterparts(run, now)
     found = []
-    if now.verify != contract.verify:
-        found.append(f"the top-level verify changed {_change(contract.verify, now.verify)}")
-    for step in contract.steps:
+    if now.verify != run.plan.verify:
+        found.append(f"the top-level verify changed {_change(run.plan.verify, now.verify)}")
+    for step in stories:
+        new = in_file.get(step.id)
         if step.lives_in_the_run:
             continue
-        if step.id not in stories:
+        if not new:
             found.append(f"story {tagged(step.id)} is gone")
             continue
-        if step.id in skipped and run.steps[step.id].status in OPEN:
+        if new.id in skipped and run.steps[step.id].status in OPEN:
             found.append(f"story {tagged(step.id)} was set aside")
-        for name in _changed_terms(step, stories[step.id]):
-            change = _change(getattr(step, name), getattr(stories[step.id], name))
-            found.append(f"story {tagged(step.id)}: {name} changed {change}")
+        found += [f"story {tagged(step.id)}: {change}" for change in _changed_terms(step, new)]
     return found
+
+
+def is_changed(now: Plan, old: Step, new: Step) -> bool:
+    return bool(_changed_terms(old, new)) or not _describes_the_same(now, old, new)
 
 
 def _change(old: str | list[str], new: str | list[str]) -> str:
@@ -40,15 +96,30 @@ def _change(old: str | list[str], new: str | list[str]) -> str:
 
 
 def _changed_terms(old: Step, new: Step) -> list[str]:
-    changed = [name for name in ("title", "verify") if getattr(old, name) != getattr(new, name)]
-    if not (old.boxes or new.boxes):
-        return changed if old.criteria == new.criteria else [*changed, "criteria"]
+    changes = []
+    if old.title != new.title:
+        changes.append(f"title changed {_change(old.title, new.title)}")
+    elif old.id != new.id:
+        changes.append(f"id changed {_change(old.id, new.id)}")
+    commands = old.verify + old.withheld_verify
+    if commands != new.verify:
+        changes.append(f"verify changed {_change(commands, new.verify)}")
     # In Markdown, ticking a box removes a criterion, so the text of all boxes is compared instead.
-    # A line added under a box is only a note.
-    are_kept = len(old.boxes) == len(new.boxes) and all(
-        f"{now}\n".startswith(f"{was}\n") for was, now in zip(old.boxes, new.boxes, strict=True)
-    )
-    return changed if are_kept else [*changed, "boxes"]
+    if old.boxes or new.boxes:
+        says_only_its_title = (old.boxes, new.boxes) == ([old.title], [new.title])
+        if not says_only_its_title and not _keeps_its_boxes(old, new):
+            changes.append(f"boxes changed {_change(old.boxes, new.boxes)}")
+    elif old.criteria != new.criteria:
+        changes.append(f"criteria changed {_change(old.criteria, new.criteria)}")
+    return changes
+
+
+def _keeps_its_boxes(old: Step, new: Step) -> bool:
+    """A line added under a box is only a note."""
+    if len(old.boxes) != len(new.boxes):
+        return False
+    pairs = zip(old.boxes, new.boxes, strict=True)
+    return all(f"{now}\n".startswith(f"{was}\n") for was, now in pairs)
 
 
 def _describes_the_same(plan: Plan, old: Step, new: Step) -> bool:
@@ -62,12 +133,17 @@ def _describes_the_same(plan: Plan, old: Step, new: Step) -> bool:
 def differences(run: Run, now: Plan, skipped: set[str]) -> list[str]:
     """Everything that adopting the file would change."""
     old = {step.id: step for step in run.plan.steps}
-    found = breaches(run, now, skipped)
+    found = breaches(run, run.plan.steps, now, skipped)
+    known = {step.id for step in counterparts(run, now).values()}
     for step in now.steps:
-        if step.id not in old:
-            found.append(f"story {tagged(step.id)} is new: {step.title}")
-        elif step.needs != old[step.id].needs or not _describes_the_same(now, old[step.id], step):
-            found.append(f"story {tagged(step.id)}: description or dependencies changed")
+        name = f"story {tagged(step.id)}"
+        was = old.get(step.id)
+        if step.id not in known:
+            found.append(f"{name} is new: {step.title}")
+        if was and (step.needs != was.needs or not _describes_the_same(now, was, step)):
+            found.append(f"{name}: description or dependencies changed")
+        if step.verify and (step.id not in known or (was and was.withheld_verify)):
+            found.append(f"{name} brings a command: {' and '.join(map(one_line, step.verify))}")
     kept = dict.fromkeys(
         step.id for step in now.steps if step.id in old and not step.lives_in_the_run
     )
@@ -89,9 +165,12 @@ def is_another_plan(run: Run, now: Plan) -> bool:
 def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_marks: bool) -> None:
     """Make the file the contract. `trust_marks` says that only the person can have edited it."""
     old = {step.id: step for step in run.plan.steps}
+    added_by = {new.id: old[old_id].added_by for old_id, new in counterparts(run, plan).items()}
     steps = {}
     for step in plan.steps:
+        step.added_by = added_by.get(step.id, BY_THE_PERSON)
         progress = run.steps.get(step.id, Progress())
+        progress.hold = None
         # Keep the old flag: once it is set, the file no longer shows its "not done" value.
         if step.id in old and step.id in done:
             step.flag.open = old[step.id].flag.open
@@ -103,7 +182,7 @@ def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_marks: 
             progress.move_to("skipped")
             progress.snag.reason = ""
         elif step.id in done and progress.status in OPEN:
-            _take_mark(run, step.id, progress, is_trusted=trust_marks or step.id not in old)
+            _take_mark(run, step.id, progress, is_trusted=trust_marks)
         elif step.id not in done and (progress.status in DONE or is_back_in):
             progress = Progress()
         steps[step.id] = progress

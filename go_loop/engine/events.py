@@ -44,7 +44,7 @@ def needs_masking(event: Event) -> bool:
     """Whether the event comes with a new environment, or has text that gets shortened."""
     if event["kind"] == "turn_ended":
         return len(str(event["said"])) > MOST_WORDS_KEPT
-    return event["kind"] in ("start", "rejected", "ended")
+    return event["kind"] in ("start", "rejected", "ended", "told")
 
 
 def as_kept(event: Event) -> Event:
@@ -101,6 +101,15 @@ def overruled(step: str, status: Literal["skipped", "accepted", "reopened"]) -> 
 
 def added(step: str, title: str, added_by: str) -> Event:
     return _event("added", step, f"story {tagged(step)} was added by {added_by}: {title}")
+
+
+def held(step: str, edit: str) -> Event:
+    text = f"story {tagged(step)} is held until `go-loop reload`, since it was {edit} in the plan"
+    return _event("held", step, text, edit=edit)
+
+
+def told(words: str) -> Event:
+    return _event("told", "", f"the person says: {words}")
 
 
 def waiting(seconds: float, cause: str) -> Event:

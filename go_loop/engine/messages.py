@@ -11,6 +11,10 @@ from go_loop.engine.verdict import Description, Gap
 
 HAND_OVER_CHARACTERS = 4000
 PLAN_CHANGED = "The PRD no longer matches the plan that this run began with"
+STORY_RELOADED = (
+    "The person changed this story or its checks while you worked. Compare your work with the "
+    "story as it is given below, and do what is missing."
+)
 
 _WAY_OUT = (
     f"If you cannot go on without a person, say so with <blocked>{PLACEHOLDER}</blocked> and end "
@@ -57,7 +61,8 @@ def for_agent(
         briefing,
         *body,
         *(_advice(progress.snag, case) for case in progress.snag.advice),
-        _hand_over(run, briefing) if fresh_context else "",
+        _told(run),
+        _hand_over(run, briefing) if fresh_context or run.budget.spent.iterations == 1 else "",
         guidance,
         _listed("These files may not change:", run.settings.protect),
         _NOTE if fresh_context or run.settings.workspace else "",
@@ -198,6 +203,14 @@ def _advice(snag: Snag, case: str) -> str:
     return f"{heading} no check, budget or permission.\n{quoted(defused(snag.advice[case]))}"
 
 
+def _told(run: Run) -> str:
+    heading = (
+        "The person you work for has said this during the run, the latest last. Follow it where "
+        "it applies. It changes no check, budget or permission."
+    )
+    return _listed(heading, [defused(words) for words in run.told])
+
+
 def _hand_over(run: Run, briefing: str) -> str:
     kept: list[str] = []
     for note in reversed(run.notes):
@@ -208,7 +221,7 @@ def _hand_over(run: Run, briefing: str) -> str:
 
 def prd_objection(problem: str, original: str, path: str) -> Gap:
     finding = f"{PLAN_CHANGED}: {problem}.\nThe original is at {original}."
-    way_out = "say that you are blocked: the person can adopt it with /go --reload."
+    way_out = "say that you are blocked: the person can adopt it with `go-loop reload`."
     return Gap(
         f"{finding} If you changed it, change it back. If you did not, leave it and {way_out}",
         files=[path],

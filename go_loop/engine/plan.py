@@ -42,11 +42,9 @@ class Step:
     lines: list[int] = field(default_factory=list)  # its first and its last
     said_done: str = ""  # The line by which the model takes it as done.
     added_by: str = ""  # Who added it after the run began, such as "the final review".
-
-    @property
-    def lives_in_the_run(self) -> bool:
-        """Whether the plan's file does not have it."""
-        return bool(self.added_by) and self.id.startswith("added-")
+    lives_in_the_run: bool = False  # The plan's file does not have it.
+    # The commands of a story that appeared in the file. A reload makes them its `verify`.
+    withheld_verify: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True, repr=False, eq=False)

@@ -61,6 +61,7 @@ class Turns(Group):
     seconds: float = 0
     began: float = field(default=0, metadata={"stored_as": "turn_began"})  # 0 between turns
     unjudged: bool = False  # A turn began, and its work has not been checked.
+    outdated: bool = False  # A reload has changed the step since the agent was given it.
     fingerprint: str = ""  # Of the files after the last turn.
     streaks: Streaks = field(default_factory=Streaks)
     outages: int = 0  # In a row.
@@ -116,6 +117,15 @@ class Reopened:
     commits: list[str] = field(default_factory=list)
 
 
+@dataclass(slots=True, repr=False)
+class Hold:
+    """The plan's file no longer has the story as the contract has it, so it waits for a reload."""
+
+    edit: Literal["changed", "deleted", "set aside"]
+    new_id: str = ""  # In Markdown, a new title gives a new id.
+    new_text: str = ""
+
+
 @dataclass(slots=True, repr=False, eq=False)
 class Snag(Group):
     """Why the step cannot go on, and the advice that it has had."""
@@ -140,6 +150,11 @@ class Progress:
     result: Result = field(default_factory=Result)
     snag: Snag = field(default_factory=Snag)
     reopened: Reopened | None = None
+    hold: Hold | None = None
+
+    @property
+    def is_held(self) -> bool:
+        return bool(self.hold) and self.status in ("pending", "parked")
 
     @property
     def labels(self) -> list[str]:

@@ -120,6 +120,10 @@ def answer_case(run: Run, step: Step, case: str) -> Remedies:
     )
 
 
+def reload(run: Run) -> Remedies:
+    return (Remedy("If the plan's edit is yours", f"go-loop reload --run {run.id}"),)
+
+
 def review(run: Run) -> Remedies:
     if not run.plan.has_stories:
         return (Remedy("To check the reviewer's setup", "go-loop doctor"),)

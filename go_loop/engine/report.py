@@ -15,6 +15,8 @@ from go_loop.engine.concerns import (
 )
 from go_loop.engine.order import current, remaining
 from go_loop.engine.plan import Step
+from go_loop.engine.plan_edits import text_of
+from go_loop.engine.progress import Progress
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.standings import standings
@@ -83,6 +85,7 @@ def details(run: Run, now: float) -> dict[str, Any]:
         "check_by_hand": to_check_by_hand(run),
         "needs_a_person": needs,
         "gaps": [asdict(gap) for gap in run.final_review.gaps],
+        "told": run.told,
         "stories": stories,
     }
 
@@ -96,6 +99,13 @@ def _concern(concern: Concern) -> dict[str, Any]:
     }
 
 
+def _hold(step: Step, progress: Progress) -> dict[str, str] | None:
+    hold = progress.hold
+    if not hold or not progress.is_held:
+        return None
+    return {"edit": hold.edit, "old": text_of(step), "new": hold.new_text}
+
+
 def _story(run: Run, step: Step) -> dict[str, Any]:
     progress = run.steps[step.id]
     return {
@@ -104,6 +114,7 @@ def _story(run: Run, step: Step) -> dict[str, Any]:
         "status": progress.status,
         "added": bool(step.added_by),
         "added_by": step.added_by or None,
+        "held": _hold(step, progress),
         "attempts": progress.turns.attempts,
         "model": progress.turns.model or None,
         "seconds": round(progress.turns.seconds, 1),

@@ -214,6 +214,7 @@ class Run:
     final_passed: bool = False
     final_review: FinalReview = field(default_factory=FinalReview)
     notes: list[str] = field(default_factory=list)
+    told: list[str] = field(default_factory=list)  # The person's words, for each later turn.
     budget: Budget = field(default_factory=Budget)
     uncommitted: Uncommitted = field(default_factory=Uncommitted)
     private: PrivateFiles = field(default_factory=PrivateFiles)

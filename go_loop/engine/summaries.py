@@ -14,9 +14,10 @@ from go_loop.engine.concerns import (
     open_gaps,
 )
 from go_loop.engine.evidence import Commit, labels_of
-from go_loop.engine.order import current
+from go_loop.engine.order import current, held, keep_going_would_help
 from go_loop.engine.plan import Step
-from go_loop.engine.remedies import Remedy, way_on, ways_to_merge
+from go_loop.engine.plan_edits import edit_in_words
+from go_loop.engine.remedies import Remedy, reload, way_on, ways_to_merge
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.subscription import usage_lines
@@ -50,6 +51,8 @@ def status_in_words(run: Run, step: Step) -> str:
     words: list[str] = [progress.status]
     if progress.labels or rules_of(run).lacks_evidence(progress):
         words.append(evidence_in_words(progress.labels))
+    if progress.is_held:
+        words.append("held")
     if progress.result.needs_review:
         words.append("needs review")
     return ", ".join(words)
@@ -156,6 +159,8 @@ def _on_each_step(run: Run) -> Iterator[str]:
             yield not_done(run, step)
         if progress.status == "parked" and not run.reason.endswith(progress.snag.reason):
             yield f"{name_of(run, step)} is parked: {progress.snag.reason}"
+    for step in held(run):
+        yield f"{name_of(run, step)} is held. {edit_in_words(run, step)}"
     yield from unlanded(run)
 
 
@@ -173,9 +178,18 @@ def next_steps(run: Run) -> list[Remedy]:
     if run.running:
         return []
     report = Remedy("To read the report", f"go-loop report {run.id}")
-    if run.status != "complete":
-        return [report, Remedy("To go on", way_on(run))]
-    return [report, *ways_to_merge(run)]
+    if run.status == "complete":
+        return [report, *ways_to_merge(run)]
+    adopt = reload(run) if held(run) else ()
+    return [report, *adopt, Remedy("To go on", way_on(run)), *_past_the_snag(run)]
+
+
+def _past_the_snag(run: Run) -> list[Remedy]:
+    if not keep_going_would_help(run):
+        return []
+    if run.holder.driver == "agent":  # Its own resume takes no such option.
+        return [Remedy("Or do the other stories now", f"go-loop resume {run.id} --keep-going")]
+    return [Remedy("Or go on to the other stories", f"{way_on(run)} --keep-going")]
 
 
 def unlanded(run: Run) -> list[str]:

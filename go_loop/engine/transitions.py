@@ -6,13 +6,13 @@ from typing import Literal
 from go_loop.engine import budget, events
 from go_loop.engine.escalation import model_for
 from go_loop.engine.evidence import Commit
-from go_loop.engine.order import ready, remaining
+from go_loop.engine.order import held, ready, remaining
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import Progress, Reopened, Streaks, Turns
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import RunStatus
-from go_loop.engine.text import tagged
+from go_loop.engine.text import some, tagged
 
 
 def end(run: Run, status: RunStatus, reason: str, now: float, quotes_agent: bool = False) -> None:
@@ -53,11 +53,21 @@ def conclude(run: Run, now: float) -> None:
     if not remaining(run):
         end(run, "complete", "", now)
     elif not ready(run):
-        end_on_snag(run, run.having("parked")[0], now)
+        _end_with_nothing_ready(run, now)
     elif _had_its_one_turn(run):
         end(run, "paused", "--once stops here for your review", now)
     elif reason := budget.exhausted(run, now):
         end(run, "out_of_budget", reason, now)
+
+
+def _end_with_nothing_ready(run: Run, now: float) -> None:
+    parked = run.having("parked")
+    if parked:
+        end_on_snag(run, parked[0], now)
+        return
+    # Starting a paused plan again continues its run, whereas a new run would trust the edit.
+    names = some([tagged(step.id) for step in held(run)], 5)
+    end(run, "paused", f"the plan was edited, and story {names} waits for a reload", now)
 
 
 def may_begin(run: Run, now: float) -> bool:
@@ -79,6 +89,7 @@ def begin_turn(run: Run, step: Step, now: float) -> None:
     progress.turns.attempts += 1
     progress.turns.model = model_for(run, step)
     progress.turns.began, progress.turns.unjudged = now, True
+    progress.turns.outdated = False
 
 
 def end_turn(progress: Progress, now: float) -> None:

@@ -29,6 +29,7 @@ class Claim(NamedTuple):
     marked: Collection[str] = ()  # The stories that the plan's file shows as done.
     undone: Sequence[str] = ()  # Stories that had passed, and whose commits are gone.
     objections: Sequence[str] = ()  # From reading the plan's file, or from a merge.
+    excused: Collection[str] = ()  # Uncommitted files that may hold only the person's edits.
     so_far: GateResult = GateResult()  # What the gates before this one have found.
 
     @property
@@ -41,7 +42,7 @@ class Claim(NamedTuple):
 
     @property
     def uncommitted_files(self) -> list[str]:
-        return self.bench.leftovers(self.progress)
+        return [path for path in self.bench.leftovers(self.progress) if path not in self.excused]
 
 
 class Gate(Protocol):

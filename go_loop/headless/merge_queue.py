@@ -111,10 +111,10 @@ class MergeQueue:
         if not batch:
             site = site_of(run, step)
             commits = []
-            marked, breaches = plan_file.inspect(self.handle, str(site.tree))
+            found = plan_file.inspect(self.handle, str(site.tree))
             if step.has_no_mark:
                 commits = site.own_commits(git.head(site.tree))
-            if is_claimed(step, entry.turn, marked, commits) and not breaches:
+            if is_claimed(step, entry.turn, found.marked, commits) and not found.objections:
                 with self._branch:
                     objections = landing.merge_in(run, step, entry.stop)
         bench = workbench_for(self.handle, step, entry.stop)

@@ -1,5 +1,6 @@
 """A plan's file together with the stories that were added to its run, which the file never gets."""
 
+from go_loop.engine.errors import Refusal
 from go_loop.engine.plan import Plan, Step
 from go_loop.plans.source import PlanSource, Reading
 
@@ -13,8 +14,14 @@ class WithAddedStories(PlanSource):
         reading = self._file.read()
         steps = reading.plan.steps
         for position, known in enumerate(self._plan.steps):
-            if known.lives_in_the_run:
-                steps.insert(position, known)
+            if not known.lives_in_the_run:
+                continue
+            if any(step.id == known.id for step in steps):
+                raise Refusal(
+                    f"{reading.plan.path}: the id {known.id} belongs to a story that was added to "
+                    "the run. Give the file's story another."
+                )
+            steps.insert(position, known)
         return reading
 
     def mark(self, steps: list[Step], done: bool) -> None:

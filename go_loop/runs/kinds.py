@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from go_loop.engine.errors import Refusal
-from go_loop.engine.messages import for_agent
+from go_loop.engine.messages import STORY_RELOADED, for_agent
 from go_loop.engine.order import current, ready
+from go_loop.engine.paths import relative
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import OPEN
@@ -71,6 +72,9 @@ class Kind:
     def steps_to_recheck(self, handle: RunHandle) -> list[Step]:
         """The steps that may be done before any turn."""
         return []
+
+    def follow_file(self, run: Run) -> None:
+        """Take up and hold stories as the plan's file demands. Called inside an edit of `run`."""
 
     def hidden_files(self, tree: Path, stop: Stop) -> dict[str, str] | None:
         """The files that git overlooks when a step begins, if the kind cares about them."""
@@ -247,9 +251,14 @@ class Stories(Kind):
             site = site_of(handle.run, step)
             if not site.progress.turns.unjudged or not site.is_prepared():
                 continue
-            if step.has_no_mark or step.id in inspect(handle, str(site.tree))[0]:
+            if step.has_no_mark or step.id in inspect(handle, str(site.tree)).marked:
                 claimed.append(step)
         return claimed
+
+    def follow_file(self, run: Run) -> None:
+        from go_loop.runs.plan.plan_file import follow_file
+
+        follow_file(run)
 
     def hidden_files(self, tree: Path, stop: Stop) -> dict[str, str] | None:
         from go_loop.git.hidden import hidden_files
@@ -274,12 +283,19 @@ class Stories(Kind):
 
     def read_claim(self, handle: RunHandle, claim: Claim, objections: Sequence[str]) -> Claim:
         from go_loop.runs.plan.commits import is_claimed
-        from go_loop.runs.plan.plan_file import inspect
+        from go_loop.runs.plan.plan_file import head_has_marks, inspect
 
         step = claim.step
-        marked, breaches = inspect(handle, str(claim.bench.tree))
+        marked, breaches, edited = inspect(handle, str(claim.bench.tree))
         commits, undone = site_of(claim.run, step).commits(marked, claim.bench.before.head)
+        for step_id in set(edited) - {step.id}:  # It cannot pass along with this one.
+            commits.pop(step_id, None)
+        if claim.progress.turns.outdated:
+            breaches.append(STORY_RELOADED)
+        plan = relative(claim.run, claim.run.plan.path)
+        is_excused = plan in claim.uncommitted_files and head_has_marks(handle, claim.run, marked)
         return claim._replace(
+            excused=[plan] if is_excused else [],
             claimed=is_claimed(step, claim.turn, marked, commits[step.id]),
             commits_by_story=commits,
             marked=marked,

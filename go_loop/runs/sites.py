@@ -51,7 +51,7 @@ class Site:
 
     def obstacle_to_parking(self, claim: Claim) -> str:
         """Other work must start from a clean tree with passing tests."""
-        if objections_to(claim) or claim.bench.leftovers(claim.progress):
+        if objections_to(claim) or claim.uncommitted_files:
             return "the tree is not clean"
         tests = claim.bench.tests.result
         if tests.weakened or not all(check.passed for check in tests.checks):

@@ -1,14 +1,13 @@
 """/go-agent: the words of `go-loop agent`, typed inside Claude Code."""
 
 import re
-import subprocess
 from pathlib import Path
 
 from go_loop.engine.errors import Refusal
 from go_loop.options.flags import AGENT_OPTIONS, START_OPTIONS
 from go_loop.options.request import split_options
 from go_loop.plans.formats import FORMATS
-from go_loop.store.home import OWN_CLI
+from go_loop.session.cli_call import call_cli
 
 # A first word is the name only if a quoted task, a file or an option follows it.
 _QUOTES = "\"'“‘"
@@ -34,11 +33,4 @@ def agent_arguments(text: str) -> list[str]:
 
 
 def run_agent_command(text: str, folder: Path) -> str:
-    argv = [*OWN_CLI, "agent"]
-    result = subprocess.run(
-        argv + agent_arguments(text), cwd=folder, stdin=subprocess.DEVNULL, capture_output=True
-    )
-    output = (result.stdout + result.stderr).decode(errors="replace").strip()
-    if result.returncode:
-        raise Refusal(output.removeprefix("go-loop: "))
-    return output
+    return call_cli(["agent", *agent_arguments(text)], folder)

@@ -51,8 +51,12 @@ def begin(request: Request, payload: Json, earlier_id: str = "") -> Opening | No
     else:
         return None
     take_end_notice(payload)
-    session = SessionRun(handle, payload)
-    session.memory.keep(turn=payload.get("prompt_id"))
+    return open_turn(SessionRun(handle, payload), lines)
+
+
+def open_turn(session: SessionRun, lines: list[str]) -> Opening:
+    """Make the turn that this command begins the loop's. The run's events collect in `lines`."""
+    session.memory.keep(turn=session.payload.get("prompt_id"))
     try:
         step = _first_turn(session)
     except Interrupted:

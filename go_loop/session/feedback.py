@@ -35,7 +35,7 @@ def after_tool(payload: Json) -> Json:
     session.catch_up()
     feedback: list[str] = []
     if "prd" in changed:
-        _, feedback = inspect(session.handle, session.run.tree)
+        feedback = inspect(session.handle, session.run.tree).objections
     if "head" in changed:
         feedback += _on_a_commit(session)
     event = payload.get("hook_event_name", "PostToolUse")

@@ -13,6 +13,8 @@ go-loop keeps the agent working until the work is shown to be done.
   /go goal.toml                          work until the goal's criteria all pass
   /go                                    continue a paused run, or start one
   /cancel-go   /go-pause   /go-status    end, pause or show it, even mid-turn
+  /go-add TITLE   /go-tell TEXT          add a story, or tell each later turn
+  /go-reload                             adopt your edits to the plan
   /go-prd "feature"                      write a spec and its stories (a PRD)
   /go-advise TEXT                        give advice to a blocked or stuck agent
   /go-agent start|list|show|stop ...     manage loops that run on a timer

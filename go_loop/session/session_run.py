@@ -27,7 +27,8 @@ from go_loop.store.records import Listener, Records
 from go_loop.system.stopping import Stop, on_signals, was_signalled
 
 _ENDINGS: dict[str, RunStatus] = {"cancel-go": "cancelled", "go-pause": "paused"}
-_COMMANDS = ("go", *_ENDINGS, "go-status", "go-help", "go-advise", "go-agent")
+STEERING = {"go-add", "go-tell", "go-reload"}
+_COMMANDS = ("go", *_ENDINGS, *STEERING, "go-status", "go-help", "go-advise", "go-agent")
 DISPLACED = "go-loop was stopped in this session, and resumed somewhere else."
 _NOT_SHOWN = (*FOR_THE_LOG, "tool", "check_started", "baseline_started", "iteration")
 

@@ -30,7 +30,8 @@ TRIED, IN_WORKTREE, CLEARED, BY_PERSON = "tried", "in a worktree", "cleared by u
         ("skipped", [], "skipped", True, "skipped"),
         ("skipped", [BY_PERSON], "open", True, "skipped"),
         (None, [], "open", False, "pending"),
-        (None, [], "done", False, "inherited"),
+        (None, [], "done", True, "inherited"),
+        (None, [], "done", False, "pending"),
         (None, [], "skipped", False, "skipped"),
     ],
 )

@@ -62,4 +62,4 @@ def test_a_changed_criterion_shows_old_and_new(criteria, change):
     run.plan.steps[0].criteria = ["a", "hard"]
     edited = deepcopy(run.plan)
     edited.steps[0].criteria = criteria
-    assert breaches(run, edited, set()) == [f"story #1: criteria changed {change}"]
+    assert breaches(run, run.plan.steps, edited, set()) == [f"story #1: criteria changed {change}"]

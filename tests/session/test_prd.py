@@ -46,9 +46,9 @@ def test_a_whole_run_and_its_log(box, session):
         (f"touch f; {commit('story #1')}", 'does not have "passes": true'),
         (f"{do(1)}; touch 'half done'", "not committed: half done"),
         (f"touch f; {commit('a')}; flag 1", f"not committed: {PRD}"),
-        (f"sed -i 's/f2.txt exists/nothing/' {PRD}; {do(1)}", "story #2: criteria changed"),
+        (f"sed -i 's/f1.txt exists/nothing/' {PRD}; {do(1)}", "story #1: criteria changed"),
         (f"sed -i 's/test ! -e broken/true/' {PRD}; {do(1)}", "verify changed"),
-        (f'sed -i \'s/"Feature 2"/&, "skip": true/\' {PRD}; {do(1)}', "story #2 was set aside"),
+        (f'sed -i \'s/"Feature 1"/&, "skip": true/\' {PRD}', "story #1 was set aside"),
         (f"{do(1)}; rm {PRD}", "Cannot read"),
     ],
 )
@@ -123,10 +123,10 @@ def test_a_flag_is_not_trusted_after_a_crash(box, started):
 
 def test_an_edit_of_the_prd_is_pointed_out_backed_up_and_can_be_adopted(box, started):
     plan = json.loads(box.read(PRD))
-    plan["stories"] = stories(3, s2={"title": "Mine"})
+    plan["stories"] = stories(3, s1={"title": "Ours"}, s2={"title": "Mine"})
     box.write(PRD, plan)
     objection = started.tool().fed
-    assert "story #2: title changed" in objection
+    assert "story #1: title changed" in objection
     [backup] = box.project.glob(".git/go-loop/runs/*/backups/*/plans/demo/prd.json")
     assert backup.read_text() == box.read(PRD)
     started.queue("enqueue", "/go --reload")

@@ -102,10 +102,10 @@ def refuse_if_superseded(handle: RunHandle) -> None:
     for other in lookup.all_runs(handle.records):
         if other.running and other.plan.path == run.plan.path:
             raise Refusal(f"Run {other.id} is at work on this plan now. Give --run {other.id}.")
-    if is_another_plan(run, plan_file.read_in(run, run.tree).plan):
+    if run.plan.has_stories and is_another_plan(run, plan_file.read_in(run, run.tree).plan):
         raise Refusal(
             f"{run.plan.path} has none of the stories of run {run.id} now. "
-            "Switch to that run's branch first."
+            "Switch to that run's branch, or start a new run."
         )
 
 

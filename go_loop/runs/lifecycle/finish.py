@@ -78,6 +78,7 @@ def tidy(handle: RunHandle, last_try: bool = False) -> None:
             kind_of(run).clear_unearned_marks(handle, run)
         except Refusal as refusal:
             problem = str(refusal)
+        kind_of(run).follow_file(run)  # So that the report tells of the last edits too.
     note_losses(run)
     try:
         run.private.exposed = exposures(run)

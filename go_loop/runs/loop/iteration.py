@@ -26,6 +26,7 @@ from go_loop.git.snapshot import fingerprint, snapshot
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
 from go_loop.runs.loop.judge import Judgement, workbench_for
+from go_loop.runs.sites import active_in_own_tree
 from go_loop.store.home import home
 from go_loop.system.stopping import Stop
 
@@ -74,6 +75,8 @@ def _choose_step(run: Run, folder: Path, busy: Collection[str], begin: bool) -> 
         from go_loop.runs.loop.advisor import take_in_advice
 
         take_in_advice(run, folder)
+    if not active_in_own_tree(run):  # Within a story, the file may be half edited.
+        kind_of(run).follow_file(run)
     if not busy and not _awaits_final_checks(run) and not _awaits_final_review(run):
         transitions.conclude(run, time.time())
     if not begin or not transitions.may_begin(run, time.time()):

@@ -146,10 +146,12 @@ def record(handle: RunHandle, judgement: Judgement) -> None:
         if claim.step.id not in run.steps or run.steps[claim.step.id].status not in OPEN:
             return  # The person skipped or accepted it meanwhile.
         run.uncommitted.produced |= produced
+        if run.steps[claim.step.id].turns.outdated and not claim.progress.turns.outdated:
+            return  # The checks were those from before the person's reload.
         if tests:
             run.suite = tests.suite
-        still_open = [each for each in verdicts if run.steps[each.step.id].status in OPEN]
-        decide(run, claim.turn, still_open, digest, time.time())
+        unchanged = [each for each in verdicts[1:] if each.step in run.having(*OPEN)]
+        decide(run, claim.turn, [verdicts[0], *unchanged], digest, time.time())
     if tests and tests.baseline and (judgement.passed or not handle.baseline.exists()):
         from go_loop.testing.baseline import save_baseline
 

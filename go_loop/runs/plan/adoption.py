@@ -1,11 +1,16 @@
 """Making the plan's file, as the person has left it, the run's contract."""
 
+import os
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from go_loop.checkouts import worktrees
 from go_loop.engine import contract
 from go_loop.engine.errors import Refusal
 from go_loop.engine.messages import PLAN_CHANGED
+from go_loop.engine.paths import tree_of
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import OPEN
 from go_loop.engine.text import some, tagged
@@ -32,7 +37,17 @@ def adopt_stories(handle: RunHandle, request: Request, unchecked: set[str]) -> A
     if adoption.is_adopted:
         plan_file.keep_original(handle)
         run.log_inherited()
+        _update_workers_copies(run)
     return adoption._replace(remarks=remarks + adoption.remarks)
+
+
+def _update_workers_copies(run: Run) -> None:
+    """Otherwise the old text in a worker's copy would count as that worker's own edit."""
+    trees = {tree_of(run, step) for step in run.having(*OPEN)} - {run.tree}
+    for tree in filter(os.path.isdir, trees):
+        with suppress(Refusal):
+            if plan_file.breaches_in(run, tree, plan_file.read_in(run, tree)):
+                worktrees.copy_in(Path(run.root), Path(tree), Path(run.plan.path))
 
 
 def adopt_file(run: Run, request: Request, unchecked: set[str]) -> Adoption:
@@ -48,6 +63,8 @@ def adopt_file(run: Run, request: Request, unchecked: set[str]) -> Adoption:
         return Adoption([f"{differs} {advice}"] if changes else [])
     has_other_checks = reading.plan.verify != run.plan.verify
     _adopt_budget(run, reading.plan.budget, request)
+    if run.running:
+        reading = _with_ids_of_stories_under_way(run, reading)
     changes += _adopt_steps(run, reading, unchecked)
     remarks = []
     if changes:
@@ -55,6 +72,18 @@ def adopt_file(run: Run, request: Request, unchecked: set[str]) -> Adoption:
     elif request.reload:
         remarks = ["The file has no changes to adopt."]
     return Adoption(remarks, is_adopted=True, has_other_checks=has_other_checks)
+
+
+def _with_ids_of_stories_under_way(run: Run, reading: Reading) -> Reading:
+    """A reworded story that is under way keeps its id, and so its turn and its commits."""
+    in_file = contract.counterparts(run, reading.plan)
+    for step in run.having("active"):
+        new = in_file.get(step.id, step)
+        if new.id != step.id:
+            step.title = new.title  # By these two, a reading knows a story of the contract.
+            step.place = new.place
+            reading = plan_file.read_in(run, run.tree)
+    return reading
 
 
 def _adopt_steps(run: Run, reading: Reading, unchecked: set[str]) -> list[str]:

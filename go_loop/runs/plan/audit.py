@@ -23,9 +23,14 @@ class _History:
         self.work = commits_with_work(self.root, bookkeeping(run))
         self.inherited = progress_log.inherited(self.log)
         self.rows: dict[str, dict[str, Any]] = {}
+        # A Markdown story that was reworded while under way is logged under its first id.
+        by_title = {step.title: step.id for step in run.plan.steps}
         for row in progress_log.rows(self.log):
+            step_id = str(row["story_id"])
+            if step_id not in run.steps:
+                step_id = by_title.get(str(row.get("title")), step_id)
             if "run_id" in row:
-                self.rows[str(row["story_id"])] = row
+                self.rows[step_id] = row
         commits = history(self.root)
         self.by_line: dict[str, str] = {}  # A squash keeps old subjects as lines of its message.
         for commit in commits:

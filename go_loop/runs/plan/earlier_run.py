@@ -4,7 +4,7 @@ from pathlib import Path
 
 from go_loop.engine.contract import breaches, is_another_plan
 from go_loop.engine.order import remaining
-from go_loop.engine.paths import bookkeeping, tree_of
+from go_loop.engine.paths import bookkeeping, plan_key, tree_of
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import unlanded
@@ -18,6 +18,7 @@ from go_loop.runs.lookup import runs_here
 def follow_on(handle: RunHandle) -> list[str]:
     """Say what the last run had objected to, since a new run trusts the files as they are."""
     run = handle.run
+    run.notes = _notes_left(handle)
     of_this_plan = (each for each in runs_here(handle.records) if each.plan.path == run.plan.path)
     last = next(of_this_plan, None)
     if not last or last.status == "complete" or is_another_plan(last, run.plan):
@@ -31,6 +32,15 @@ def follow_on(handle: RunHandle) -> list[str]:
         *(f"  {line}" for line in left[:10]),
         f"To go on with that one instead: cancel any new one, then `go-loop resume {last.id}`.",
     ]
+
+
+def _notes_left(handle: RunHandle) -> list[str]:
+    """The last run may have worked in another worktree. It had the notes of those before it."""
+    run = handle.run
+    for earlier in handle.records.newest_first():
+        if plan_key(earlier) == plan_key(run) and not is_another_plan(earlier, run.plan):
+            return earlier.notes
+    return []
 
 
 def _note_half_done(run: Run, last: Run) -> None:
@@ -56,7 +66,7 @@ def _hidden_since(root: Path, progress: Progress) -> dict[str, str]:
 def _left_open(run: Run, last: Run) -> list[str]:
     skipped = {step.id for step in run.having("skipped")}
     marked = {step.id for step in run.having("inherited")}
-    left = breaches(last, run.plan, skipped)
+    left = breaches(last, last.plan.steps, run.plan, skipped)
     for step in last.having("active"):
         left += map(first_line, last.steps[step.id].feedback)
     if last.plan.criteria != run.plan.criteria:

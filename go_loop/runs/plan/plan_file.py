@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from go_loop.engine.contract import breaches, is_another_plan
+from go_loop.engine.contract import breaches, fixed_stories, is_another_plan
 from go_loop.engine.errors import Refusal
 from go_loop.engine.messages import prd_objection
-from go_loop.engine.paths import moved
+from go_loop.engine.paths import moved, relative, tree_of
+from go_loop.engine.plan_edits import follow_edits, holds_for
 from go_loop.engine.run import Run
-from go_loop.engine.statuses import DONE
+from go_loop.engine.statuses import DONE, OPEN
 from go_loop.engine.text import some
 from go_loop.plans.registry import source_of
 from go_loop.plans.source import PlanSource, Reading
@@ -43,18 +46,53 @@ def read_in(run: Run, tree: str) -> Reading:
     return reading
 
 
-def inspect(handle: RunHandle, tree: str) -> tuple[set[str], list[str]]:
-    """The stories marked as done, and our objection if the contract was broken."""
+class Inspection(NamedTuple):
+    marked: set[str]  # The stories that are marked as done.
+    objections: list[str]  # One, if the contract was broken.
+    edited: Collection[str] = ()  # The waiting stories that are to be held.
+
+
+def inspect(handle: RunHandle, tree: str) -> Inspection:
     run = handle.peek()
     look_at_plan(handle)
     try:
         reading = read_in(run, tree)
     except Refusal as refusal:
-        return set(), [_objection(handle, tree, [str(refusal).rstrip(".")])]
-    problems = breaches(run, reading.plan, reading.skipped)
-    if not problems:
-        return reading.done, []
-    return reading.done, [_objection(handle, tree, problems)]
+        return Inspection(set(), [_objection(handle, tree, [str(refusal).rstrip(".")])])
+    problems = breaches_in(run, tree, reading)
+    objections = [_objection(handle, tree, problems)] if problems else []
+    return Inspection(reading.done, objections, holds_for(run, reading.plan, reading.skipped))
+
+
+def breaches_in(run: Run, tree: str, reading: Reading) -> list[str]:
+    """A worker answers only for its own story. Its copy may be old, and it never lands."""
+    stories = fixed_stories(run)
+    if tree != run.tree:
+        stories = [step for step in run.having(*OPEN) if tree_of(run, step) == tree]
+    return breaches(run, stories, reading.plan, reading.skipped)
+
+
+def head_has_marks(handle: RunHandle, run: Run, marked: set[str]) -> bool:
+    """Whether these marks are committed. Any other change to the plan may be the person's."""
+    from go_loop.git.file_history import text_in_commit
+
+    copy = handle.folder / "committed" / Path(run.plan.path).name
+    try:
+        write_atomic(copy, text_in_commit(Path(run.tree), "HEAD", relative(run, run.plan.path)))
+        committed = source_of(run.plan, copy).read().done
+    except Refusal:
+        return False
+    stories = {step.id for step in run.having("active", "pending") if not step.has_no_mark}
+    return marked & stories <= committed
+
+
+def follow_file(run: Run) -> None:
+    """Call inside an edit. A file that cannot be read is objected to at the next claim."""
+    if run.status == "complete" or run.holder.gone:  # The file may have moved on since.
+        return
+    with suppress(Refusal):
+        reading = read_in(run, run.tree)
+        follow_edits(run, reading.plan, reading.skipped)
 
 
 def _objection(handle: RunHandle, tree: str, problems: list[str]) -> str:

@@ -18,10 +18,11 @@ from go_loop.runs.loop.advisor import advise, status_of
 from go_loop.session import answers
 from go_loop.session.agent_command import run_agent_command
 from go_loop.session.answers import Json
-from go_loop.session.begin import Opening, begin
+from go_loop.session.begin import Opening, begin, open_turn
 from go_loop.session.help import help_text
 from go_loop.session.interview import interview
-from go_loop.session.session_run import run_of_session
+from go_loop.session.session_run import STEERING, run_of_session
+from go_loop.session.steering_command import run_steering_command
 from go_loop.snags.cases import cases_of
 from go_loop.store.place import locate
 from go_loop.store.records import Records
@@ -55,8 +56,9 @@ def _dispatch(payload: Json) -> Json:
     if name == "go-advise":
         return _advise(records, text, folder, payload)
     session = None
+    lines: list[str] = []
     with suppress(Refusal):  # a damaged record must not stop a cancel
-        session = run_of_session(payload)
+        session = run_of_session(payload, lines)
     if name in ("cancel-go", "go-pause"):
         status: RunStatus = "cancelled" if name == "cancel-go" else "paused"
         # After a turn that waits for a subagent, the host will begin another.
@@ -64,12 +66,23 @@ def _dispatch(payload: Json) -> Json:
         return answers.halted(halt_here(records, status, payload["session_id"], not will_wake))
     if session and session.run.running and session.is_another_turn():
         session.end("paused", "you interrupted it")
+    if name in STEERING:
+        lines.append(run_steering_command(name, text, folder))
+        if session and _is_between_turns(session.handle):
+            return _opened(records, open_turn(session, lines))
+        return answers.halted("\n".join(lines))
     if name == "go-agent":
         return answers.halted(run_agent_command(text, folder))
     if name == "go-status":
         run = lookup.latest(records)
         return answers.halted(summary(run, time.time()) if run else "No loop has run here.")
     return answers.halted(help_text())
+
+
+def _is_between_turns(handle: RunHandle) -> bool:
+    """Whether the loop has let its turn end for a typed command, which must begin the next."""
+    run = handle.reload()
+    return handle.holds(run) and not any(progress.turns.began for progress in run.steps.values())
 
 
 def person_folder(cwd: Path) -> Path:

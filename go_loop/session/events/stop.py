@@ -12,8 +12,13 @@ from go_loop.session import answers
 from go_loop.session.answers import Json
 from go_loop.session.background import Wait, may_need_timer, sign_of_decision, wait_after
 from go_loop.session.memory import background_tasks
-from go_loop.session.session_run import DISPLACED, SessionRun, run_of_session, take_end_notice
-from go_loop.system.stopping import Stop
+from go_loop.session.session_run import (
+    DISPLACED,
+    STEERING,
+    SessionRun,
+    run_of_session,
+    take_end_notice,
+)
 
 
 def handle(payload: Json) -> Json:
@@ -39,10 +44,14 @@ def _end_turn(session: SessionRun, lines: list[str]) -> Json:
     session.memory.keep(timer=None)
     session.catch_up()
     judged = under_way(session.run)
+    knows_story = judged is not None and not session.run.steps[judged.id].turns.outdated
     stop = session.stopper()
     try:
         if judged and (wait := _judge_or_wait(session, judged, stop)):
             return _let_wait(session, wait)
+        if session.run.running and STEERING & set(session.typed()):
+            session.memory.keep(turn="")  # The waiting command begins the next turn.
+            return answers.shown("\n".join(lines))
         step = next_turn(session.handle, stop)
     except Interrupted:
         session.record_why_stopped()
@@ -55,7 +64,7 @@ def _end_turn(session: SessionRun, lines: list[str]) -> Json:
         [*lines, *session.status_if_asked(), f"go-loop · {position(session.run, step)}"]
     )
     # If compaction drops the story, SessionStart gives it again.
-    has_story = judged is not None and judged.id == step.id
+    has_story = knows_story and judged == step
     message = message_for(session.run, step, has_story=has_story)
     return answers.refeed(message) | answers.shown(shown)
 
