@@ -57,3 +57,12 @@ def host(box):
     real = Host(box)
     yield real
     real.close()
+
+
+@pytest.fixture
+def github(box):
+    from tests.support.github import GitHub  # Its GraphQL library is slow to load.
+
+    scripted = GitHub(box)
+    yield scripted
+    scripted.close()

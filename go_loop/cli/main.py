@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from importlib import import_module
 
@@ -9,10 +10,11 @@ import click
 
 from go_loop import __version__
 from go_loop.cli.output import say
-from go_loop.engine.errors import Interrupted, NothingToDo
+from go_loop.engine.errors import ForThePerson, Interrupted, NothingToDo
 from go_loop.git.environment import forget_callers_repository
 from go_loop.store.failures import explain
 
+_SET_FOR_A_MODEL = ("CLAUDE_CODE_SESSION_ID", "GO_LOOP_HEADLESS")
 _MODULES = {
     "running": ("run", "resume", "start", "drive"),
     "watching": ("status", "statusline", "list", "tail"),
@@ -76,6 +78,10 @@ def main() -> None:
         sys.exit(130)
     except NothingToDo as nothing:
         say(str(nothing))
+    except ForThePerson as refusal:
+        is_a_model = any(name in os.environ for name in _SET_FOR_A_MODEL)
+        say(f"go-loop: {refusal.for_a_model if is_a_model else refusal}", err=True)
+        sys.exit(1)
     except Exception as error:
         say(f"go-loop: {explain(error)}", err=True)
         sys.exit(1)

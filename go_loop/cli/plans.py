@@ -99,6 +99,7 @@ def _in_words(checks: list[Check], tested: bool) -> list[str]:
     params=[
         *_options("unit", "verify", "verify_timeout", "junit", "no_tests", "independent"),
         *_options("reviewer", "review_model", "review_cmd", "max_usd"),
+        *_options("trust_issue", "trust_bot"),
     ]
 )
 @click.argument("file", type=PATH_OR_TEXT)
@@ -143,7 +144,14 @@ def plan(file: str, check: bool, ask: bool, as_json: bool, **values: Any) -> Non
 
 @click.command(
     params=_options(
-        "unit", "verify", "verify_final", "verify_timeout", "junit", "no_tests", "require_evidence"
+        "unit",
+        "verify",
+        "verify_final",
+        "verify_timeout",
+        "junit",
+        "no_tests",
+        "require_evidence",
+        "trust_issue",
     )
 )
 @click.argument("prd", type=PATH_OR_TEXT)

@@ -22,7 +22,15 @@ from go_loop.runs.plan.branch_review import BranchReview, review_branch
 from go_loop.store.secrets import secrets_of
 from go_loop.system.stopping import on_signals, was_signalled
 
-_SETTINGS = ("unit", "reviewer", "review_model", "review_cmd", "max_usd", "verify_timeout")
+_SETTINGS = (
+    "unit",
+    "reviewer",
+    "review_model",
+    "review_cmd",
+    "max_usd",
+    "verify_timeout",
+    "trust_issue",
+)
 
 
 @click.command(params=[option for option in START_OPTIONS if option.name in _SETTINGS])
@@ -61,7 +69,7 @@ def _draft(plan: str | None, values: dict[str, Any]) -> Run:
         last = next(lookup.runs_in_this_tree(records_here()), None)
         if not last or not kind_of(last).stories(last):
             raise Refusal("Name the plan to review against, as in `go-loop review TODO.md`.")
-        plan = last.plan.path
+        plan = last.plan.origin.url if last.plan.origin else last.plan.path
         values["unit"] = values["unit"] or last.plan.unit or None
     run = preview.of(from_values("", {**values, "prd": plan}, Path.cwd()), trust_log=True)
     if not kind_of(run).stories(run):

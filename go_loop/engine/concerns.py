@@ -13,7 +13,7 @@ from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Backup, Exposure, Run
 from go_loop.engine.statuses import SETTLED
 from go_loop.engine.tags import defused
-from go_loop.engine.text import counted, first_line, first_sentence, joined, one_line, some, tagged
+from go_loop.engine.text import counted, first_line, first_sentence, joined, some, tagged
 from go_loop.engine.verdict import DISPUTED, KNOWN_FAILURES
 
 ConcernKind = Literal[
@@ -136,6 +136,10 @@ def _left_open(run: Run, step: Step) -> Iterator[Concern]:
     if not is_left and progress.status not in ("parked", "skipped"):
         return
     ways = () if cases else (*_way_on(run), *remedies.skip(run, step))
+    if answer := progress.result.answer:
+        text = f"The agent changed nothing, and answers: {answer}"
+        yield Concern("not done", step, text, remedies.send_back(run, step))
+        return
     if progress.status == "skipped":
         ways = remedies.send_back(run, step)
         yield Concern("not done", step, "It was skipped.", ways)

@@ -2,6 +2,7 @@
 
 from go_loop.engine import events, stuck, tags
 from go_loop.engine.acceptance import accept
+from go_loop.engine.answers import record_answer
 from go_loop.engine.escalation import escalate_if_due
 from go_loop.engine.evidence import verdicts_in
 from go_loop.engine.messages import cut_short
@@ -39,6 +40,10 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
             run.steps[each.step.id].turns.model = progress.turns.model
             accept(run, each, turn.said("waiver"))
         run.final_passed = bool(run.settings.verify_final) and verdicts[-1].finishes_plan
+        return
+    if verdict.result.answers and not verdict.result.objections and not turn.said("blocked"):
+        run.events.append(events.turn_ended(verdict.step.id, turn.message, []))
+        record_answer(run, verdict)
         return
     rejection = _send_back(run, turn, verdict)
     promise = "" if rejection else rules_of(run).promise

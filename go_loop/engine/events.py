@@ -78,6 +78,10 @@ def passed(step: str, verdict: str, commits: list[str]) -> Event:
     return _event("passed", step, verdict, commits=commits)
 
 
+def answered(step: str, text: str) -> Event:
+    return _event("answered", step, text)
+
+
 def rejected(step: str, text: str, reasons: list[str]) -> Event:
     return _event("rejected", step, text, reasons=reasons)
 

@@ -19,6 +19,8 @@ def mode_of(run: Run) -> str:
     settings = run.settings
     if len(run.plan.steps) < 2 or settings.story:
         return "never"
+    if run.plan.steps[0].pr_item:  # Comments on a pull request do not describe a whole.
+        return "never"
     return settings.final_review or ("fix" if settings.has_reviewer else "never")
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from go_loop.engine.origin import Origin, PullRequestItem
+
 KindName = Literal["stories", "goal", "task"]
 UNITS = ("task", "section", "file")
 BY_OUTLINE = "outline"  # The unit of a plan that a model has divided. Nobody can choose it.
@@ -45,6 +47,7 @@ class Step:
     lives_in_the_run: bool = False  # The plan's file does not have it.
     # The commands of a story that appeared in the file. A reload makes them its `verify`.
     withheld_verify: list[str] = field(default_factory=list)
+    pr_item: PullRequestItem | None = None
 
 
 @dataclass(slots=True, repr=False, eq=False)
@@ -144,6 +147,7 @@ class Plan:
     doubts: list[str] = field(default_factory=list)
     outline: PlanOutline | None = None
     log: str = ""  # if it is not progress.txt beside the file
+    origin: Origin | None = None  # If it was fetched from GitHub. Its file is then only a copy.
 
     @property
     def target(self) -> str:

@@ -90,6 +90,7 @@ class Result(Group):
     # What the person should look at.
     to_check: list[str] = field(default_factory=list, metadata={"stored_as": "review"})
     evidence: list[Evidence] = field(default_factory=list)
+    answer: str = ""  # The story of a pull request was skipped, with these words of the agent.
 
     @property
     def words(self) -> str:

@@ -177,8 +177,9 @@ def _on_story(run: Run, verb: str, *arguments: str) -> str:
 
 
 def _on_plan(run: Run, verb: str, *options: str) -> str:
-    unit = ["--unit", run.settings.unit] if run.settings.unit else []
-    return _in(run, join(["go-loop", verb, relative(run, run.plan.path), *unit, *options]))
+    unit = ["--unit", run.plan.unit] if run.plan.unit in ("section", "file") else []
+    plan = run.plan.origin.url if run.plan.origin else relative(run, run.plan.path)
+    return _in(run, join(["go-loop", verb, plan, *unit, *options]))
 
 
 def _git(run: Run, *words: str) -> str:

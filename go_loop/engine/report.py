@@ -115,6 +115,7 @@ def _story(run: Run, step: Step) -> dict[str, Any]:
         "added": bool(step.added_by),
         "added_by": step.added_by or None,
         "held": _hold(step, progress),
+        "answer": progress.result.answer or None,
         "attempts": progress.turns.attempts,
         "model": progress.turns.model or None,
         "seconds": round(progress.turns.seconds, 1),

@@ -6,7 +6,7 @@ from go_loop.engine.plan import KindName, Step
 from go_loop.engine.progress import Progress, Streaks
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE
-from go_loop.engine.text import joined, some, tagged
+from go_loop.engine.text import some, tagged
 from go_loop.engine.turn import Turn
 
 _UNSEEN = " (git-ignored ones are not watched; see --stuck-after)"
@@ -142,8 +142,10 @@ class StoryRules(PlanRules):
         return f"story {tagged(step.id)} ({place})"  # "2/2" alone would read as another's id.
 
     def totals(self) -> str:
-        skipped = len(self.run.having("skipped"))
-        return joined(", ", self._done(), f"{skipped} skipped" if skipped else "")
+        answered = sum(bool(progress.result.answer) for progress in self.run.steps.values())
+        counts = {"answered": answered, "skipped": len(self.run.having("skipped")) - answered}
+        others = [f"{count} {word}" for word, count in counts.items() if count]
+        return ", ".join([self._done(), *others])
 
     def criteria_of(self, step: Step) -> list[str]:
         return step.criteria or [step.title]

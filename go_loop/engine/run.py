@@ -180,7 +180,7 @@ class FinalReview(Group):
 
 @dataclass(repr=False, eq=False)
 class ShownPermissions:
-    """The permission rules as of the last start or resume, so that the next can tell what changed."""
+    """The permission rules as of the last start or resume, so that the next can tell changes."""
 
     setting: str = ""  # The agent's program and its mode. Empty if no rules held.
     allowed: list[str] = field(default_factory=list)
@@ -270,7 +270,7 @@ class Run:
     def log(self, step_id: str, status: str, notes: str, **evidence: object) -> None:
         if self.plan.has_stories:
             row = {"story_id": step_id, "status": status, "notes": notes, "run_id": self.id}
-            if self.plan.unit:  # Such a story's id means little without these.
+            if self.plan.unit or self.plan.origin:  # Such a story's id means little without these.
                 row |= {"title": self.step(step_id).title, "unit": self.plan.unit}
             self.log_rows.append({**row, "iteration": self.budget.spent.iterations, **evidence})
 

@@ -42,6 +42,7 @@ class Settings:
     require_evidence: bool = False
     commit_subject: str = ""
     max_attempts: int = 10
+    trust_bot: list[str] = field(default_factory=list)
 
     # Only where go-loop starts the agent itself.
     max_usd: float = 0

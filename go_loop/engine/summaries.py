@@ -48,6 +48,8 @@ def evidence_in_words(labels: list[str]) -> str:
 
 def status_in_words(run: Run, step: Step) -> str:
     progress = run.steps[step.id]
+    if progress.result.answer:
+        return "answered, with no change"
     words: list[str] = [progress.status]
     if progress.labels or rules_of(run).lacks_evidence(progress):
         words.append(evidence_in_words(progress.labels))
@@ -69,7 +71,9 @@ def verdict(run: Run, step: Step) -> str:
         outcome = joined(" · ", outcome, progress.passed_by)
     waiver = f"waiver: {result.waiver}" if result.waiver else ""
     why_unproven = "" if labels_of(result.evidence) else result.words
-    return joined(" · ", outcome, *not_shown(result), waiver, *result.to_check, why_unproven)
+    return joined(
+        " · ", outcome, *not_shown(result), waiver, *result.to_check, why_unproven, result.answer
+    )
 
 
 def evidence_counts(run: Run) -> list[str]:
@@ -178,10 +182,14 @@ def next_steps(run: Run) -> list[Remedy]:
     if run.running:
         return []
     report = Remedy("To read the report", f"go-loop report {run.id}")
-    if run.status == "complete":
-        return [report, *ways_to_merge(run)]
-    adopt = reload(run) if held(run) else ()
-    return [report, *adopt, Remedy("To go on", way_on(run)), *_past_the_snag(run)]
+    if run.status != "complete":
+        adopt = reload(run) if held(run) else ()
+        return [report, *adopt, Remedy("To go on", way_on(run)), *_past_the_snag(run)]
+    if run.plan.origin and run.plan.origin.kind == "pull request":
+        return [
+            Remedy("To read the replies, and the lines that push and post them", report.command)
+        ]
+    return [report, *ways_to_merge(run)]
 
 
 def _past_the_snag(run: Run) -> list[Remedy]:
@@ -196,7 +204,7 @@ def unlanded(run: Run) -> list[str]:
     return [
         f"{name_of(run, step)} has work that has not landed in {run.steps[step.id].worktree.path}"
         for step in run.having("active", "parked", "skipped")
-        if run.steps[step.id].worktree.path
+        if run.steps[step.id].worktree.path and not run.steps[step.id].result.answer
     ]
 
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 PLACEHOLDER = "reason"  # what our own instructions put inside a tag
+NO_CHANGE = "no-change"  # holds the answer to a comment on a pull request
 _LABELS = {
     "note": "Note for later turns",
     "attention": "For you to look at",
     "waiver": "Asks for a waiver",
     "blocked": "Blocked",
+    NO_CHANGE: "Changes nothing",
     "promise": "",
 }
 _REACH = 300  # how far around a tag we look, which keeps reading linear
@@ -146,4 +148,4 @@ def for_a_reader(message: str) -> str:
 
 def defused(text: str) -> str:
     """Someone else's text with its tags disabled, so that none counts if the agent repeats it."""
-    return re.sub(r"<(?=/?(?:promise|blocked|waiver|note|attention)>)", "&lt;", text)
+    return re.sub(r"<(?=/?(?:promise|blocked|waiver|note|attention|no-change)>)", "&lt;", text)

@@ -53,6 +53,7 @@ class GateResult(NamedTuple):
     not_shown: Sequence[str] = ()
     to_check: Sequence[str] = ()  # What the person should look at if the step passes.
     evidence: Sequence[Evidence] = ()
+    answers: Sequence[str] = ()  # Why the agent changes nothing for a pull request's story.
 
     def merged(self, other: "GateResult") -> "GateResult":
         pairs: list[Any] = [[*ours, *theirs] for ours, theirs in zip(self, other, strict=True)]

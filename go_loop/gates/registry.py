@@ -18,6 +18,7 @@ from go_loop.gates.evidence import EvidenceGate, RequiredEvidenceGate
 from go_loop.gates.gate import Claim, Gate
 from go_loop.gates.landed_work import LandedWorkGate
 from go_loop.gates.mark import MarkGate
+from go_loop.gates.origin import OriginGate
 from go_loop.gates.protected_files import ProtectedFilesGate
 from go_loop.gates.suite import SuiteGate
 from go_loop.gates.unfinished import UnfinishedGate
@@ -51,6 +52,7 @@ _BY_KIND: dict[KindName, Gates] = {
             CommandsGate(),
             MarkGate(),
             CommitGate(),
+            OriginGate(),
             CleanTreeGate(can_be_waived=True),  # After the checks, so what they wrote is known.
             *LAST_FOR_A_STORY,
         ]
@@ -65,6 +67,7 @@ _OF_A_WORKER = Gates(
         WorkerCommandsGate(),
         MarkGate(),
         CommitGate(),
+        OriginGate(),
         CleanTreeGate(can_be_waived=False),  # Only commits leave a worker's worktree.
         *LAST_FOR_A_STORY,
     ],

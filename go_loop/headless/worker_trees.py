@@ -109,7 +109,8 @@ def clear_away(handle: RunHandle, site: WorkerTree, written: Written | None = No
     step = site.step
     tree = site.tree
     progress = run.steps[step.id]
-    if progress.status != "passed" or not tree.is_dir():
+    is_over = progress.status == "passed" or progress.result.answer
+    if not is_over or not tree.is_dir():
         return
     reason = _reason_to_keep(run, step, written)
     if not reason:

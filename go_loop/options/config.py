@@ -27,6 +27,7 @@ _PERSONAL = (
     "sandbox_path",
     "sandbox_port",
     "no_sandbox",
+    "trust_bot",
 )
 
 

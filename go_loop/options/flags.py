@@ -91,6 +91,7 @@ TARGET_OPTIONS = [
     _value("--prd", "PATH", "Read this file as a plan, whatever its extension."),
     _value("--prompt-file", "PATH", "Read the task from a file."),
     UNIT_OPTION,
+    _value("--trust-issue", "CODE", "Act on a stranger's issue. Its refusal gives the code."),
     _switch("--resume", "Continue the last run that has work left."),
     _switch("--reload", "Go on with your edited plan or goal."),
 ]
@@ -158,6 +159,7 @@ LOOP_OPTIONS = [
     _switch("--keep-going", "If a story is blocked, go on with the next."),
     _switch("--no-branch", "Stay on this branch, even if the plan names one."),
     _value("--commit-subject", "TEXT", "The subject of go-loop's own commits."),
+    _value("--trust-bot", "NAME", "A GitHub bot whose comments are work. Repeatable.", many=True),
     _value("--story", "ID", "Do only this story."),
     _value("--as workspace", "NAME", "Use this named agent's identity and notes."),
     _value("--retry-wait", "TIME", "First wait after an API outage. Default 10s.", TIME),

@@ -3,14 +3,16 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from go_loop.engine.errors import Refusal
 from go_loop.engine.run import Usage
 from go_loop.git.spelling import spelled_as_in_git
+from go_loop.github.address import Address, address_in
 from go_loop.options.arguments import split
+from go_loop.options.config import configured
 from go_loop.options.flags import (
     DETACH_OPTION,
     RUNNER_OPTIONS,
@@ -23,6 +25,9 @@ from go_loop.plans.registry import source_for
 from go_loop.plans.source import Reading
 from go_loop.store.encoding import read_text
 from go_loop.store.place import locate, real_path
+
+if TYPE_CHECKING:
+    from go_loop.github.fetch import Fetched
 
 _NEVER_A_TASK = (".json", ".jsonc", ".toml")
 
@@ -42,9 +47,20 @@ class Request:
     # for the person, on how the request was understood
     remarks: list[str] = field(default_factory=list)
     spent: list[Usage] = field(default_factory=list)  # before there is a run, on an outline
+    # For a URL, the target is where its copy will be. It is fetched only if a new run is drafted.
+    address: Address | None = None
+    trust_issue: str = ""
+    fetched: "Fetched | None" = None
 
     def read(self) -> Reading:
-        return source_for(self.kind, self.target, self.unit).read()
+        if not self.address:
+            return source_for(self.kind, self.target, self.unit).read()
+        if not self.fetched:
+            from go_loop.github.fetch import fetch
+
+            bots = (configured(self.home)[0] | self.named).get("trust_bot", [])
+            self.fetched = fetch(self.address, locate(self.home), self.unit, bots, self.trust_issue)
+        return self.fetched.read()
 
 
 def from_text(text: str, folder: Path) -> Request:
@@ -77,11 +93,12 @@ def from_values(target: str, values: dict[str, Any], folder: Path) -> Request:
     request = Request(real_path(folder), locate(folder).root, named=named)
     request.resume, request.reload = named.pop("resume", False), named.pop("reload", False)
     request.unit = named.pop("unit", "")
+    request.trust_issue = named.pop("trust_issue", "")
     _choose_programs(named)
     if sum(bool(each.strip()) for each in (target, prd, prompt_file)) > 1:
         raise Refusal("Give one thing to work on: a task, a PRD, a goal file or --prompt-file.")
     if prd:
-        request.kind, request.target = "prd", str(find(prd, folder))
+        _take_plan(request, prd, folder)
     elif prompt_file:
         text = read_text(find(prompt_file, folder))
         request.kind, request.target = "generic", text.replace("\r\n", "\n").strip("\n")
@@ -89,12 +106,14 @@ def from_values(target: str, values: dict[str, Any], folder: Path) -> Request:
             raise Refusal(f"{prompt_file} is empty. Write the task in it.")
     elif target.strip():
         _take_target(request, target, folder)
+    if request.trust_issue and not request.address:
+        raise Refusal("--trust-issue goes with an issue's URL. Give that too, or leave it out.")
     return request
 
 
 def _take_target(request: Request, target: str, folder: Path) -> None:
     request.kind, request.target, name = "generic", target, target.strip()
-    if not _is_a_path(name, folder):
+    if not (address_in(name) or _is_a_path(name, folder)):
         return
     if "completion_promise" in request.named and not name.lower().endswith(_NEVER_A_TASK):
         request.remarks.append(
@@ -102,8 +121,18 @@ def _take_target(request: Request, target: str, folder: Path) -> None:
             " as a plan, leave that option out."
         )
         return
-    request.kind = "goal" if name.lower().endswith(".toml") else "prd"
-    request.target = str(find(name, folder))
+    _take_plan(request, name, folder)
+    if name.lower().endswith(".toml") and not request.address:
+        request.kind = "goal"
+
+
+def _take_plan(request: Request, name: str, folder: Path) -> None:
+    request.kind = "prd"
+    request.address = address_in(name)
+    if request.address:
+        request.target = str(request.address.copy_for(locate(folder).store))
+    else:
+        request.target = str(find(name, folder))
 
 
 def _choose_programs(named: dict[str, Any]) -> None:

@@ -15,7 +15,6 @@ FORMATS = {
     **dict.fromkeys((".yaml", ".yml"), "yaml"),
 }
 _URL = re.compile(r"(?i)https?://\S+")
-_ISSUE = re.compile(r"https?://[\w.-]+/[\w.-]+/[\w.-]+/(issue(?=s/)|pull(?=/))s?/(\d+)")
 
 
 def format_of(path: Path, unit: str = "") -> str:
@@ -68,12 +67,7 @@ def has_plan_suffix(target: str) -> bool:
 
 
 def url_refusal(url: str) -> Refusal:
-    if not (found := _ISSUE.match(url)):
-        return Refusal(f"go-loop does not fetch {url}. Save it as a file, and give that.")
-    command = "issue" if found[1] == "issue" else "pr"
-    file = f"{command}-{found[2]}.md"
     return Refusal(
-        f"go-loop does not fetch {url}. Save it as Markdown, and then give {file}:\n"
-        f"gh {command} view {found[0]} --json title,body"
-        f""" --jq '"# " + .title + "\\n\\n" + .body' > {file}"""
+        f"go-loop fetches only a GitHub issue or pull request, and not {url}. Save it as a file, "
+        "and give that."
     )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from go_loop.engine.plan import Plan, Step
 from go_loop.plans.added import WithAddedStories
+from go_loop.plans.fetched import FetchedPlan
 from go_loop.plans.formats import format_of
 from go_loop.plans.prd.source import Prd
 from go_loop.plans.source import PlanSource
@@ -20,10 +21,13 @@ def source_of(plan: Plan, copy: Path | None = None) -> PlanSource:
     """Where a run's plan came from, or a copy of its file in another working tree."""
     target = str(copy) if copy and plan.path else plan.target
     in_file = [step for step in plan.steps if not step.lives_in_the_run]
-    if plan.outline:
+    file: PlanSource
+    if plan.origin:
+        file = FetchedPlan(plan, in_file)
+    elif plan.outline:
         from go_loop.plans.outlined.source import OutlinedPlan
 
-        file: PlanSource = OutlinedPlan(target, plan.outline, in_file)
+        file = OutlinedPlan(target, plan.outline, in_file)
     else:
         file = _source(plan.mode, plan.format, target, plan.unit, in_file, plan.structure)
     return file if len(in_file) == len(plan.steps) else WithAddedStories(file, plan)

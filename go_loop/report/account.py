@@ -251,6 +251,8 @@ def _gone(progress: Progress, sha: str) -> CommitDiff:
 
 
 def _status(run: Run, progress: Progress) -> str:
+    if progress.result.answer:
+        return "answered"
     if progress.status == "active" and run.running:
         return "under way"
     if progress.status == "pending" and progress.reopened:

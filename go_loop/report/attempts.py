@@ -9,8 +9,15 @@ from typing import Any, Literal, NamedTuple
 from go_loop.engine.tags import for_a_reader
 from go_loop.engine.text import some, tagged
 
-AttemptOutcome = Literal["under way", "passed", "sent back", "not finished", "snag", "interrupted"]
-_OUTCOMES: dict[str, AttemptOutcome] = {"passed": "passed", "rejected": "sent back", "snag": "snag"}
+AttemptOutcome = Literal[
+    "under way", "passed", "answered", "sent back", "not finished", "snag", "interrupted"
+]
+_OUTCOMES: dict[str, AttemptOutcome] = {
+    "passed": "passed",
+    "answered": "answered",
+    "rejected": "sent back",
+    "snag": "snag",
+}
 # No report shows the words of a story's other attempts, so they are not kept in memory.
 _FIRST_WITH_WORDS = 10
 _LAST_WITH_WORDS = 20

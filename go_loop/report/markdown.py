@@ -14,6 +14,7 @@ from go_loop.engine.text import (
 from go_loop.report.account import Account, Story
 from go_loop.report.attempts import Attempt
 from go_loop.report.diffs import CommitDiff
+from go_loop.report.github import github_sections
 from go_loop.report.markdown_text import (
     ALL_CLEAR,
     MOST_BYTES,
@@ -49,7 +50,7 @@ def markdown(account: Account) -> str:
         _table(account.stories.values()) if run.plan.has_stories else "",
     ]
     text = joined("\n\n", *parts)
-    others = _other_runs(account.others)
+    others = joined("\n\n", github_sections(account), _other_runs(account.others))
     sections = _sections(account, MOST_BYTES - size(text) - size(others))
     return joined("\n\n", text, *sections, others)
 

@@ -3,6 +3,7 @@
 from go_loop.engine.statuses import DONE
 from go_loop.engine.text import joined
 from go_loop.report.account import Account, Story
+from go_loop.report.github import closing_line
 from go_loop.report.markdown_text import (
     ALL_CLEAR,
     MOST_BYTES,
@@ -35,6 +36,7 @@ def pull_request(account: Account) -> str:
         needs.insert(0, f"- **Not done**. The run is {run.status.replace('_', ' ')}.")
     text = joined(
         "\n\n",
+        closing_line(account),
         "## What was done",
         as_many_as_fit(lines, _DONE_BYTES) or "Nothing is finished.",
         "## What needs a look",

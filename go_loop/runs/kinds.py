@@ -223,9 +223,11 @@ class Stories(Kind):
             run.settings.jobs = 1
 
     def refuse_unfit_repository(self, run: Run) -> None:
+        from go_loop.runs.plan.pull_request_branch import check_at_start
         from go_loop.runs.requirements import check_repository
 
         check_repository(Path(run.root))
+        check_at_start(run)
 
     def begin(self, handle: RunHandle) -> list[str]:
         from go_loop.runs.plan.opening import open_stories
@@ -319,8 +321,12 @@ class Stories(Kind):
 
     def refuse_unfit_resume(self, run: Run, request: "Request") -> None:
         from go_loop.git.operations import check_no_operation
+        from go_loop.runs.plan.pull_request_branch import check_at_resume
 
+        if request.reload and run.plan.origin:
+            raise Refusal("A run keeps what it fetched. To fetch anew, cancel it and give the URL.")
         super().refuse_unfit_resume(run, request)
+        check_at_resume(run)
         # Only between stories: within one, a merge or rebase in progress may be the agent's.
         if not run.having("active"):
             check_no_operation(Path(run.root))

@@ -23,6 +23,11 @@ def halted(text: str) -> Json:
     return {"continue": False, "stopReason": printable(text)}
 
 
+def halted_in_private(text: str) -> Json:
+    """Ends a command. Unlike with `halted`, the model does not get the text with a later prompt."""
+    return {"decision": "block", "reason": printable(text)}
+
+
 def context(event: str, text: str, whole_in: object = "") -> Json:
     """Text for the model. If it is too long, its middle is replaced by a pointer to the whole."""
     ends = CONTEXT_LIMIT // 2 - 300

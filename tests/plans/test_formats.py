@@ -46,10 +46,6 @@ def test_a_beads_export_is_named(box):
         parse(str(path)).read()
 
 
-def test_an_issue_gets_the_line_that_saves_it(box):
-    with pytest.raises(Refusal) as refusal:
-        parse("--prd https://github.com/o/r/issues/12#top")
-    assert str(refusal.value).splitlines()[1] == (
-        "gh issue view https://github.com/o/r/issues/12 --json title,body"
-        """ --jq '"# " + .title + "\\n\\n" + .body' > issue-12.md"""
-    )
+def test_a_url_that_is_no_issue_is_refused(box):
+    with pytest.raises(Refusal, match="Save it as a file"):
+        parse("--prd https://example.com/plan.md")

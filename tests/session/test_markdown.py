@@ -99,5 +99,5 @@ def test_the_interview_finds_plans_in_their_usual_places(box, session):
 
 
 def test_what_is_no_plan_says_what_to_do(box, session):
-    assert "gh issue view" in session.go("https://github.com/o/r/issues/7").shown
+    assert "Save it as a file" in session.go("https://example.com/plan").shown
     assert "words of a task" in session.go("plan.md --completion-promise DONE").shown

@@ -38,6 +38,8 @@ def start(records: Records, request: Request, holder: Holder, stop: Stop = never
     kind_of(run).refuse_unfit_repository(run)
     check_test_tools(run.suite.commands, Path(run.suite.folder), root)
     remarks += clear_the_way(records, root)
+    if request.fetched:  # Not before now, since a live run may have been using the last copy.
+        request.fetched.save_copy()
     began_on = checked_out(request.home)
     if run.plan.branch and remaining(run) and not run.settings.no_branch:
         remarks.append(switch_to(root, run.plan.branch, bookkeeping(run)))

@@ -1,6 +1,6 @@
 """What a clone's history shows for the stories that are marked as done."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from go_loop.engine.masking import MASK, reads_as
 from go_loop.engine.paths import bookkeeping, log_path
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
+from go_loop.engine.statuses import StepStatus
 from go_loop.git.repository import brought_by, commits_with_work, history, touches
 from go_loop.store import progress_log
 
@@ -81,9 +82,9 @@ class _History:
         return "missing", None
 
 
-def evidence(run: Run) -> Iterator[dict[str, Any]]:
+def evidence(run: Run, statuses: Sequence[StepStatus] = ("inherited",)) -> Iterator[dict[str, Any]]:
     past = _History(run)
-    for step in run.having("inherited"):
+    for step in run.having(*statuses):
         verdict, commit = past.verdict_on(step)
         row = past.rows.get(step.id, {})
         yield {

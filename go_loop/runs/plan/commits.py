@@ -10,6 +10,7 @@ from go_loop.engine.paths import bookkeeping
 from go_loop.engine.plan import Step
 from go_loop.engine.progress import StartingPoint
 from go_loop.engine.run import Run
+from go_loop.engine.tags import NO_CHANGE
 from go_loop.engine.turn import Turn
 from go_loop.git.snapshot import digest
 
@@ -17,8 +18,11 @@ from go_loop.git.snapshot import digest
 def is_claimed(step: Step, turn: Turn, marked: set[str], commits: list[Commit]) -> bool:
     """Whether the agent claims the story.
 
-    One with no mark is claimed by a commit, or by a waiver that says why there is none.
+    One with no mark is claimed by a commit, or by a waiver that says why there is none. On a
+    pull request, an agent that changes nothing gives an answer, and that is no claim.
     """
+    if step.pr_item:
+        return bool(commits) and not turn.said(NO_CHANGE)
     return bool(commits or turn.said("waiver")) if step.has_no_mark else step.id in marked
 
 

@@ -31,6 +31,11 @@ def open_stories(handle: RunHandle) -> list[str]:
             raise Refusal("\n".join([_ALL_SAID_DONE, *remarks]))
         which = f"story {run.settings.story} is" if run.settings.story else "every story is"
         nothing = f"Nothing to do: {which} marked as done or set aside."
+        if run.plan.origin and not run.settings.story:
+            nothing = (
+                f"Nothing to do: all of {run.plan.origin.name} is done, answered or set aside. "
+                "`go-loop report` says what is left for you."
+            )
         raise NothingToDo("\n".join([nothing, *remarks]))
     keep_original(handle)
     Path(log_path(run)).parent.mkdir(parents=True, exist_ok=True)

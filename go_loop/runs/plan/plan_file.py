@@ -43,6 +43,8 @@ def read_in(run: Run, tree: str) -> Reading:
             reading.done.discard(step.id)
             if run.steps[step.id].status in DONE:
                 reading.done.add(step.id)
+    if run.plan.origin:
+        reading.skipped = {step.id for step in run.having("skipped")}
     return reading
 
 

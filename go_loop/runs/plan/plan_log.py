@@ -6,6 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from go_loop.engine.added import added_stories
+from go_loop.engine.answers import ANSWERED
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.masking import reads_as
 from go_loop.engine.paths import log_path
@@ -41,6 +42,8 @@ def with_log(reading: Reading, place: Place) -> Reading:
             reading.done.discard(step.id)
             if rows[-1].get("status") in ("PASSED", "ACCEPTED"):
                 reading.done.add(step.id)
+            elif rows[-1].get("status") == ANSWERED:
+                reading.skipped.add(step.id)
     return reading
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from go_loop.agents.cases import after_advice, all_cases, find_case
-from go_loop.engine.errors import Refusal
+from go_loop.engine.errors import ForThePerson, Refusal
 from go_loop.engine.statuses import RunStatus
 from go_loop.engine.summaries import summary
 from go_loop.options.request import from_text
@@ -33,6 +33,8 @@ EVENT = "UserPromptExpansion"
 def handle(payload: Json) -> Json:
     try:
         return _dispatch(payload)
+    except ForThePerson as refusal:
+        return answers.halted_in_private(f"go-loop: {refusal}")
     except Refusal as refusal:
         session = run_of_session(payload)
         gave_way = "go-advise" in payload["command_name"] or "--reload" in payload["command_args"]

@@ -19,6 +19,7 @@ from go_loop.session.session_run import (
     run_of_session,
     take_end_notice,
 )
+from go_loop.system.stopping import Stop
 
 
 def handle(payload: Json) -> Json:
