@@ -1,7 +1,7 @@
 """How much of a subscription is used, and what --max-usage allows."""
 
-import time
 from collections.abc import Iterable
+from datetime import datetime
 
 from go_loop.engine import events
 from go_loop.engine.events import Event
@@ -85,4 +85,5 @@ def _share(window: Window) -> str:
 
 
 def _reset_time(window: Window) -> str:
-    return time.strftime("on %b %d at %H:%M %Z", time.localtime(window.resets_at))
+    local_time = datetime.fromtimestamp(window.resets_at).astimezone()
+    return local_time.strftime("on %b %d at %H:%M %Z")
