@@ -14,6 +14,7 @@ from go_loop.engine.errors import Refusal
 from go_loop.engine.events import Event
 from go_loop.engine.text import duration, some
 from go_loop.options.flags import AGENT_OPTIONS, START_OPTIONS, given
+from go_loop.options.purposes import GroupedHelp
 from go_loop.options.request import from_values
 from go_loop.runs.lookup import is_live
 from go_loop.system.stopping import on_signals
@@ -31,7 +32,7 @@ def agent() -> None:
     """
 
 
-@agent.command(params=[*AGENT_OPTIONS, *START_OPTIONS])
+@agent.command(cls=GroupedHelp, params=[*AGENT_OPTIONS, *START_OPTIONS])
 @click.argument("words", metavar="[NAME] TARGET", nargs=-1, type=PATH_OR_TEXT)
 @json_option
 def start(words: tuple[str, ...], as_json: bool, **values: Any) -> None:

@@ -14,6 +14,7 @@ from go_loop.engine.evidence import verdicts_in
 from go_loop.engine.run import Run
 from go_loop.engine.text import counted, tagged
 from go_loop.options.flags import START_OPTIONS
+from go_loop.options.purposes import GroupedHelp
 from go_loop.options.request import from_values
 from go_loop.runs import lookup
 from go_loop.runs.kinds import kind_of
@@ -33,7 +34,9 @@ _SETTINGS = (
 )
 
 
-@click.command(params=[option for option in START_OPTIONS if option.name in _SETTINGS])
+@click.command(
+    cls=GroupedHelp, params=[option for option in START_OPTIONS if option.name in _SETTINGS]
+)
 @click.argument("plan", type=PATH_OR_TEXT, required=False)
 @click.option("--base", metavar="REF", help="Where the branch began. Default: the default branch.")
 @json_option

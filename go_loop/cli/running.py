@@ -21,11 +21,12 @@ from go_loop.headless.own_worktree import continued_in_worktree, launch_in_workt
 from go_loop.options.flags import (
     DETACH_OPTION,
     LOOP_OPTIONS,
+    RELOAD_OPTION,
     RUNNER_OPTIONS,
     START_OPTIONS,
-    TARGET_OPTIONS,
     WORKTREE_OPTION,
 )
+from go_loop.options.purposes import GroupedHelp
 from go_loop.options.request import Request, from_text, from_values
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
@@ -75,7 +76,7 @@ def _resume(request: Request, run_id: str, records: Records, holder: Holder) -> 
     return handle
 
 
-@click.command(params=[*START_OPTIONS, WORKTREE_OPTION, DETACH_OPTION])
+@click.command(cls=GroupedHelp, params=[*START_OPTIONS, WORKTREE_OPTION, DETACH_OPTION])
 @click.argument("target", default="", type=PATH_OR_TEXT)
 @json_option
 def run(target: str, worktree: bool, detach: bool, as_json: bool, **values: Any) -> None:
@@ -93,7 +94,9 @@ def run(target: str, worktree: bool, detach: bool, as_json: bool, **values: Any)
     _drive(partial(_start_or_continue, request, worktree), detach, as_json)
 
 
-@click.command(params=[TARGET_OPTIONS[-1], *LOOP_OPTIONS, *RUNNER_OPTIONS, DETACH_OPTION])
+@click.command(
+    cls=GroupedHelp, params=[RELOAD_OPTION, *LOOP_OPTIONS, *RUNNER_OPTIONS, DETACH_OPTION]
+)
 @click.argument("run_id", metavar="[ID]", required=False)
 @json_option
 def resume(run_id: str | None, detach: bool, as_json: bool, **values: Any) -> None:

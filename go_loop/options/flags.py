@@ -9,6 +9,7 @@ import click
 
 from go_loop.engine.plan import UNITS
 from go_loop.engine.settings import MAX_VERIFY_SECONDS
+from go_loop.options.purposes import Flag, Purpose
 
 
 class Text(click.ParamType[str]):
@@ -67,16 +68,18 @@ class Share(click.ParamType[float]):
         return float(found[1])
 
 
-def _value(
-    names: str, metavar: str, text: str, kind: Any = None, many: bool = False
-) -> click.Option:
-    return click.Option(
-        names.split(), type=kind or Text(), multiple=many, metavar=metavar, help=text
-    )
+def _value(names: str, metavar: str, text: str, kind: Any = None, many: bool = False) -> Flag:
+    return Flag(names.split(), type=kind or Text(), multiple=many, metavar=metavar, help=text)
 
 
-def _switch(name: str, text: str) -> click.Option:
-    return click.Option([name], is_flag=True, help=text)
+def _switch(name: str, text: str) -> Flag:
+    return Flag([name], is_flag=True, help=text)
+
+
+def _for(purpose: Purpose, *flags: Flag) -> tuple[Flag, ...]:
+    for flag in flags:
+        flag.purpose = purpose
+    return flags
 
 
 COUNT = click.IntRange(1, 999_999_999)
@@ -84,110 +87,168 @@ TIME = Amount(units=True)
 EFFORT = click.Choice(["none", "minimal", "low", "medium", "high", "xhigh", "max"])
 AGENT = click.Choice(["claude", "codex", "opencode"])
 
-UNIT_OPTION = _value(
-    "--unit", "task|section|file", "What makes one story in a Markdown plan.", click.Choice(UNITS)
+[UNIT_OPTION] = _for(
+    Purpose.WORK,
+    _value(
+        "--unit",
+        "task|section|file",
+        "What makes one story in a Markdown plan.",
+        click.Choice(UNITS),
+    ),
 )
+[RELOAD_OPTION] = _for(Purpose.WORK, _switch("--reload", "Go on with your edited plan or goal."))
 TARGET_OPTIONS = [
-    _value("--prd", "PATH", "Read this file as a plan, whatever its extension."),
-    _value("--prompt-file", "PATH", "Read the task from a file."),
+    *_for(
+        Purpose.WORK,
+        _value("--prd", "PATH", "Read this file as a plan, whatever its extension."),
+        _value("--prompt-file", "PATH", "Read the task from a file."),
+        _value("--trust-issue", "CODE", "Act on a stranger's issue. Its refusal gives the code."),
+        _switch("--resume", "Continue the last run that has work left."),
+    ),
     UNIT_OPTION,
-    _value("--trust-issue", "CODE", "Act on a stranger's issue. Its refusal gives the code."),
-    _switch("--resume", "Continue the last run that has work left."),
-    _switch("--reload", "Go on with your edited plan or goal."),
+    RELOAD_OPTION,
 ]
 LOOP_OPTIONS = [
-    _value("--completion-promise", "TEXT", "What the agent writes when a task is done."),
-    _value(
-        "--max-iterations", "N", "A limit on turns. Default 50, or 2 per open story if more.", COUNT
+    *_for(
+        Purpose.WORK,
+        _value("--completion-promise", "TEXT", "What the agent writes when a task is done."),
+        _value("--story", "ID", "Do only this story."),
+        _value(
+            "--trust-bot", "NAME", "A GitHub bot whose comments are work. Repeatable.", many=True
+        ),
     ),
-    _value("--max-minutes", "N", "A limit on working time.", Amount()),
-    _switch("--once", "Do one turn, check it, then pause."),
-    _value("--verify", "CMD", "A command that must pass. Repeatable.", many=True),
-    _value("--verify-final", "CMD", "Like --verify, but run only at the very end.", many=True),
-    _value(
-        "--verify-timeout",
-        "TIME",
-        "Deadline for one round of checks. Default 30m, at most 4h.",
-        Amount(units=True, most=MAX_VERIFY_SECONDS),
+    *_for(
+        Purpose.LIMITS,
+        _switch("--once", "Do one turn, check it, then pause."),
+        _value(
+            "--max-iterations",
+            "N",
+            "A limit on turns. Default 50, or 2 per open story if more.",
+            COUNT,
+        ),
+        _value("--max-minutes", "N", "A limit on working time.", Amount()),
+        _value("--max-attempts", "N", "Move on to another story after N turns. Default 10.", COUNT),
+        _value(
+            "--stuck-after",
+            "N",
+            "Stop after N turns with no progress. Default 5; 0 is off.",
+            click.IntRange(0),
+        ),
+        _switch("--keep-going", "If a story is blocked, go on with the next."),
+        _value("--retry-wait", "TIME", "First wait after an API outage. Default 10s.", TIME),
     ),
-    _value("--junit", "GLOB", "JUnit XML that the tests write. Repeatable.", many=True),
-    _switch("--no-tests", "The project has no tests."),
-    _switch("--allow-known-failures", "Tolerate the tests that were failing at the start."),
-    _switch("--tests", "Check a task with the project's own tests."),
-    _switch("--no-proof", "Do not run a story's tests on the old code."),
-    _value(
-        "--sandbox-path",
-        "PATH",
-        "A path that the old code may change. Repeatable.",
-        FullPath(),
-        many=True,
+    *_for(
+        Purpose.CHECKS,
+        _value("--verify", "CMD", "A command that must pass. Repeatable.", many=True),
+        _value("--verify-final", "CMD", "Like --verify, but run only at the very end.", many=True),
+        _value(
+            "--verify-timeout",
+            "TIME",
+            "Deadline for one round of checks. Default 30m, at most 4h.",
+            Amount(units=True, most=MAX_VERIFY_SECONDS),
+        ),
+        _switch("--tests", "Check a task with the project's own tests."),
+        _switch("--no-tests", "The project has no tests."),
+        _switch("--allow-known-failures", "Tolerate the tests that were failing at the start."),
+        _value("--junit", "GLOB", "JUnit XML that the tests write. Repeatable.", many=True),
+        _value("--protect", "GLOB", "Files that may not change. Repeatable.", many=True),
+        _value("--ignore-dirty", "GLOB", "Files that may stay uncommitted. Repeatable.", many=True),
+        _switch("--strict", "Allow the agent no exception (waiver) to a rule."),
     ),
-    _value(
-        "--sandbox-port",
-        "PORT",
-        "A local port that the old code may reach. Repeatable.",
-        click.IntRange(1, 65535),
-        many=True,
+    *_for(
+        Purpose.EVIDENCE,
+        _value(
+            "--review",
+            "WHEN",
+            "auto (each story; default), unproven, always (tasks too), never.",
+            click.Choice(["auto", "unproven", "always", "never"]),
+        ),
+        _value(
+            "--final-review",
+            "WHAT",
+            "For the gaps in a finished plan: fix (default), list, never.",
+            click.Choice(["fix", "list", "never"]),
+        ),
+        _value("--reviewer", "NAME", "claude, codex or opencode. Default: the run's agent.", AGENT),
+        _value("--review-model", "NAME", "The reviewer's model. Default: the run's."),
+        _value("--review-cmd", "CMD", "Another reviewer: prompt on stdin, JSON on stdout."),
+        _switch("--require-evidence", "Send back a story that is neither proven nor reviewed."),
+        _switch("--no-proof", "Do not run a story's tests on the old code."),
+        _value(
+            "--sandbox-path",
+            "PATH",
+            "A path that the old code may change. Repeatable.",
+            FullPath(),
+            many=True,
+        ),
+        _value(
+            "--sandbox-port",
+            "PORT",
+            "A local port that the old code may reach. Repeatable.",
+            click.IntRange(1, 65535),
+            many=True,
+        ),
+        _switch("--no-sandbox", "Run the old code unconfined. For a disposable machine."),
     ),
-    _switch("--no-sandbox", "Run the old code unconfined. For a disposable machine."),
-    _value(
-        "--review",
-        "WHEN",
-        "auto (each story; default), unproven, always (tasks too), never.",
-        click.Choice(["auto", "unproven", "always", "never"]),
+    *_for(
+        Purpose.AGENT,
+        _value("--as workspace", "NAME", "Use this named agent's identity and notes."),
     ),
-    _value(
-        "--final-review",
-        "WHAT",
-        "For the gaps in a finished plan: fix (default), list, never.",
-        click.Choice(["fix", "list", "never"]),
+    *_for(
+        Purpose.PLACE,
+        _switch("--no-branch", "Stay on this branch, even if the plan names one."),
+        _value("--commit-subject", "TEXT", "The subject of go-loop's own commits."),
     ),
-    _value("--reviewer", "NAME", "claude, codex or opencode. Default: the run's agent.", AGENT),
-    _value("--review-model", "NAME", "The reviewer's model. Default: the run's."),
-    _value("--review-cmd", "CMD", "Another reviewer: prompt on stdin, JSON on stdout."),
-    _switch("--require-evidence", "Send back a story that is neither proven nor reviewed."),
-    _value("--max-attempts", "N", "Move on to another story after N turns. Default 10.", COUNT),
-    _switch("--strict", "Allow the agent no exception (waiver) to a rule."),
-    _value("--protect", "GLOB", "Files that may not change. Repeatable.", many=True),
-    _value("--ignore-dirty", "GLOB", "Files that may stay uncommitted. Repeatable.", many=True),
-    _value(
-        "--stuck-after",
-        "N",
-        "Stop after N turns with no progress. Default 5; 0 is off.",
-        click.IntRange(0),
-    ),
-    _switch("--keep-going", "If a story is blocked, go on with the next."),
-    _switch("--no-branch", "Stay on this branch, even if the plan names one."),
-    _value("--commit-subject", "TEXT", "The subject of go-loop's own commits."),
-    _value("--trust-bot", "NAME", "A GitHub bot whose comments are work. Repeatable.", many=True),
-    _value("--story", "ID", "Do only this story."),
-    _value("--as workspace", "NAME", "Use this named agent's identity and notes."),
-    _value("--retry-wait", "TIME", "First wait after an API outage. Default 10s.", TIME),
 ]
 RUNNER_OPTIONS = [
-    _value("--max-usd", "N", "A limit on cost.", Amount()),
-    _value("--max-usage", "PERCENT", "Begin nothing above this share of a subscription.", Share()),
-    _value("--model", "NAME", "The model, for stories that name none."),
-    _value("--effort", "LEVEL", "How hard the model thinks, such as low or high.", EFFORT),
-    _value("--escalate-to", "MODEL", "The model for a story that was sent back twice."),
-    _value("--agent", "NAME", "claude (the default), codex or opencode.", AGENT),
-    _value("--agent-cmd", "CMD", "Another agent: prompt on stdin, reply on stdout."),
-    _value("--allow", "RULE", "A further permission, as 'Bash(docker *)'. Repeatable.", many=True),
-    _value("--permission-mode", "MODE", "Passed on to claude."),
-    _switch("--yolo", "Remove all permission guards."),
-    _value("--profile", "NAME", "auto, robotics, drone, server-ops, space or custom:PATH."),
-    _value("--iteration-timeout", "TIME", "Deadline for one agent turn. Default 2h.", TIME),
-    _value("--jobs", "N", "Work on up to N stories at once.", click.IntRange(1, 64)),
-    _switch("--independent", "Let stories with no declared dependencies go in any order."),
-    _value("--setup", "CMD", "Prepares each new worktree. Repeatable.", many=True),
+    *_for(
+        Purpose.LIMITS,
+        _value("--max-usd", "N", "A limit on cost.", Amount()),
+        _value(
+            "--max-usage", "PERCENT", "Begin nothing above this share of a subscription.", Share()
+        ),
+        _value("--iteration-timeout", "TIME", "Deadline for one agent turn. Default 2h.", TIME),
+    ),
+    *_for(
+        Purpose.AGENT,
+        _value("--agent", "NAME", "claude (the default), codex or opencode.", AGENT),
+        _value("--agent-cmd", "CMD", "Another agent: prompt on stdin, reply on stdout."),
+        _value("--model", "NAME", "The model, for stories that name none."),
+        _value("--effort", "LEVEL", "How hard the model thinks, such as low or high.", EFFORT),
+        _value("--escalate-to", "MODEL", "The model for a story that was sent back twice."),
+    ),
+    *_for(
+        Purpose.PERMISSIONS,
+        _value(
+            "--allow", "RULE", "A further permission, as 'Bash(docker *)'. Repeatable.", many=True
+        ),
+        _value("--profile", "NAME", "auto, robotics, drone, server-ops, space or custom:PATH."),
+        _value("--permission-mode", "MODE", "Passed on to claude."),
+        _switch("--yolo", "Remove all permission guards."),
+    ),
+    *_for(
+        Purpose.PLACE,
+        _value("--jobs", "N", "Work on up to N stories at once.", click.IntRange(1, 64)),
+        _switch("--independent", "Let stories with no declared dependencies go in any order."),
+        _value("--setup", "CMD", "Prepares each new worktree. Repeatable.", many=True),
+    ),
 ]
-WORKTREE_OPTION = _switch("--worktree", "Work on a new branch, in a worktree of its own.")
-DETACH_OPTION = _switch("--detach", "Return at once, and keep running without the terminal.")
+WORKTREE_OPTION, DETACH_OPTION = _for(
+    Purpose.PLACE,
+    _switch("--worktree", "Work on a new branch, in a worktree of its own."),
+    _switch("--detach", "Return at once, and keep running without the terminal."),
+)
 AGENT_OPTIONS = [
-    _value("--max-ticks", "N", "The most turns that the agent gets. Default 20.", COUNT),
-    _value("--every", "TIME", "Time between ticks. Default 10m.", TIME),
-    _switch("--in-place", "Work in this tree, not in a worktree of its own."),
-    _switch("--no-timer", "Add no system timer; run `go-loop agent serve` instead."),
+    *_for(
+        Purpose.TIMER,
+        _value("--max-ticks", "N", "The most turns that the agent gets. Default 20.", COUNT),
+        _value("--every", "TIME", "Time between ticks. Default 10m.", TIME),
+        _switch("--no-timer", "Add no system timer; run `go-loop agent serve` instead."),
+    ),
+    *_for(
+        Purpose.PLACE,
+        _switch("--in-place", "Work in this tree, not in a worktree of its own."),
+    ),
 ]
 START_OPTIONS = [*TARGET_OPTIONS, *LOOP_OPTIONS, *RUNNER_OPTIONS]
 

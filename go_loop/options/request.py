@@ -1,6 +1,7 @@
 """What the person asked to start: a target and the options that they named."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -82,7 +83,7 @@ def from_text(text: str, folder: Path) -> Request:
     return from_values(target, values, folder)
 
 
-def split_options(text: str, options: list[click.Option]) -> tuple[list[str], str]:
+def split_options(text: str, options: Sequence[click.Option]) -> tuple[list[str], str]:
     takes_value = [option.opts[0] for option in options if not option.is_flag]
     return split(text, takes_value, [option.opts[0] for option in options if option.is_flag])
 

@@ -3,6 +3,7 @@
 import textwrap
 
 from go_loop.options.flags import LOOP_OPTIONS, TARGET_OPTIONS
+from go_loop.options.purposes import by_purpose
 
 _COMMANDS = """\
 go-loop keeps the agent working until the work is shown to be done.
@@ -26,14 +27,16 @@ criterion is unmet. A story that is neither proven nor reviewed is unproven.
 At the end, one more call looks for gaps in the whole plan (--final-review).
 `go-loop report` shows the test or the line for each criterion.
 
-Options of /go:"""
+These are the options of /go."""
 
 
 def help_text() -> str:
     lines = [_COMMANDS]
-    for option in (*TARGET_OPTIONS, *LOOP_OPTIONS):
-        usage = f"  {option.opts[0]} {option.metavar or ''}".ljust(30)
-        lines += textwrap.wrap(
-            option.help or "", width=80, initial_indent=usage, subsequent_indent=" " * 30
-        )
+    for purpose, options in by_purpose([*TARGET_OPTIONS, *LOOP_OPTIONS]).items():
+        lines += ["", f"{purpose.value}:"]
+        for option in options:
+            usage = f"  {option.opts[0]} {option.metavar or ''}".ljust(30)
+            lines += textwrap.wrap(
+                option.help or "", width=80, initial_indent=usage, subsequent_indent=" " * 30
+            )
     return "\n".join([*lines, "", "In a terminal: go-loop --help"])
