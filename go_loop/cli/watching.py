@@ -31,6 +31,7 @@ from go_loop.engine.text import counted, duration, printable
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
+from go_loop.runs.plan.persons_file import unseen_edit
 from go_loop.store import event_log
 from go_loop.store.place import locate
 from go_loop.store.records import Records
@@ -57,6 +58,8 @@ def _picture(run: Run | None) -> RenderableType:
         parts.append(table(("Id", "Story", "Status", "Attempts", "Time"), rows))
     else:
         parts.append(Text(where))
+    if text := unseen_edit(run):
+        parts.append(Text(printable(f"{text} To adopt it: go-loop reload --run {run.id}")))
     return Group(*parts, Text(printable(summary(run, time.time()))))
 
 

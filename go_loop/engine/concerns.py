@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from go_loop.engine import remedies
 from go_loop.engine.evidence import verdicts_in
 from go_loop.engine.plan import Step
+from go_loop.engine.plan_edits import edit_in_words
 from go_loop.engine.progress import Progress, Result
 from go_loop.engine.reading import may_be_undone
 from go_loop.engine.remedies import Remedies
@@ -67,7 +68,8 @@ def _of_the_persons_files(run: Run) -> Iterator[Concern]:
 
 def _loose_ends(run: Run) -> Iterator[Concern]:
     rules = rules_of(run)
-    if waiting := [step.id for step in rules.never_begun()]:
+    waiting = [step.id for step in rules.never_begun() if not run.steps[step.id].is_held]
+    if waiting:
         yield Concern("not done", None, f"Never begun: {some(waiting, 10)}.", _way_on(run))
     if text := rules.left_uncommitted():
         yield Concern("to check", None, text, remedies.show_uncommitted(run))
@@ -132,6 +134,10 @@ def _left_open(run: Run, step: Step) -> Iterator[Concern]:
         text = f"Read it with `go-loop snag show {case}`."
         answers = remedies.answer_case(run, step, case)
         yield Concern("open case", step, text, answers, "It waits for a person's advice.")
+    if progress.is_held:
+        text = f"It is held. {edit_in_words(run, step)}"
+        ways = (*remedies.reload(run), *remedies.skip(run, step))
+        yield Concern("not done", step, text, ways, "It is held, since the plan was edited.")
     is_left = progress.status not in SETTLED and progress.turns.attempts and not run.running
     if not is_left and progress.status not in ("parked", "skipped"):
         return

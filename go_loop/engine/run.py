@@ -208,6 +208,7 @@ class Run:
     status: RunStatus = "running"
     reason: str = ""
     base: str = ""  # HEAD at the start.
+    persons_plan_digest: str = ""  # Of their file, when the run's own worktree got its copy.
     older_commits: list[str] = field(default_factory=list)  # The other branches, at the start.
     branch: Branch | None = None  # None outside git.
     suite: Suite = field(default_factory=Suite)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from go_loop.agents import roster
+from go_loop.engine import remedies
 from go_loop.engine.concerns import Concern, concerns, why_unproven, worst_first
 from go_loop.engine.masking import Secrets
 from go_loop.engine.paths import bookkeeping
@@ -22,6 +23,7 @@ from go_loop.report.branch_concerns import about_the_branch
 from go_loop.report.diffs import CommitDiff, FileDiff, read_diffs
 from go_loop.runs.lifecycle.finish import note_unfinished_commits
 from go_loop.runs.lookup import is_alive
+from go_loop.runs.plan.persons_file import unseen_edit
 from go_loop.store import event_log
 from go_loop.store.records import Records
 from go_loop.store.secrets import secrets_of, values_around
@@ -54,9 +56,8 @@ class Story:
     attempts: list[Attempt]
     last_words: str
     concerns: list[Concern]
-    attempt_of: dict[
-        str, int
-    ]  # By commit. Empty if there was only one attempt, or it is not known.
+    # By commit. Empty if there was only one attempt, or it is not known.
+    attempt_of: dict[str, int]
 
     @property
     def steering(self) -> list[str]:
@@ -131,6 +132,8 @@ def account_of(records: Records, run: Run, now: float, diff_lines: int = 0) -> A
     secrets = secrets_of(run, records.folder(run.id))
     diffs = _diffs(records, run, diff_lines, secrets)
     account = _account(run, now, history, diffs, secrets)
+    if text := unseen_edit(run):
+        account.concerns.append(Concern("to check", None, text, remedies.reload(run), in_public=""))
     _add_the_branch(account, records, run)
     return account
 
@@ -253,6 +256,8 @@ def _gone(progress: Progress, sha: str) -> CommitDiff:
 def _status(run: Run, progress: Progress) -> str:
     if progress.result.answer:
         return "answered"
+    if progress.is_held:
+        return "held"
     if progress.status == "active" and run.running:
         return "under way"
     if progress.status == "pending" and progress.reopened:

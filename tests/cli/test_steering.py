@@ -111,6 +111,7 @@ def test_a_held_story_is_reported_and_done_after_a_reload(box):
     assert released(box, runner) == 2
     report = ok(box, "report")
     assert "It read: “Bump vite”. It now reads: “Drop types”." in report
+    assert f"go-loop reload --run {box.status()['run_id']}" in report
     assert "Use no floats" in report
     assert "To go on: go-loop resume" in ok(box, "reload")
     ok(box, "resume")

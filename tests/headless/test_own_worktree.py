@@ -144,3 +144,52 @@ def test_a_plan_that_was_never_committed_does_not_stand_in_the_way_of_the_merge(
 
 def test_go_refuses_the_options_of_a_run_in_the_background(box, session):
     assert "is for `go-loop run`" in session.go("Polish it --worktree").shown
+
+
+TODO = "---\nverify: 'true'\n---\n- [ ] One\n- [ ] Two\n- [ ] Three\n"
+TICK = "echo $n >f$n.txt; sed -i '0,/\\[ \\]/s//[x]/' TODO.md; git add -A; git commit -qm work"
+
+
+def paused_after_one_story(box):
+    box.write("TODO.md", TODO)
+    box.commit()
+    result = box.cli("run", "TODO.md", "--worktree", "--once", *agent(box, TICK))
+    assert result.returncode == 2, result.stdout + result.stderr
+
+
+@pytest.mark.long(but_first=1)
+@pytest.mark.parametrize("by_reload", [True, False], ids=["reload", "resume --reload"])
+def test_a_reload_takes_the_persons_own_file_and_keeps_the_runs_marks(box, by_reload):
+    paused_after_one_story(box)
+    edited = TODO.replace("Three", "Three, reworded") + "- [ ] Four\n"
+    box.write("TODO.md", edited)
+    assert "still has the older copy" in box.cli("report").stdout
+
+    if by_reload:
+        assert "is new: Four" in box.cli("reload").stdout
+    result = box.cli("resume", *([] if by_reload else ["--reload"]))
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert len(turns(box)) == 4
+    assert box.sh("git show go-loop/todo:TODO.md") == edited.replace("[ ]", "[x]").strip()
+    assert Path(box.project, "TODO.md").read_text() == edited
+
+
+@pytest.mark.long
+def test_a_reload_keeps_an_edit_to_the_worktrees_copy_if_the_persons_file_is_as_it_was(box):
+    paused_after_one_story(box)
+    copy = Path(latest(Records(locate(box.project))).plan.path)
+    copy.write_text(copy.read_text() + "- [ ] Four\n")
+
+    assert "is new: Four" in box.cli("reload").stdout
+
+
+@pytest.mark.long
+def test_a_reload_refuses_another_plan_under_the_same_name(box):
+    paused_after_one_story(box)
+    copy = Path(latest(Records(locate(box.project))).plan.path)
+    before = copy.read_text()
+    box.write("TODO.md", "- [ ] Something else\n")
+
+    assert "none of this run's stories" in box.cli("reload").stderr
+    assert copy.read_text() == before

@@ -20,9 +20,8 @@ from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
 from go_loop.runs.lifecycle.outlining import draft_with_no_doubts
 from go_loop.runs.lifecycle.takeover import clear_the_way
-from go_loop.runs.requirements import (
-    check_test_tools,
-)
+from go_loop.runs.plan import persons_file
+from go_loop.runs.requirements import check_test_tools
 from go_loop.runs.safekeeping.backups import keep_copies
 from go_loop.runs.safekeeping.privacy import private_at_start
 from go_loop.store.records import Records
@@ -76,5 +75,6 @@ def _prepare(handle: RunHandle, began_on: str) -> list[str]:
     run.branch = branch_for(root, began_on)
     remarks += kind_of(run).sandbox_remarks(run)
     run.private = private_at_start(handle)
+    persons_file.note_as_copied(run)
     handle.make_folder()
     return remarks + keep_copies(handle, state, by_agent=())

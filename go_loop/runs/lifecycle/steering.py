@@ -17,7 +17,7 @@ from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
 from go_loop.runs.lifecycle.controls import refuse_if_superseded
-from go_loop.runs.plan import plan_file
+from go_loop.runs.plan import persons_file
 
 MOST_TOLD = 8000  # Characters in all, since every prompt repeats them.
 
@@ -62,6 +62,10 @@ def reload(handle: RunHandle) -> list[str]:
     lookup.refuse_own_agent(handle.run, "reload the plan")
     if not handle.run.plan.path:
         raise Refusal(f"Run {handle.id} is a task, with no plan to reload. Use `go-loop tell`.")
+    if handle.run.plan.origin:
+        raise Refusal(
+            f"Run {handle.id} keeps what it fetched. Use `go-loop add`, or start a new run."
+        )
     refuse_if_superseded(handle)
     with handle.edit():  # It takes in the state file, which the save below writes anew.
         pass
@@ -77,10 +81,11 @@ def _adopt(handle: RunHandle) -> tuple[list[str], bool]:
     """Bring `handle.run` up to date, with no lock held. Also says if the baseline is stale."""
     run = handle.reload()
     before = run.plan
-    now = plan_file.read_in(run, run.tree).plan
+    now = persons_file.plan_to_reload(run)
     under_way = run.having("active") if lookup.is_live(run) else []
     _refuse_to_drop(run, under_way, now)
     _mark_outdated_turns(run, under_way, now)
+    remarks = persons_file.copy_into_worktree(handle)
     request = Request(Path(run.folder), Path(run.home), reload=True)
     adoption = kind_of(run).reread(handle, request)
     if not adoption.is_adopted:
@@ -93,8 +98,9 @@ def _adopt(handle: RunHandle) -> tuple[list[str], bool]:
         run.final_passed = False
     if run.status == "complete" and remaining(run):
         run.move_to("paused", "the reloaded plan has work left")
-    run.events.append(events.remark("\n".join(["The person reloaded.", *adoption.remarks])))
-    return adoption.remarks, adoption.has_other_checks
+    remarks += adoption.remarks
+    run.events.append(events.remark("\n".join(["The person reloaded.", *remarks])))
+    return remarks, adoption.has_other_checks
 
 
 def _refuse_to_drop(run: Run, under_way: list[Step], now: Plan) -> None:

@@ -12,6 +12,7 @@ from go_loop.git.uncommitted import left_by_agent
 from go_loop.options.request import Request
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
+from go_loop.runs.plan import persons_file
 from go_loop.runs.safekeeping.backups import keep_copies
 from go_loop.runs.safekeeping.losses import note_losses
 from go_loop.runs.sites import active_in_own_tree
@@ -34,9 +35,12 @@ def sync_on_resume(handle: RunHandle, request: Request) -> Synced:
     now = fingerprint(tree, state, bookkeeping(run))
     files_changed = run.ending.tidied and now != run.ending.left_fingerprint
 
+    remarks = persons_file.copy_into_worktree(handle) if request.reload else []
     adoption = kind_of(run).reread(handle, request)
     run.ending.crashed = False
-    remarks = adoption.remarks + _copy_uncommitted(handle, state)
+    remarks += adoption.remarks + _copy_uncommitted(handle, state)
+    if unseen_edit := persons_file.unseen_edit(run):
+        remarks.append(f"{unseen_edit} To adopt it: go-loop reload --run {run.id}")
     _move_starting_points(run, request, state)
     names_checks = "verify" in request.named or "no_tests" in request.named
     has_other_checks = names_checks or adoption.has_other_checks
