@@ -72,11 +72,10 @@ class Claude(Backend):
         rules = replace(rules, curl_hosts=curl_rules.left_to_us(rules.curl_hosts, allowed))
         flags = ["--dangerously-skip-permissions"]
         if not run.settings.yolo:
-            by_path = [each for rule in own if rule.denies for each in rules.by_path(rule.text)]
             flags = ["--permission-mode", run.settings.permission_mode or "acceptEdits"]
             flags += ["--permission-prompts", "none"]
             flags += ["--allowedTools", *rules.all_allowing()]
-            flags += ["--disallowedTools", *rules.all_denying(), *by_path]
+            flags += ["--disallowedTools", *rules.all_denying()]
         job = replace(job, env=job.env | _WAIT_FOR_SUBAGENTS)
         outcome, stream = _run(job, ["--add-dir", rules.tree, *flags])
         denied = []

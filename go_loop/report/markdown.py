@@ -46,6 +46,7 @@ def markdown(account: Account) -> str:
         "## Needs a person",
         as_many_as_fit([need_item(need) for need in needs], _CONCERNS_BYTES) or ALL_CLEAR,
         *map(remedy_line, not_yet_given(go_on(run), needs)),
+        _list("You told the agent", [f"“{plain(words, 1000)}”" for words in run.told]),
         "## Stories" if run.plan.has_stories else "## Result",
         _table(account.stories.values()) if run.plan.has_stories else "",
     ]

@@ -11,7 +11,7 @@ go-loop keeps the agent working until the work is shown to be done.
   /go "task" --completion-promise DONE   repeat until the agent promises DONE
   /go TODO.md                            do each story, with tests and a commit
   /go plans/x/prd.json                   the same, for a plan in JSON or YAML
-  /go https://github.com/o/r/issues/12   the same, for an issue or a pull request
+  /go https://github.com/o/r/issues/12   the same, for an issue or pull request
   /go goal.toml                          work until the goal's criteria all pass
   /go                                    continue a paused run, or start one
   /cancel-go   /go-pause   /go-status    end, pause or show it, even mid-turn

@@ -108,8 +108,9 @@ def test_a_discovered_check_is_allowed_even_while_it_fails(box, any_claude):
 
 def deny_in_own_settings(box, agent, *commands):
     if agent == "claude":
-        rules = [f"Bash({command}:*)" for command in commands]
-        box.write(box.home / ".claude/settings.json", {"permissions": {"deny": rules}})
+        denied, *asked = [f"Bash({command}:*)" for command in commands]
+        rules = {"deny": [denied], "ask": asked}
+        box.write(box.home / ".claude/settings.json", {"permissions": rules})
     else:
         path = box.home / ".config/opencode/opencode.json"
         config = json.loads(path.read_text())
@@ -121,17 +122,17 @@ def deny_in_own_settings(box, agent, *commands):
 def test_installed_tools_and_loopback_on_the_real_programs(box, host, model, agent):
     scripted = host.model if agent == "claude" else model
     box.program("curl", RECORDER)
-    tools = [".venv/bin/ruff", ".venv/bin/twine", ".venv/bin/python", "node_modules/.bin/tsc"]
+    tools = [".venv/bin/ruff", ".venv/bin/twine", ".venv/bin/flit", "node_modules/.bin/tsc"]
     for name in [*tools, "outside"]:
         box.write(name, RECORDER).chmod(0o755)
-    deny_in_own_settings(box, agent, "twine", "python")
-    allowed = [*ALLOWED, ".venv/bin/python -V"]
-    scripted.script += [*map(bash, [*allowed, *DENIED, ".venv/bin/twine upload"]), DONE]
+    deny_in_own_settings(box, agent, "twine", "flit")
+    by_own_rules = [".venv/bin/twine upload", ".venv/bin/flit publish"]
+    scripted.script += [*map(bash, [*ALLOWED, *DENIED, *by_own_rules]), DONE]
     result = box.cli(*TASK, "--agent", agent)
     assert result.returncode == 0, result.stdout
     ran = (box.home / "ran").read_text()
     (box.home / "ran").unlink()
-    box.sh("\n".join(allowed))
+    box.sh("\n".join(ALLOWED))
     assert ran == (box.home / "ran").read_text()
     assert ".venv/bin/*; venv/bin/*" in scripted.requests[0].whole
 

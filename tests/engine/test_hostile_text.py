@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import pytest
 
-from go_loop.backends.permissions import Rules, denial_in_words
+from go_loop.backends.permission_words import denial_in_words
+from go_loop.backends.permissions import Rules
 from go_loop.backends.question import object_in
 from go_loop.engine import stuck, tags
 from go_loop.engine.attribution import namer

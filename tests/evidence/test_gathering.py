@@ -31,7 +31,9 @@ class Source(EvidenceSource):
 def gathering_of(monkeypatch):
     def make(*sources):
         monkeypatch.setattr(registry, "SOURCES", sources)
-        return Gathering(None, Inquiry(run_of(), *[None] * 9), {})
+        run = run_of()
+        inquiry = Inquiry(run, run.plan.steps[0], *[None] * 6, lambda event: None, [])
+        return Gathering(None, inquiry, {})
 
     return make
 

@@ -81,9 +81,10 @@ def test_only_a_finding_that_the_agent_has_seen_can_be_disputed(box):
 def test_no_review_is_an_unproven_pass_and_is_explained_once(box, command, why):
     project.make(box)
     options = ["--review", "auto", "--review-cmd", command, "--verify-timeout", "2s"]
-    box.cli("run", PRD, *agent(box), *options)
+    box.cli("run", PRD, *agent(box), *options, "--final-review", "never")
     assert [story["evidence"] for story in box.status()["stories"]] == [[], []]
-    assert (box.status()["status"], box.cli("tail").stdout.count(why)) == ("complete", 1)
+    assert box.status()["status"] == "complete"
+    assert box.cli("tail").stdout.count(why) == 1
 
 
 def test_cancel_ends_a_review(box):

@@ -54,7 +54,8 @@ def test_a_project_that_has_yet_to_be_made_needs_no_tool_at_the_start(box):
 
 def test_a_task_needs_no_git_even_in_a_repository(box):
     box.commit()
-    argv = [sys.executable, project.REPO / "go_loop/__main__.py", *TASK, "--agent-cmd", PROMISE]
+    main = [sys.executable, "-I", project.REPO / "go_loop/__main__.py"]
+    argv = [*main, *TASK, "--agent-cmd", PROMISE]
     result = box.run(*argv, "--verify", "true", "--protect", "a", env={"PATH": str(box.home)})
     assert (result.returncode, result.stderr) == (0, "")
 

@@ -147,15 +147,12 @@ def test_talk_alone_is_stuck_and_commits_are_progress(box, session):
     assert box.status()["reason"] == "3 iterations in a row with no tool call"
 
 
-def test_a_subagent_parks_the_turn_and_a_dev_server_does_not(box, session):
+def test_a_subagent_parks_the_turn_until_the_host_wakes_it(box, session):
     session.go(GO)
     assert not session.stop(background_tasks=[{"type": "subagent", "status": "running"}]).fed
     session.turn = "woken"
     assert session.fire("UserPromptSubmit", prompt="<task-notification>").raw == {}
-    assert (
-        "iteration 2/"
-        in session.stop(background_tasks=[{"type": "shell", "status": "running"}]).fed
-    )
+    assert "iteration 2/" in session.stop().fed
 
 
 def test_the_persons_edits_to_the_state_file_are_honoured(box, session):

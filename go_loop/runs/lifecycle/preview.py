@@ -37,7 +37,7 @@ def ask(request: Request, listener: Listener) -> None:
     if request.unit:
         raise Refusal("--ask and --unit each choose the stories. Drop one.")
     if not can_be_outlined(request):
-        raise Refusal("--ask is for Markdown. This file lists its stories itself, so drop it.")
+        raise Refusal("--ask is for a Markdown file. This plan lists its stories itself.")
     doubts = []
     with suppress(NoSteps):
         doubts = request.read().plan.doubts

@@ -42,7 +42,9 @@ def read_plan(place: Place, request: Request) -> Reading:
 
 
 def can_be_outlined(request: Request) -> bool:
-    return request.kind == "prd" and format_of(Path(request.target)) == "markdown"
+    if request.address or request.kind != "prd":  # An issue with no clear steps is one story.
+        return False
+    return format_of(Path(request.target)) == "markdown"
 
 
 def keep(place: Place, outline: PlanOutline) -> None:

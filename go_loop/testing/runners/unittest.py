@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 
 from go_loop.testing.manifests import has_file, text_or_nothing
@@ -63,7 +64,11 @@ class Unittest(PythonRunner):
 def _with_patterns(call: Invocation, patterns: list[str]) -> list[str]:
     if not patterns:
         return []
-    arguments = list(call.arguments)
+    # unittest runs what matches any pattern, so an earlier, wider one must go.
+    arguments = []
+    for previous, word in pairwise(["", *call.arguments]):
+        if "-k" not in (previous, word):
+            arguments.append(word)
     for pattern in patterns:
         arguments += ["-k", pattern]
     return arguments
