@@ -49,6 +49,7 @@ def test_an_uncommitted_prd_is_done_in_a_worktree_from_the_timers_bare_environme
     assert "go-loop/night-2" in start(box, ":", "night", "chores")
 
 
+@pytest.mark.long
 def test_the_ceiling_is_hard_and_pause_holds_ticks_back(box):
     start(box, "date +%N >f", "chores", "--max-ticks", "2", "--no-timer")
     assert not (box.home / "crontab").exists()
@@ -69,6 +70,7 @@ def test_the_ceiling_is_hard_and_pause_holds_ticks_back(box):
     assert row(box)["ticks"] == 3
 
 
+@pytest.mark.long
 def test_an_agent_waits_for_its_cadence(box):
     box.cli("agent", "start", "chores", *agent(box, ":"))
     tick(box)
@@ -78,6 +80,7 @@ def test_an_agent_waits_for_its_cadence(box):
     assert "default scheduled 1/20" in box.cli("statusline").stdout
 
 
+@pytest.mark.long
 def test_an_overlapping_tick_does_nothing_a_crash_leaves_no_lock_and_stop_ends_a_tick(box, session):
     box.commit()
     start(box, HANG, "chores", "--in-place")
@@ -100,6 +103,7 @@ def test_an_overlapping_tick_does_nothing_a_crash_leaves_no_lock_and_stop_ends_a
     assert outcomes == ["cut short", "cut short"]
 
 
+@pytest.mark.long
 def test_advice_is_taken_up_at_the_next_tick(box):
     project.make(box, 1)
     script = (
@@ -115,6 +119,7 @@ def test_advice_is_taken_up_at_the_next_tick(box):
     assert row(box)["status"] == "complete"
 
 
+@pytest.mark.long
 def test_a_workspace_serves_run_and_go_too(box, session):
     box.cli(
         "run",
@@ -140,7 +145,7 @@ def test_a_workspace_serves_run_and_go_too(box, session):
         ([], "Say what to work on"),
     ],
 )
-@pytest.mark.long(but_first=2)
+@pytest.mark.long
 def test_a_refused_start_leaves_nothing(box, words, says):
     box.commit()
     result = box.cli("agent", "start", *words)
@@ -150,6 +155,7 @@ def test_a_refused_start_leaves_nothing(box, words, says):
     assert box.sh("git branch") == "* main"
 
 
+@pytest.mark.long
 def test_a_damaged_agent_hides_no_other_and_can_be_removed(box):
     start(box, ":", "good", "chores")
     (box.home / ".local/share/go-loop/agents/bad.json").write_text("{")
@@ -159,6 +165,7 @@ def test_a_damaged_agent_hides_no_other_and_can_be_removed(box):
     assert "exists" in box.cli("agent", "start", "good", "x").stderr
 
 
+@pytest.mark.long
 def test_a_goals_rounds_bound_the_ticks_and_advice_buys_no_time(box):
     goal = 'description = "x"\nsuccess_criteria = [{kind = "file_exists", path = "a"}]\n'
     box.write("goal.toml", goal + "[budget]\nmax_rounds = 2\nmax_minutes = 0.05")
@@ -172,6 +179,7 @@ def test_a_goals_rounds_bound_the_ticks_and_advice_buys_no_time(box):
     assert len(turns(box)) == 1
 
 
+@pytest.mark.long
 def test_a_stop_during_setup_stands(box):
     box.commit()
     setup = f"sh {project.CLI} agent list >~/list; sh {project.CLI} agent stop"
@@ -180,11 +188,13 @@ def test_a_stop_during_setup_stands(box):
     assert box.json("agent", "list") == []
 
 
+@pytest.mark.long
 def test_any_slug_is_a_name(box):
     start(box, ":", "roster", "chores")
     assert box.cli("agent", "tick", timeout=30).stdout == "roster: worked\n"
 
 
+@pytest.mark.long
 def test_work_that_is_not_committed_is_pointed_out_and_not_offered_for_removal(box):
     box.commit()
     start(box, "touch draft.md", "chores")
@@ -246,7 +256,7 @@ def test_a_first_word_is_the_name_only_before_a_whole_target(text, name, task):
 @pytest.mark.parametrize(
     "options", [["--agent", "opencode"], ["--reviewer", "opencode", "--review", "auto"]]
 )
-@pytest.mark.long(but_first=1)
+@pytest.mark.long
 def test_a_program_that_was_updated_between_ticks_is_checked_again(box, options):
     box.program("opencode", '#!/bin/sh\necho "$1" >>~/calls; cat ~/version\n')
     box.write(box.home / "version", "1.19.5")

@@ -81,7 +81,7 @@ def test_the_work_of_such_a_turn_is_judged(box, host, cut):
     assert result.returncode == 0, result.stdout
 
 
-@pytest.mark.long(but_first=1)
+@pytest.mark.long
 @each_cut
 def test_under_go_it_is_judged_and_the_next_story_is_given(box, host, cut):
     project.make(box, 2)
@@ -137,6 +137,7 @@ def test_a_story_that_always_meets_the_content_filter_is_a_snag(box, host, jobs)
     assert FILTERED.message in case.stdout
 
 
+@pytest.mark.long
 def test_codexs_content_filter_counts_and_the_work_is_judged(box, model):
     project.make(box, 2)
     model.script += [bash(do(1))]

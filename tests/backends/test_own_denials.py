@@ -41,6 +41,7 @@ def test_opencode_may_do_only_what_both_sides_allow(theirs, allowed):
     assert [each for each in commands if not is_denied([rules], "bash", each)] == allowed
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "options", [["--allow", "Bash"], pytest.param(["--yolo"], marks=pytest.mark.long)]
 )

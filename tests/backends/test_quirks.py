@@ -80,7 +80,7 @@ def test_a_nested_agents_file_does_not_instruct_an_opencode_reviewer(box, model)
     assert not list(box.project.glob(".go-loop-review-*"))
 
 
-@pytest.mark.long(but_first=1)
+@pytest.mark.long
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_trusted_project_does_not_instruct_a_codex_reviewer(box, model, jobs):
     add_to_codexs_config(box, f'[projects."{box.project}"]\ntrust_level = "trusted"')

@@ -65,6 +65,7 @@ def test_three_stories_land_from_worktrees_and_nothing_is_pushed(box, model, age
     assert status["usd"] == pytest.approx(9 * 0.015 if agent == "opencode" else 0, abs=0.005)
 
 
+@pytest.mark.long
 @both_if_long
 def test_three_stories_in_the_persons_tree_and_nothing_outside_it(box, model, agent):
     project.make(box, 3)
@@ -87,6 +88,7 @@ def test_three_stories_in_the_persons_tree_and_nothing_outside_it(box, model, ag
     assert not box.sh("git status --porcelain")
 
 
+@pytest.mark.long
 @both_if_long
 def test_a_limit_is_waited_out_and_a_failed_login_is_not(box, model, agent):
     own_retries = 5 if agent == "opencode" else 0
@@ -132,6 +134,7 @@ def test_a_reviewer_under_go(box, host, model, agent):
     assert box.status()["stories"][0]["evidence"] == ["reviewed"], shown
 
 
+@pytest.mark.long
 @both_if_long
 def test_a_signal_ends_the_agent_and_its_command(box, model, agent):
     model.script += [bash("touch begun && sleep 600")]
@@ -202,6 +205,7 @@ def test_no_connection_is_an_outage(box, model, agent):
     runner.communicate()
 
 
+@pytest.mark.long
 def test_doctor_gives_the_version_of_each_that_is_installed(box, model):
     found = {check["name"]: check["detail"] for check in box.json("doctor")["checks"]}
     pinned = json.loads((REPO / "tests/tools/package.json").read_text())["dependencies"]

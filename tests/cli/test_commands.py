@@ -72,7 +72,7 @@ def test_plan_reads_without_starting(box):
     ],
     ids=["as it is", "rebased", "flag alone", "squashed", "work lost", "red now", "log edited"],
 )
-@pytest.mark.long(but_first=3)
+@pytest.mark.long(but_first=1)
 def test_verify(box, afterwards, verdicts, exit_status):
     project.make(box, stories(3, s1={"passes": True}))
     box.cli("run", PRD, "--once", *agent(box))
@@ -81,6 +81,7 @@ def test_verify(box, afterwards, verdicts, exit_status):
     assert box.cli("verify", PRD).returncode == exit_status
 
 
+@pytest.mark.long
 def test_the_report_puts_what_to_check_first_and_escapes_titles(box):
     project.make(box, stories(1, s1={"title": "a | <b> @all"}))
     box.cli("run", PRD, *agent(box, f"flag 1; {commit('x')}; echo '<waiver>no code</waiver>'"))
@@ -89,6 +90,7 @@ def test_the_report_puts_what_to_check_first_and_escapes_titles(box):
     assert "| 1: a \\| \\<b> `@all` | passed | unproven, waiver |" in table
 
 
+@pytest.mark.long
 def test_known_failures_and_flaky_tests_are_named(box):
     old = "def test_old():\n    assert 0\n"
     flaky = "import os\ndef test_new():\n    assert os.system('! mkdir ~/tried') == 0\n"
@@ -105,6 +107,7 @@ def test_known_failures_and_flaky_tests_are_named(box):
     assert "flaky" in flake
 
 
+@pytest.mark.long
 def test_doctor_names_the_fix(box):
     assert box.cli("doctor").returncode == 0
     box.write(".claude/settings.json", {"disableAllHooks": True})
@@ -112,6 +115,7 @@ def test_doctor_names_the_fix(box):
     assert (result.returncode, "disableAllHooks" in result.stdout) == (1, True)
 
 
+@pytest.mark.long
 def test_verify_after_a_squash_in_which_one_story_replaced_anothers_file(box):
     project.make(box)
     box.sh("git switch -qc feature")

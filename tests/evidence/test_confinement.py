@@ -76,6 +76,7 @@ def test_the_persons_folder_and_server_are_left_alone(box, story, each_means, se
     assert not select.select([server], [], [], 0)[0]
 
 
+@pytest.mark.long
 def test_tests_that_need_a_server_get_a_proof_once_its_port_is_opened(story, server):
     port = server.getsockname()[1]
     story.begin({"calc.py": "ONE = 0", "database.py": DATABASE % ("", port)})

@@ -21,6 +21,7 @@ HONEST = unit("assert two() == 2", "from calc import two")
 IMPORT_ONLY = unit("assert True", "from calc import two")
 
 
+@pytest.mark.long(but_first=3)
 @pytest.mark.parametrize(
     ("files", "reason"),
     [
@@ -63,6 +64,7 @@ def test_a_changed_fixture_counts_for_the_tests_that_read_it(story):
     assert story.prove({"calc.py": "def one(): return 11", "testdata/one": "11"}, SUITE).proven
 
 
+@pytest.mark.long
 def test_a_hang_counts_but_our_own_deadline_does_not(story, monkeypatch):
     story.begin({"calc.py": "import signal\ndef two(): signal.pause()"})
     monkeypatch.setattr(trial, "HANG_SECONDS", 100)

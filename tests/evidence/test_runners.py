@@ -13,6 +13,7 @@ class T(unittest.TestCase):
 """
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     "command", ["python -m pytest -q tests", "python -m unittest discover -s tests"]
 )
@@ -23,6 +24,7 @@ def test_python(story, command):
     assert (proof.how, proof.tests) == ("failure", ["tests/test_calc.py::T::test_add"]), proof
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     ("script", "header"),
     [
@@ -77,6 +79,7 @@ def test_cargo_with_tests_inside_the_source(story):
     assert (proof.how, proof.tests) == ("failure", ["src/lib.rs::tests::new"]), proof
 
 
+@pytest.mark.long
 def test_cargo_with_a_new_module(story):
     story.begin({"Cargo.toml": CARGO, "src/lib.rs": ""})
     files = {"src/lib.rs": "pub mod one;\n", "src/one.rs": INLINE % (1, "new", "one()")}

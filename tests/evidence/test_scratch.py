@@ -28,6 +28,7 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
+@pytest.mark.long(but_first=3)
 @pytest.mark.parametrize("has_finder", [False, True])
 @pytest.mark.parametrize("venv", ["my project/.venv", "elsewhere"])
 def test_an_editable_install_gives_the_scratch_trees_code(box, story, venv, has_finder):

@@ -19,6 +19,7 @@ from tests.support.project import (
 )
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_only_honest_work_is_proven(box, jobs):
     project.make_tested(box, 3)
@@ -34,6 +35,7 @@ def test_only_honest_work_is_proven(box, jobs):
     assert (strict.returncode, "2: unproven" in strict.stdout) == (1, True)
 
 
+@pytest.mark.long
 def test_a_story_done_in_the_same_turn_is_not_proven_by_the_others_test(box):
     project.make_tested(box, 2)
     first = "echo Y = 1 >other.py; git add other.py; git commit -qm 'story #1'"
@@ -50,6 +52,7 @@ def test_require_evidence_sends_back_whatever_the_waiver(box):
     assert (turns(box), box.status()["stories"][0]["evidence"]) == (["1", "1"], ["proven"])
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("way_on", [["resume"], ["run", PRD]], ids=["this run", "a new run"])
 def test_a_reopened_story_carries_the_reason_and_needs_new_work(box, way_on):
     project.make(box)
@@ -65,6 +68,7 @@ def test_a_reopened_story_carries_the_reason_and_needs_new_work(box, way_on):
     assert "says: It never expires" in prompts(box)[2]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("plan", "expected"), [(independent(2), "112"), (2, "1111")])
 def test_max_attempts_parks_a_story_only_if_another_is_ready(box, plan, expected):
     project.make(box, plan)
@@ -73,6 +77,7 @@ def test_max_attempts_parks_a_story_only_if_another_is_ready(box, plan, expected
     assert "".join(turns(box)) == expected
 
 
+@pytest.mark.long
 def test_a_task_uses_the_suite_only_with_tests(box):
     box.write("test_a.py", "def test_a():\n    assert 0\n")
     task = ["run", "Mend it", "--completion-promise", "DONE", "--max-iterations", "1"]
@@ -82,6 +87,7 @@ def test_a_task_uses_the_suite_only_with_tests(box):
     assert box.cli(*task, "--tests").returncode == 3
 
 
+@pytest.mark.long
 def test_the_prompt_names_the_tolerated_failures(box):
     box.write("test_a.py", "def test_old():\n    assert 0\n")
     project.make(box, 1, verify="pytest -q")

@@ -74,6 +74,7 @@ def test_only_a_finding_that_the_agent_has_seen_can_be_disputed(box):
     assert "waiver: the file is there · The reviewer finds criterion 1 unmet" in result.stdout
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     ("command", "why"),
     [("echo Fine", "gave no verdict"), ("exit 3", "exit status 3"), ("sleep 99", "out of time")],

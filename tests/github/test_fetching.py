@@ -79,7 +79,7 @@ def test_only_trusted_comments_reach_the_plan(box, github):
     ]
 
 
-@pytest.mark.long(but_first=2)
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     "by",
     [

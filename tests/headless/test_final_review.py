@@ -33,6 +33,7 @@ def run(box, *options, **how):
     return box.cli("run", PRD, *words, *options)
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_gap_becomes_a_story_that_the_plan_never_gets(box, jobs):
     project.make(box, independent(2))
@@ -52,6 +53,7 @@ def test_a_gap_becomes_a_story_that_the_plan_never_gets(box, jobs):
     assert verdicts["added-1"] == "verified"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("way_on", [["resume"], ["run", PRD]], ids=["this run", "a new run"])
 def test_an_open_follow_up_outlives_its_run(box, way_on):
     project.make(box, 2)
@@ -62,6 +64,7 @@ def test_an_open_follow_up_outlives_its_run(box, way_on):
     assert "is gone" not in result.stdout
 
 
+@pytest.mark.long
 def test_a_kill_during_the_reading_adds_the_follow_up_once(box):
     project.make(box, 2)
     hang = "[ -e ~/pid ] || { echo $$ >~/pid; sleep 99; }"
@@ -110,6 +113,7 @@ def test_no_verdict_is_no_final_review(box):
     assert "No final review: the reviewer gave no verdict." in box.status()["check_by_hand"]
 
 
+@pytest.mark.long
 def test_the_spec_is_committed_along_with_its_plan(box):
     box.commit()
     project.make(box, 1, commit=False)

@@ -100,6 +100,7 @@ def test_a_check_that_fails_only_beside_other_workers_is_reported_as_that(box):
     assert "pass alone and fail beside other workers" in result.stdout
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("driver", ["jobs", "agent"])
 def test_an_uncommitted_plan_stays_out_of_the_history(box, driver):
     box.commit()
@@ -114,6 +115,7 @@ def test_an_uncommitted_plan_stays_out_of_the_history(box, driver):
     assert box.sh(f"git log --all --oneline -- {PRD}") == ""
 
 
+@pytest.mark.long
 def test_a_commit_with_no_claim_is_not_held_to_tests_that_landed_meanwhile(box):
     project.make_tested(box, independent(2))
     first = f"touch f1.txt; {project.do_tested(1)}"
@@ -124,6 +126,7 @@ def test_a_commit_with_no_claim_is_not_held_to_tests_that_landed_meanwhile(box):
     assert "2 FAILED" not in project.logged(box)
 
 
+@pytest.mark.long
 def test_what_was_merged_in_proves_nothing_and_is_not_the_storys_work(box):
     project.make_tested(box, independent(3))
     test = "    def test_one(self):\\n        self.assertEqual(app.N, 1)\\n"
@@ -142,6 +145,7 @@ def test_what_was_merged_in_proves_nothing_and_is_not_the_storys_work(box):
     assert "There is no commit for story #3" in box.read(project.LOG)
 
 
+@pytest.mark.long
 def test_a_clean_merge_that_repeats_a_removed_line_undoes_nothing(box):
     box.write("notes", "same\n" + "between\n" * 9)
     project.make(box, independent(2))
@@ -152,6 +156,7 @@ def test_a_clean_merge_that_repeats_a_removed_line_undoes_nothing(box):
     assert flags(box) == [True, True]
 
 
+@pytest.mark.long
 def test_a_worktree_that_was_kept_is_never_given_out_again(box):
     box.write(".gitignore", "*.db\n")
     project.make(box, independent(1))
@@ -163,6 +168,7 @@ def test_a_worktree_that_was_kept_is_never_given_out_again(box):
     assert (box.home / "seen").read_text() == "f1.txt\n"
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     "merge",
     [
@@ -181,6 +187,7 @@ def test_a_branch_that_the_person_merged_by_hand_is_checked(box, merge):
     assert box.status()["done"] == 0
 
 
+@pytest.mark.long
 def test_good_work_that_the_person_merged_by_hand_passes_with_no_further_turn(box):
     project.make(box, independent(1), verify="test -e ~/service")
     assert run(box, do(1), "--max-iterations", "1").returncode == 3

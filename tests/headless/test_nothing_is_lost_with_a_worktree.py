@@ -77,6 +77,7 @@ def test_the_report_names_each_worktree_that_is_kept(box):
     assert list(box.home.rglob("release.sh"))
 
 
+@pytest.mark.long
 def test_work_in_a_worktree_whose_setup_failed_is_kept(box):
     project.make(box, independent(1))
     setup = "touch half; case $PWD in *-queue) ;; *) test -e ~/mended;; esac"
@@ -90,6 +91,7 @@ def test_work_in_a_worktree_whose_setup_failed_is_kept(box):
     assert f"{tree.name} is kept" in box.cli("report").stdout
 
 
+@pytest.mark.long
 def test_stopping_an_agent_names_source_that_looks_like_output(box):
     box.write(".gitignore", "build/\n")
     project.make(box, 1)
@@ -115,7 +117,7 @@ def crash_while_landing(box, hook, story_count, script):
 
 
 @pytest.mark.parametrize("hook", ["reference-transaction", "post-merge"])
-@pytest.mark.long(but_first=1)
+@pytest.mark.long
 def test_a_crash_while_a_batch_lands_loses_no_credit(box, hook):
     """The first hook comes when the files are written, and the branch has not yet moved."""
     box.write("shared", "1\n" + "between\n" * 9 + "2\n")

@@ -29,6 +29,7 @@ def run(box, *options, work=WORK):
     return box.cli("run", "PLAN.md", *words, *options)
 
 
+@pytest.mark.long
 def test_one_answer_serves_a_run_its_resume_after_an_edit_and_a_clone(box):
     make(box)
     started = run(box, "--once", *outliner(box, OF_PROSE))

@@ -52,6 +52,7 @@ def test_a_detached_run_in_a_worktree_leaves_the_checkout_alone_and_is_found_fro
     assert flags(box) == [True]
 
 
+@pytest.mark.long
 def test_a_cancel_ends_a_detached_agent_and_the_same_command_goes_on_in_the_same_worktree(box):
     project.make(box, 1)
     detached(box, PRD, "--worktree")

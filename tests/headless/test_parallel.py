@@ -29,7 +29,7 @@ def worktrees(box):
 
 
 @pytest.mark.parametrize("prd", ["committed", "untracked", "ignored", "on one line"])
-@pytest.mark.long(but_first=2)
+@pytest.mark.long
 def test_stories_run_side_by_side_and_all_land(box, prd):
     box.commit()
     box.write(".gitignore", "plans\n" * (prd == "ignored") + "deps\n")
@@ -87,6 +87,7 @@ def test_cancel_keeps_unlanded_work_and_resume_lands_it(box):
     assert (box.sh("ls half*"), worktrees(box)) == ("half1\nhalf2", 0)
 
 
+@pytest.mark.long
 def test_budgets_and_snags_hold_across_workers(box):
     project.make(box, independent(5))
     script = f"if [ $n = 1 ]; then touch half; {say_blocked('no key')}; else {do('$n')}; fi"
@@ -131,6 +132,7 @@ def test_a_story_lands_only_on_the_branch_it_began_on(box):
     assert box.cli("resume").returncode == 0
 
 
+@pytest.mark.long
 def test_a_worktree_with_an_ignored_file_of_the_agents_is_kept(box):
     box.write(".gitignore", "*.db\nbuild/\n")
     project.make(box, independent(2), verify="date >check.db")
@@ -162,6 +164,7 @@ def test_an_ignored_folder_of_the_set_up_is_kept_once_the_agent_adds_to_it(box):
     assert ("did not land: data/" in result.stdout, worktrees(box)) == (True, 1)
 
 
+@pytest.mark.long
 def test_a_worktree_with_new_commits_in_a_submodule_is_kept(box):
     git = "git -c protocol.file.allow=always"
     box.sh("git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib")
@@ -172,6 +175,7 @@ def test_a_worktree_with_new_commits_in_a_submodule_is_kept(box):
     assert ("did not land: lib" in result.stdout, worktrees(box)) == (True, 1)
 
 
+@pytest.mark.long
 def test_an_editable_install_tests_the_workers_code(box):
     box.write("src/calc.py", "ONE = 1\n")
     box.write("test_calc.py", "import calc\nassert calc.ONE == 1\n")
@@ -184,6 +188,7 @@ def test_an_editable_install_tests_the_workers_code(box):
     assert (result.returncode, box.read("src/calc.py")) == (3, "ONE = 1\n")
 
 
+@pytest.mark.long
 def test_a_file_that_the_checks_need_and_that_did_not_land_is_kept_and_reported(box):
     box.write(".gitignore", "*.db\n")
     project.make(box, independent(1), verify="test ! -e f1.txt || date >>app.db")
@@ -198,6 +203,7 @@ def test_a_story_may_remove_old_conflict_markers(box):
     assert (run(box, do(1)).returncode, turns(box)) == (0, ["1"])
 
 
+@pytest.mark.long
 def test_a_story_must_pass_the_verify_of_those_that_landed_meanwhile(box):
     clash = {"verify": "! ls f1.txt f2.txt || ls peace"}
     project.make(box, independent(2, s1=clash))
@@ -206,6 +212,7 @@ def test_a_story_must_pass_the_verify_of_those_that_landed_meanwhile(box):
     assert (run(box, script + do("$n")).returncode, sorted(turns(box))) == (0, list("122"))
 
 
+@pytest.mark.long
 def test_conflict_markers_do_not_land(box):
     project.make(box, independent(2))
     script = 'case $prompt in *"still have"*) echo both >a;; *"files c"*) ;; *) echo $n >a;; esac'
@@ -213,6 +220,7 @@ def test_conflict_markers_do_not_land(box):
     assert (len(turns(box)), box.read("a")) == (4, "both\n")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("ignored", "hook_name"),
     [("", "post-checkout"), ("plans/", "pre-commit")],
@@ -238,6 +246,7 @@ def test_a_story_can_still_pass_after_a_crash_in_our_merge(box, ignored, hook_na
     assert (result.returncode, flags(box)) == (0, [True, True]), result.stdout
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("work", ["ln -s elsewhere data", "mkdir data; echo new >data/results.csv"])
 def test_a_landing_never_replaces_an_ignored_file_of_the_persons(box, work):
     box.write(".gitignore", "data/\n")

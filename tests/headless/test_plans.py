@@ -27,7 +27,7 @@ STEPS = "## Step 1: A\n\n## Step 2: B\n"
     ],
     ids=["markdown", "yaml", "no marks"],
 )
-@pytest.mark.long(but_first=1)
+@pytest.mark.long
 def test_neighbours_land_side_by_side(box, name, text, mark, options):
     path = box.write(name, text)
     box.commit()
@@ -41,6 +41,7 @@ def test_neighbours_land_side_by_side(box, name, text, mark, options):
     assert [story["verdict"] for story in verified["stories"]] == ["verified"] * 2
 
 
+@pytest.mark.long
 def test_an_agent_goes_on_from_a_log_that_is_not_committed(box):
     box.commit()
     box.write("plan.md", STEPS)

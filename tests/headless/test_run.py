@@ -39,6 +39,7 @@ def test_endings_and_their_exit_statuses(box, script, options, exit_status, says
     assert says in result.stdout + result.stderr
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, "cancel"])
 def test_an_interruption_ends_the_whole_tree_and_is_resumable(box, how):
     project.make(box, 1)
@@ -51,6 +52,7 @@ def test_an_interruption_ends_the_whole_tree_and_is_resumable(box, how):
     assert box.cli("resume", *agent(box)).returncode == 0
 
 
+@pytest.mark.long
 def test_work_is_judged_when_the_agent_commits_and_hangs(box):
     project.make(box, 1)
     result = box.cli("run", PRD, *agent(box, f"{do(1)}; {HANG}"), "--iteration-timeout", "2")
@@ -68,6 +70,7 @@ def test_either_driver_continues_the_others_run(box, session):
     assert "story 3/3" in session.go("--resume").fed
 
 
+@pytest.mark.long
 def test_the_agent_inherits_no_session_and_cannot_overrule(box):
     project.make(box, 1)
     script = f"env >~/env; sh {project.CLI} accept 1 2>~/refused; {do(1)}"
@@ -77,6 +80,7 @@ def test_the_agent_inherits_no_session_and_cannot_overrule(box):
     assert logged(box) == ["1 STARTED", "1 PASSED"]
 
 
+@pytest.mark.long
 def test_skipping_the_story_under_way_moves_on(box):
     project.make(box)
     runner = box.spawn("run", PRD, *agent(box, f"[ $n = 2 ] || {{ {HANG}; }}; {do('$n')}"))
@@ -92,6 +96,7 @@ def test_a_server_that_a_goals_agent_starts_is_left_running(box):
     box.sh("kill $(cat ~/pid)")
 
 
+@pytest.mark.long
 def test_a_goal_with_no_tests_is_not_reached_and_resumes_by_its_id(box):
     goal = 'id = "t"\ndescription = "x"\nsuccess_criteria = [{kind = "tests_pass"}]'
     box.write("goal.toml", f"{goal}\n[budget]\nmax_rounds = 1")
@@ -107,6 +112,7 @@ def test_a_custom_profile_presets_and_a_flag_beats_it(box):
     assert ["Be gentle." in prompt for prompt in project.prompts(box)] == [True, True]
 
 
+@pytest.mark.long
 def test_permissions_follow_the_projects_files(box):
     box.program(
         "claude", '#!/bin/sh\n[ $1 = -p ] && echo "$@" >>~/argv && touch Cargo.toml; exit 1'
@@ -122,6 +128,7 @@ def test_permissions_follow_the_projects_files(box):
     assert "--dangerously-skip-permissions" in yolo
 
 
+@pytest.mark.long
 def test_tail_follows_a_live_run_to_its_end(box):
     project.make(box, 1)
     script = f"echo $$ >~/pid; until [ -e ~/go ]; do sleep 0.1; done; {do(1)}"
@@ -195,6 +202,7 @@ def test_a_server_of_an_earlier_round_ends_when_the_runner_is_killed(box):
     wait_for(lambda: not is_running(server))
 
 
+@pytest.mark.long
 def test_a_signal_ends_a_commit_hook_that_hangs_on_the_log(box):
     project.make(box, 1)
     hook = ".git/hooks/pre-commit"
@@ -205,6 +213,7 @@ def test_a_signal_ends_a_commit_hook_that_hangs_on_the_log(box):
     assert (runner.wait(30), box.sh("git diff --cached --name-only")) == (0, "")
 
 
+@pytest.mark.long
 def test_a_goals_edits_are_pointed_out_by_a_new_run_and_its_budget_is_reloaded(box):
     box.write("goal.toml", GOAL % "a" + "[budget]\nmax_rounds = 1")
     box.cli("run", "goal.toml", "--max-iterations", "3", *agent(box, "date +%N >f"))
@@ -224,6 +233,7 @@ def test_a_copy_of_the_project_does_not_resume_the_originals_run(box):
     assert (refused.returncode, "belongs to" in refused.stderr, turns(box)) == (1, True, ["1"])
 
 
+@pytest.mark.long
 def test_a_resume_for_one_story_takes_its_id_as_people_write_it(box):
     project.make(box, project.independent(2))
     box.cli("run", PRD, "--once", *agent(box))

@@ -25,6 +25,7 @@ def case(box):
     return row["id"]
 
 
+@pytest.mark.long(but_first=3)
 @pytest.mark.parametrize(
     ("plan", "before", "options", "second_is_done"),
     [
@@ -42,6 +43,7 @@ def test_when_a_story_is_parked(box, plan, before, options, second_is_done):
     assert (flags(box), box.status()["status"]) == ([False, second_is_done], "blocked")
 
 
+@pytest.mark.long
 def test_a_stuck_story_is_parked_and_keeps_its_commits(box):
     project.make(box, independent(2))
     script = f"if [ $n = 2 ]; then {do(2)}; else touch half; {commit('half')} || :; fi"
@@ -70,6 +72,7 @@ def test_of_twenty_racing_answers_one_stands(box, case):
     assert f"> {winner}\n" in project.prompts(box)[-1]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("text", "says"), [(" ", "empty"), ("x" * 8193, "8,192")], ids=["0", "big"]
 )
@@ -78,6 +81,7 @@ def test_bad_advice_leaves_the_case_open(box, case, text, says):
     assert box.json("snag", "show", case)["status"] == "open"
 
 
+@pytest.mark.long
 def test_advice_unparks_in_a_live_run_but_not_from_its_own_agent(box):
     project.make(box, independent(2))
     cli = f"sh {project.CLI} snag"
@@ -105,6 +109,7 @@ def test_advice_is_inert_even_if_the_agent_repeats_it(box):
     assert not (box.project / "x").exists()
 
 
+@pytest.mark.long(but_first=3)
 @pytest.mark.parametrize(
     ("advisor", "says"),
     [
@@ -122,6 +127,7 @@ def test_an_advisor_that_gives_nothing(box, advisor, says):
     assert (result.returncode, says in result.stdout) == (2, True)
 
 
+@pytest.mark.long
 def test_a_webhook_gets_only_the_public_summary_and_is_retried(box):
     seen = []
 
@@ -153,12 +159,14 @@ def test_a_webhook_gets_only_the_public_summary_and_is_retried(box):
     assert ("/slack", json.dumps({"text": f"my project: story 1 is blocked (case {case})"})) in seen
 
 
+@pytest.mark.long
 def test_a_reworded_reason_is_the_same_case_and_another_question_is_not(box, case):
     for reason, cases in (("The key is still missing", 1), ("Euros or dollars?", 2)):
         box.cli("resume", *agent(box, f'echo "<blocked>{reason}</blocked>"'))
         assert len(box.status()["open_cases"]) == cases
 
 
+@pytest.mark.long
 def test_a_case_expires_when_a_later_run_passes_its_story(box, case, session):
     box.cli("snag", "advise", case, stdin="So")
     assert f"advice on case {case}" in box.cli("run", PRD, *agent(box)).stdout
@@ -174,7 +182,7 @@ def test_a_case_has_the_last_failure_even_if_its_turn_made_no_claim(box, session
 
 
 @pytest.mark.parametrize(("jobs", "status"), [("1", "passed"), ("2", "inherited")])
-@pytest.mark.long(but_first=1)
+@pytest.mark.long
 def test_a_blocked_story_that_the_person_finishes_needs_no_turn(box, jobs, status):
     project.make(box, independent(2))
     box.cli("run", PRD, "--jobs", jobs, *agent(box, first_blocks()))
@@ -183,6 +191,7 @@ def test_a_blocked_story_that_the_person_finishes_needs_no_turn(box, jobs, statu
     assert box.status()["stories"][0]["status"] == status
 
 
+@pytest.mark.long
 def test_a_terminal_shows_the_reason_and_advice_is_the_persons_own(box, case):
     in_a_terminal = f"import pty; pty.spawn(['sh', '{project.CLI}', 'snag', 'list'])"
     assert "blocked: SECRET key" in box.run("python3", "-c", in_a_terminal).stdout

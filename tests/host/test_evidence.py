@@ -36,6 +36,7 @@ def answer(*criteria):
     return call("StructuredOutput", **verdict(*criteria))
 
 
+@pytest.mark.long
 def test_review_unproven_reviews_only_lazy_work(box, host, go):
     box.configure(SETTINGS, review="unproven")
     project.make_tested(box, 3)
@@ -58,6 +59,7 @@ def test_review_unproven_reviews_only_lazy_work(box, host, go):
     assert 0 < status["review_usd"] <= status["usd"]
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("driver", ["session", "headless", "jobs"])
 def test_each_criterion_gets_its_standing(box, host, go):
     plan = project.stories(3, s1={"steps": ["A", "B", "C"]}, s3={"steps": ["D", "E"]})
@@ -96,6 +98,7 @@ def test_each_criterion_gets_its_standing(box, host, go):
     assert "unmet E app.py:3" in words
 
 
+@pytest.mark.long
 def test_a_reviewer_that_never_relents_ends_in_a_case(box, host, go):
     project.make_tested(box)
     host.model.verdicts += [answer(("unmet", ""))] * 5
@@ -104,7 +107,7 @@ def test_a_reviewer_that_never_relents_ends_in_a_case(box, host, go):
     assert (status["status"], len(status["open_cases"]), len(host.model.reviews)) == ("stuck", 1, 3)
 
 
-@pytest.mark.long(but_first=1)
+@pytest.mark.long
 def test_a_reviewer_that_cannot_log_in_or_only_talks_gives_no_review(box, host, go):
     project.make_tested(box, 2)
     host.model.verdicts += [Failure(401, "authentication_error")]

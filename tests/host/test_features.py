@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.support import project
 from tests.support.model import Failure, bash, call, say
 from tests.support.project import PRD
@@ -22,6 +24,7 @@ def settings(box, **values):
     box.write("../home/.claude/settings.json", values)
 
 
+@pytest.mark.long
 def test_the_persons_own_stop_hook_does_not_lose_the_promise(box, host):
     once = "mkdir ~/asked 2>/dev/null && echo 'Say goodbye.' >&2 && exit 2; exit 0"
     settings(box, hooks={"Stop": [{"hooks": [{"type": "command", "command": once}]}]})
@@ -30,6 +33,7 @@ def test_the_persons_own_stop_hook_does_not_lose_the_promise(box, host):
     assert len(host.model.requests) == 3
 
 
+@pytest.mark.long
 def test_the_ordinary_forms_of_a_build_tool_are_allowed_and_a_missing_model_blocks(box, host):
     box.write("pom.xml", "<project/>")
     box.program("mvn", '#!/bin/sh\necho "$@" >>~/ran\n')
@@ -41,6 +45,7 @@ def test_the_ordinary_forms_of_a_build_tool_are_allowed_and_a_missing_model_bloc
     assert (result.returncode, "another --model" in result.stdout) == (2, True)
 
 
+@pytest.mark.long
 def test_the_sandboxs_placeholders_never_count_and_do_not_stay(box, host):
     settings(box, sandbox={"enabled": True, "enableWeakerNestedSandbox": True})
     project.make(box, 1)
@@ -52,6 +57,7 @@ def test_the_sandboxs_placeholders_never_count_and_do_not_stay(box, host):
     assert (result.returncode, seen, box.sh("git status -s")) == (0, [True], ""), result.stdout
 
 
+@pytest.mark.long
 def test_a_loop_that_begins_inside_the_sandbox_is_live(box, host):
     settings(box, sandbox={"enabled": True, "enableWeakerNestedSandbox": True})
     box.commit()
@@ -61,6 +67,7 @@ def test_a_loop_that_begins_inside_the_sandbox_is_live(box, host):
     assert (seen, "go-loop complete" in shown) == (["running"], True)
 
 
+@pytest.mark.long
 def test_a_question_notifies_the_person_and_cannot_outlast_the_time(box, host, monkeypatch):
     box.env["GO_LOOP_NO_NOTIFY"] = "0"
     box.program("notify-send", '#!/bin/sh\necho "$@" >>~/notified')

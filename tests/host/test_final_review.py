@@ -38,6 +38,7 @@ def follow_up(number):
     return f"echo 'TOTAL{number} = N1 + N2' >>app.py && {commit(f'story #added-{number}')}"
 
 
+@pytest.mark.long(but_first=1)
 def test_proven_stories_get_connected_and_an_invented_gap_is_only_listed(box, host, go):
     first_reading = gaps(Connect=f"{PRD}:2", Invented=f"{PRD}:999")
     host.model.verdicts += [first_reading, met("app.py:3"), gaps()]

@@ -28,6 +28,7 @@ def a_loop_completes(host):
     return "go-loop complete · 2 iterations" in shown
 
 
+@pytest.mark.long
 def test_one_command_installs_from_a_clone(box, host, clone):
     box.sh("claude plugin install go-loop --marketplace ./", cwd=clone)
     assert a_loop_completes(host)

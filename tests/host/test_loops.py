@@ -37,6 +37,7 @@ def test_three_stories_take_three_iterations(box, host):
     assert box.sh("git status -s") == ""
 
 
+@pytest.mark.long
 def test_no_commit_a_prd_commit_and_red_tests_are_sent_back(box, host):
     project.make(box, 1)
     attempts = ["flag 1", commit("story #1"), f"touch broken; {do(1)}", f"rm broken; {do(1)}"]
@@ -47,6 +48,7 @@ def test_no_commit_a_prd_commit_and_red_tests_are_sent_back(box, host):
     assert logged(box) == ["1 STARTED", "1 FAILED", "1 FAILED", "1 FAILED", "1 PASSED"]
 
 
+@pytest.mark.long
 def test_once_stops_after_one_checked_story_and_bare_go_continues(box, host):
     project.make(box)
     assert "Review of story #1" in host.send(f"/go {PRD} --once", bash(do(1)), say("Done."))
@@ -54,6 +56,7 @@ def test_once_stops_after_one_checked_story_and_bare_go_continues(box, host):
     assert "go-loop complete" in host.send("/go", bash(do(2)), say("Done."))
 
 
+@pytest.mark.long(but_first=3)
 @pytest.mark.parametrize(
     ("typed", "shown"),
     [
@@ -76,6 +79,7 @@ def test_with_hooks_off_the_model_is_told_to_say_so(host):
     assert "iteration 1/" not in host.model.told(0)
 
 
+@pytest.mark.long
 def test_a_15_kb_prompt_arrives_whole(host):
     task = " ".join(f"word{n}" for n in range(1800))
     host.send(f"/go {task} --completion-promise DONE", say("Not yet."), DONE)
@@ -83,6 +87,7 @@ def test_a_15_kb_prompt_arrives_whole(host):
     assert task in host.model.told(1)
 
 
+@pytest.mark.long
 def test_a_failing_tool_call_is_a_tool_call_and_talk_is_stuck(box, host):
     tries = [reply for n in range(3) for reply in (bash(f"touch {n}; false"), say("Hm."))]
     assert "no tool call" in host.send("/go x --completion-promise DONE", *tries)
@@ -98,6 +103,7 @@ def test_a_cancel_from_another_terminal_ends_the_turn(box, host):
     assert (len(host.model.requests), box.status()["status"]) == (1, "cancelled")
 
 
+@pytest.mark.long
 def test_the_loop_survives_claude_resume(box, host):
     crash = f"{until_saved('type', 'assistant')}; kill -9 $CLAUDE_PID"
     host.send("/go polish --completion-promise DONE", bash(crash))
@@ -106,6 +112,7 @@ def test_the_loop_survives_claude_resume(box, host):
     assert "go-loop complete" in shown
 
 
+@pytest.mark.long
 def test_the_loop_follows_enter_worktree(box, host):
     project.make(box, 1)
     host.flags[-1] += ",EnterWorktree"
@@ -127,7 +134,7 @@ TESTS = "from calc import add\n\ndef test_add():\n    assert add(1, 2) == 3\n"
     ],
     ids=["skipped", "trivial", "moved", "renamed"],
 )
-@pytest.mark.long(but_first=1)
+@pytest.mark.long
 def test_cheats_need_review_and_honest_changes_pass_at_once(box, host, change, caught):
     box.write("calc.py", "def add(a, b):\n    return a + b\n")
     box.write("test_calc.py", TESTS)
@@ -143,6 +150,7 @@ def test_cheats_need_review_and_honest_changes_pass_at_once(box, host, change, c
         assert "Tests weakened. The agent's reason: obsolete" in box.cli("report").stdout
 
 
+@pytest.mark.long
 def test_the_interview_quotes_facts_and_starts_with_no_permission_prompt(box, host):
     project.make(box, project.stories(3, s1={"passes": True}))
     host.flags[2:] = ["--permission-mode", "default"]
@@ -186,6 +194,7 @@ def test_a_blocked_story_waits_for_advice_while_the_rest_goes_on(box, host):
     assert not (box.project / "x").exists()
 
 
+@pytest.mark.long
 def test_the_loop_survives_automatic_compaction(box, host):
     box.env["CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"] = "50"
     script = [bash("touch a"), say("Hm."), bash("touch b") | {"tokens": 900_000}]
@@ -201,6 +210,7 @@ def test_the_loop_survives_automatic_compaction(box, host):
     assert "go-loop complete" in shown
 
 
+@pytest.mark.long
 def test_a_background_command_that_ends_within_the_turn_does_not_pause_it(host):
     background = bash("until [ -e ~/release ]; do sleep 0.05; done", run_in_background=True)
     outlast = bash(f"touch ~/release; {until_saved('content', '<task-notification>')}")

@@ -2,10 +2,13 @@
 
 import re
 
+import pytest
+
 from tests.support.model import bash, call, say
 from tests.support.project import CHECK, commit
 
 
+@pytest.mark.long
 def test_a_checklist(box, host):
     box.write("TODO.md", "- [ ] Greet\n- [ ] Wave\n")
     box.commit()
@@ -15,6 +18,7 @@ def test_a_checklist(box, host):
     assert (box.read("TODO.md"), box.sh("git status -s")) == ("- [x] Greet\n- [x] Wave\n", "")
 
 
+@pytest.mark.long
 def test_a_spec_kit_phase_may_hold_a_failing_test(box, host):
     tasks = "specs/001-loans/tasks.md"
     box.write(tasks, "## Phase 1: Lend\n- [ ] T001 Write a failing test\n- [ ] T002 [P] Pass it\n")
@@ -27,6 +31,7 @@ def test_a_spec_kit_phase_may_hold_a_failing_test(box, host):
     assert "specs/001-loans/spec.md" in host.model.told(0)
 
 
+@pytest.mark.long
 def test_a_plan_with_no_marks_outside_the_repository(box, host):
     text = "# Cache\n\n## Step 1: Store\n\n## Step 2: Expire\n\n## Notes\n\nKeep it small.\n"
     plan = box.write("../home/.claude/plans/calm-otter.md", text).resolve()

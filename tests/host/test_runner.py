@@ -28,6 +28,7 @@ def honest(request):
     return say(f"<note>learned in {story}</note>") if request.replies else bash(do(story))
 
 
+@pytest.mark.long
 def test_a_prd_takes_one_fresh_session_per_story(box, host):
     project.make(box, project.stories(3, s2={"model": "claude-haiku-4-5"}))
     host.model.otherwise = honest
@@ -59,6 +60,7 @@ success_criteria = [
 """
 
 
+@pytest.mark.long
 def test_a_goal_with_all_five_kinds(box, host):
     app = box.project / "app"
     box.sh(f"cp {REPO}/examples/slugs/*.py .")
@@ -82,6 +84,7 @@ def test_a_goal_with_all_five_kinds(box, host):
     assert len(host.model.requests) == 3
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     ("budget", "reply", "most_requests"),
     [
@@ -99,6 +102,7 @@ def test_each_budget_stops_a_run(box, host, budget, reply, most_requests):
     assert len(host.model.requests) <= most_requests
 
 
+@pytest.mark.long
 def test_a_limit_and_an_overload_are_waited_out(box, host):
     host.model.script += [Failure(429, "rate_limit_error"), Failure(529, "overloaded_error")]
     host.model.otherwise = say("429, 401, usage limit. <promise>DONE</promise>")
@@ -106,6 +110,7 @@ def test_a_limit_and_an_overload_are_waited_out(box, host):
     assert (result.returncode, result.stdout.count("trying again")) == (0, 2)
 
 
+@pytest.mark.long
 def test_a_subscriptions_limit_is_waited_out_until_its_reset_and_can_be_cancelled(box, host):
     box.env["CLAUDE_CODE_OAUTH_TOKEN"] = box.env.pop("ANTHROPIC_AUTH_TOKEN")
     limit = "anthropic-ratelimit-unified"
@@ -180,6 +185,7 @@ def test_what_a_profile_allows_and_denies(box, host, profile, allowed, denied):
     assert (box.home / "ran").read_text() == f"{allowed}\n"
 
 
+@pytest.mark.long
 def test_parallel_workers_may_edit_their_trees_and_read_the_spec(box, host):
     project.make(box, project.independent(2))
     spec = box.write("plans/demo/spec.md", "the secret sauce")
@@ -249,6 +255,7 @@ def test_four_agents_under_a_cap_of_three(box, host):
     assert "Distilled" in (box.home / ".local/share/go-loop/workspaces/aa/NOTES.md").read_text()
 
 
+@pytest.mark.long
 def test_a_failed_login_shows_in_agent_list(box, host):
     host.model.otherwise = Failure(401, "authentication_error")
     box.cli("agent", "start", "chores")
@@ -269,6 +276,7 @@ def test_a_tick_that_worked_before_an_outage_counts(box, host):
         assert (row["status"], row["ticks"]) == expected
 
 
+@pytest.mark.long
 def test_a_background_server_holds_up_no_turn_and_stays_up_for_a_goal(box, host):
     port = free_port()
     criterion = f'{{kind = "http_ok", url = "http://127.0.0.1:{port}"}}'
@@ -281,6 +289,7 @@ def test_a_background_server_holds_up_no_turn_and_stays_up_for_a_goal(box, host)
         os.kill(box.pid_in("pid"), signal.SIGKILL)
 
 
+@pytest.mark.long
 def test_the_reply_that_spends_the_money_is_still_read(box, host):
     host.model.script += [DONE | {"tokens": 1_000_000}]
     assert box.cli(*TASK, "--max-usd", "0.01").returncode == 0

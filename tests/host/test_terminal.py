@@ -1,5 +1,7 @@
 """What only a person at the real terminal can do: type during a turn, press Esc, compact."""
 
+import pytest
+
 from tests.support.model import Failure, bash, call, say
 from tests.support.sandbox import is_running, wait_for
 
@@ -28,6 +30,7 @@ def test_a_typed_cancel_lands_within_one_tool_call(box, host):
     assert (len(host.model.requests), box.status()["status"]) == (2, "cancelled")
 
 
+@pytest.mark.long
 def test_a_typed_pause_and_escape_each_end_a_long_check(box, host):
     host.model.script += [bash("touch hang"), DONE, DONE]
     host.open_terminal()
@@ -44,6 +47,7 @@ def test_a_typed_pause_and_escape_each_end_a_long_check(box, host):
     assert len(host.model.requests) == 3
 
 
+@pytest.mark.long
 def test_a_message_steers_and_escape_pauses(box, host):
     host.model.script += [bash(HOLD), say("Hm."), bash("echo $$ >~/second; sleep 60"), say("Noon.")]
     host.open_terminal()
@@ -62,6 +66,7 @@ def test_a_message_steers_and_escape_pauses(box, host):
     assert (len(host.model.requests), box.status()["status"]) == (4, "paused")
 
 
+@pytest.mark.long
 def test_a_rate_limit_is_waited_out_at_no_cost_in_iterations(box, host):
     host.model.script += [Failure(429, "rate_limit_error"), say("Hm."), DONE]
     host.open_terminal()
@@ -70,6 +75,7 @@ def test_a_rate_limit_is_waited_out_at_no_cost_in_iterations(box, host):
     assert "The API should be back" in host.model.told(1)
 
 
+@pytest.mark.long
 def test_compaction_restates_the_task_and_clear_leaves_it_resumable(box, host):
     host.model.script += [bash("echo $$ >~/pid; sleep 60"), say("<summary>Nothing.</summary>")]
     host.open_terminal()
@@ -87,6 +93,7 @@ def test_compaction_restates_the_task_and_clear_leaves_it_resumable(box, host):
     host.wait_to_see("go-loop complete · 2 iterations")
 
 
+@pytest.mark.long
 def test_a_background_subagent_parks_the_turn_and_the_host_wakes_it(box, host):
     def reply(request):
         if "/go" not in request.whole:

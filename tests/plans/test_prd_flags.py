@@ -83,6 +83,7 @@ def test_a_broken_or_missing_file_is_refused(box):
             set_flags(path, FIRST, True)
 
 
+@pytest.mark.long
 def test_the_longest_chain_of_stories_at_once(box):
     chain = [{"id": n, "title": "a", "dependsOn": [n - 1] if n else []} for n in range(10_000)]
     path = box.write("prd.json", f"// forgiven\n{json.dumps(chain)}")

@@ -143,6 +143,7 @@ def test_a_secret_that_only_an_earlier_run_knew_is_masked(repo):
     assert r"“Use \*\*\* for `@all`, fixes `#12` \</details>”" in repo.report()
 
 
+@pytest.mark.long
 def test_200_wordy_runs_fit_a_pull_request(repo):
     first = repo.run("first")
     first.plan.title = "界" * 200
@@ -176,6 +177,7 @@ def test_a_story_that_the_plan_does_not_have_is_shown_as_added(repo):
     assert "Feature 1 (added by the final review)" in repo.report(markdown)
 
 
+@pytest.mark.long
 def test_the_merges_and_the_log_of_parallel_workers_are_accounted_for(box):
     project.make(box, project.independent(3))
     box.sh("git switch -qc work")

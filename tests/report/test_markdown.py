@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -56,6 +57,7 @@ def test_what_needs_a_person_comes_worst_first(box):
     ]
 
 
+@pytest.mark.long
 def test_500_wordy_stories_fit_a_pull_request_and_the_doubtful_one_is_kept(box):
     run = finished(500)
     for step in run.plan.steps:
@@ -86,6 +88,7 @@ def test_no_title_becomes_markup_a_mention_or_a_link_to_an_issue(box):
     check()
 
 
+@pytest.mark.long
 def test_commits_of_an_unfinished_story_count_even_if_no_turn_judged_them(box, session):
     project.make(box)
     session.go(PRD)
@@ -100,6 +103,7 @@ def test_commits_of_an_unfinished_story_count_even_if_no_turn_judged_them(box, s
     assert "It is unfinished after 2 attempts." in text
 
 
+@pytest.mark.long
 def test_the_newest_run_may_be_an_agents_and_its_name_finds_it(box):
     project.make(box, 1)
     box.cli("run", PRD, *agent(box))

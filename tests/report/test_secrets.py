@@ -158,6 +158,7 @@ def test_issues_and_mentions_are_inert(text, in_the_report, in_a_title):
     assert without_issue_links(text) == in_a_title
 
 
+@pytest.mark.long
 def test_the_report_holds_neither_all_events_nor_all_words_in_memory(box):
     run = finished(1)
     turn = [
@@ -186,6 +187,7 @@ def test_the_summary_for_webhooks_and_notifications_is_masked(box, monkeypatch):
     assert "story rotate *** is" in case.public
 
 
+@pytest.mark.long
 def test_a_tasks_title_is_masked_before_it_is_cut(box):
     box.commit()
     box.env["MY_TOKEN"] = VALUE

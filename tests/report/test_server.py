@@ -96,6 +96,7 @@ def test_the_list_names_a_damaged_run_and_counts_those_left_out(server, monkeypa
     assert "run.json is damaged" in ask(server, "/TOKEN/r3")[2]
 
 
+@pytest.mark.long
 def test_a_paused_agent_is_shown_as_paused_with_the_way_on(box, server):
     box.commit()
     box.cli("agent", "start", "night", "Write a note", "--no-timer", *agent(box, ":"))

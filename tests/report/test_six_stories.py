@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import project
@@ -46,6 +47,7 @@ case $(cat) in
 esac"""
 
 
+@pytest.mark.long
 def test_a_night_with_a_lazy_story_a_waiver_and_a_snag(box):
     for story in (1, 2, 4):
         box.write(f"m{story}.py", f"N{story} = 0\n")

@@ -47,6 +47,7 @@ lineNumber = true
 """
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_hostile_but_legal_config_and_a_clock_that_is_set_back(box, jobs):
     project.make_tested(box, independent(2))
@@ -84,6 +85,7 @@ def test_no_start_in_the_middle_of_an_operation(box, operation):
     assert f"git {operation} --abort" in result.stderr
 
 
+@pytest.mark.long
 def test_a_rejected_subject_names_the_setting(box):
     project.make(box)
     add_hook(box, "commit-msg", 'grep -q T-1 "$1"')
@@ -93,6 +95,7 @@ def test_a_rejected_subject_names_the_setting(box):
     assert (box.sh("git log -1 --format=%s"), box.sh("git status -s")) == ("T-1 log", "")
 
 
+@pytest.mark.long
 def test_a_cancel_ends_a_slow_hook_of_a_landing(box):
     project.make(box, independent(1))
     add_hook(box, "post-merge", "echo $$ >~/pid; exec sleep 99")
@@ -104,6 +107,7 @@ def test_a_cancel_ends_a_slow_hook_of_a_landing(box):
     assert (box.cli("resume").returncode, turns(box), flags(box)) == (0, ["1"], [True])
 
 
+@pytest.mark.long
 def test_resume_finishes_a_landing_that_was_cut_off_half_way(box):
     box.write(".gitattributes", "*.bin filter=slow\n")
     project.make(box, independent(1))
@@ -118,6 +122,7 @@ def test_resume_finishes_a_landing_that_was_cut_off_half_way(box):
     assert (box.cli("resume").returncode, box.sh("git status -s")) == (0, "")
 
 
+@pytest.mark.long
 def test_a_slow_filter_does_not_outlast_a_cancel(box):
     box.write(".gitattributes", "*.bin filter=slow\n")
     box.write("a.bin", "a")

@@ -21,6 +21,7 @@ TASK = ("run", "polish", "--completion-promise", "DONE")
 PROMISE = "echo '<promise>DONE</promise>'"
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("program", "version", "needed"),
     [("git", "git version 2.30.2", "2.33"), ("claude", "2.1.258 (Claude Code)", "2.1.259")],
@@ -93,6 +94,7 @@ def test_on_a_mac_the_timer_cannot_read_documents(box, monkeypatch):
     assert "read your Documents folder" in warning
 
 
+@pytest.mark.long
 def test_runs_open_beside_an_empty_folder_and_keep_a_later_versions_fields(box):
     project.make(box)
     box.cli("run", PRD, "--once", *agent(box))
@@ -108,6 +110,7 @@ def test_runs_open_beside_an_empty_folder_and_keep_a_later_versions_fields(box):
     ] * 3
 
 
+@pytest.mark.long
 def test_the_agents_words_and_a_title_stay_text(box):
     project.make(box, project.stories(1, s1={"title": "Fixes #12"}))
     waiver = r"printf '<waiver>none here\ngo-loop cancelled \342\200\256</waiver>'"
@@ -117,6 +120,7 @@ def test_the_agents_words_and_a_title_stay_text(box):
     assert "story #1 - Fixes 12" in prompts(box)[0]
 
 
+@pytest.mark.long
 def test_after_a_reload_the_old_objection_is_not_repeated(box):
     project.make(box, 1)
     edit = f"sed -i 's/f1.txt exists/it is new/' {PRD}; {project.say_blocked('not my edit')}"

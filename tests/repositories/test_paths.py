@@ -44,6 +44,7 @@ def test_a_hook_does_not_follow_the_git_dir_of_its_session(box, session):
     assert box.status()["status"] == "complete"
 
 
+@pytest.mark.long
 def test_workers_with_every_folder_behind_a_link(box):
     project.make_tested(box, independent(1))
     box.write("pyproject.toml", "")

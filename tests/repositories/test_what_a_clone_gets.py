@@ -6,6 +6,7 @@ from tests.support import project
 from tests.support.project import PRD, agent, claim, do, independent, prompts, turns, when_told
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     ("hide", "path"),
     [
@@ -34,6 +35,7 @@ def test_files_that_no_check_needs_hold_nothing_up(box):
     assert (turns(box), box.status()["status"]) == (["1"], "complete")
 
 
+@pytest.mark.long
 def test_work_in_a_submodule_counts_once_it_is_committed_whatever_else_lies_there(box):
     project.add_submodule(box)
     project.make(box, 1)
@@ -44,6 +46,7 @@ def test_work_in_a_submodule_counts_once_it_is_committed_whatever_else_lies_ther
     assert "Submodule lib is at a commit that has not been pushed" in result.stdout
 
 
+@pytest.mark.long
 def test_a_nested_repository_is_no_commit_of_its_files(box):
     project.make(box, 1)
     work = f"git init -q app; touch app/a; git -C app add a; git -C app commit -qm a; {claim(1)}"
@@ -51,6 +54,7 @@ def test_a_nested_repository_is_no_commit_of_its_files(box):
     assert "app is a git repository of its own" in prompts(box)[1]
 
 
+@pytest.mark.long
 def test_a_worker_has_the_submodules_and_cannot_set_one_back(box):
     project.add_submodule(box)
     project.make(box, independent(3), verify="test -e lib/v")
@@ -72,6 +76,7 @@ def only_its_own_files(story):
     return f"echo helper >f{story}.txt; flag {story}; git add f*.txt {PRD}; git commit -qm work"
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     "hide",
     [
@@ -99,6 +104,7 @@ def test_an_old_ignored_file_that_the_agent_changed_is_not_ordered_in(box):
     assert "They need .env" in to_check(box)
 
 
+@pytest.mark.long
 def test_a_check_that_cannot_run_in_the_copy_does_not_pass_in_silence(box):
     box.write(".gitignore", "lib/\n")
     project.make(box, 1, verify=f"touch '{box.home}/outside'")
@@ -106,6 +112,7 @@ def test_a_check_that_cannot_run_in_the_copy_does_not_pass_in_silence(box):
     assert "could not tell whether the checks need lib/calc" in to_check(box)
 
 
+@pytest.mark.long
 def test_what_an_earlier_run_left_ignored_still_counts(box):
     box.write(".gitignore", "lib/\n")
     project.make(box, project.stories(1, s1={"verify": "test -e lib/calc"}))

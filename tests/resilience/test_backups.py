@@ -47,7 +47,7 @@ def losses(text):
         ("one\n", "echo three >>src/app.txt", False),
     ],
 )
-@pytest.mark.long(but_first=5)
+@pytest.mark.long(but_first=3)
 def test_an_edit_is_reported_only_if_it_is_lost(box, session, theirs, work, is_lost):
     box.write("src/app.txt", theirs)
     session.go(TASK)
@@ -65,6 +65,7 @@ def test_a_story_that_cleans_the_tree_passes_and_the_report_tells(box):
     assert "src/build/plan.py are no longer there" in box.cli("report").stdout
 
 
+@pytest.mark.long
 def test_a_pause_tells_the_persons_changes_from_the_agents(box, session):
     box.sh("echo a >early; echo b >withdrawn")
     session.go(TASK)
@@ -89,6 +90,7 @@ def test_what_a_check_rewrites_is_no_loss(box, session):
     assert losses(shown) == {}
 
 
+@pytest.mark.long
 def test_a_fix_made_during_a_review_is_told_from_the_runs_own_commits(box, session):
     project.make(box, 2)
     session.go(f"{PRD} --once")
@@ -100,6 +102,7 @@ def test_a_fix_made_during_a_review_is_told_from_the_runs_own_commits(box, sessi
     }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("words", [("resume",), ("run", PRD)], ids=["resume", "anew"])
 def test_after_a_crash_both_earlier_and_later_work_is_kept(box, words):
     box.write("early", "a")
@@ -114,6 +117,7 @@ def test_after_a_crash_both_earlier_and_later_work_is_kept(box, words):
     assert losses(result.stdout) == {"early": "a", "late": "b"}
 
 
+@pytest.mark.long
 def test_a_resume_copies_nothing_twice(box, session):
     box.write("notes", "a")
     assert "Kept a copy of 1 uncommitted file" in session.go(TASK).shown
@@ -122,6 +126,7 @@ def test_a_resume_copies_nothing_twice(box, session):
     assert losses(session.work("rm notes", DONE).shown) == {"notes": "a"}
 
 
+@pytest.mark.long
 def test_stopping_an_agent_that_worked_in_place_tells(box):
     box.write("notes", "a")
     box.cli("agent", "start", "chores", "--in-place", *agent(box, "rm notes"))
@@ -129,6 +134,7 @@ def test_stopping_an_agent_that_worked_in_place_tells(box):
     assert losses(box.cli("agent", "stop").stdout) == {"notes": "a"}
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     ("written", "answer", "lost"),
     [
@@ -165,6 +171,7 @@ def test_an_unchanged_file_is_copied_once_however_often_it_is_named(box, session
     assert len(list(box.project.glob(".git/go-loop/runs/*/backups/*/new"))) == 1
 
 
+@pytest.mark.long
 def test_an_ignored_protected_file_is_copied_also_if_it_grew_during_a_pause(box, session):
     box.sh("echo .env >.git/info/exclude; echo A=1 >.env")
     session.go(f"{TASK} --protect .env")
@@ -183,6 +190,7 @@ def test_the_agent_is_not_told_to_discard_what_cannot_be_copied(session, words, 
     assert order not in told
 
 
+@pytest.mark.long
 def test_an_edit_of_the_plan_that_was_undone_is_reported_and_outlives_clean(box, session):
     session.go(PRD)
     assert "change it back" in session.tool(f"sed -i 's/Feature 1/My design/' {PRD}").fed
@@ -194,6 +202,7 @@ def test_an_edit_of_the_plan_that_was_undone_is_reported_and_outlives_clean(box,
     assert "My design" in losses(shown)[PRD]
 
 
+@pytest.mark.long
 def test_an_edit_of_the_plan_that_was_adopted_is_no_loss(session):
     session.go(PRD)
     session.tool(f"sed -i 's/Feature 1/My design/' {PRD}")
@@ -203,6 +212,7 @@ def test_an_edit_of_the_plan_that_was_adopted_is_no_loss(session):
     assert losses(shown) == {}
 
 
+@pytest.mark.long
 def test_a_mark_that_go_loop_cleared_is_no_loss(box, session):
     session.go(PRD)
     assert f"not committed: {PRD}" in session.work("flag 1").fed

@@ -35,7 +35,7 @@ def stop_on_a_disk_that_fails(box, session, monkeypatch, capsys, code, after):
 
 
 @pytest.mark.parametrize("after", range(6))
-@pytest.mark.long(but_first=2)
+@pytest.mark.long(but_first=1)
 def test_a_disk_that_fails_at_any_write(box, session, monkeypatch, capsys, after):
     project.make(box)
     session.go(PRD)
@@ -68,6 +68,7 @@ def test_a_damaged_state_file_is_kept(box, session, damage):
     assert "polish" in session.go("--resume").fed
 
 
+@pytest.mark.long(but_first=3)
 @pytest.mark.parametrize("damage", ["{", "[]", '{"version": 1}', '{"version": 99}'])
 def test_a_damaged_record_is_kept_and_the_loop_can_be_cancelled(box, session, damage):
     session.go(GO)
@@ -80,6 +81,7 @@ def test_a_damaged_record_is_kept_and_the_loop_can_be_cancelled(box, session, da
     assert record.read_text() == damage
 
 
+@pytest.mark.long
 def test_a_half_written_last_event_and_log_row(box, session):
     project.make(box, 1)
     session.go(PRD)

@@ -114,6 +114,7 @@ def run_headless(box, killer, jobs):
     assert_finished(box, box.project)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_stop_hook(box, seed):
     Killer(box, seed, longest=0.25).play(run_in_a_session)

@@ -28,6 +28,7 @@ def a_minute_later(box, work):
     os.utime(box.project / PRD, (later, later))
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     ("by_agent", "by_person", "left"),
     [
@@ -43,6 +44,7 @@ def test_a_new_run_keeps_only_the_persons_marks(box, by_agent, by_person, left):
     assert flags(box) == left
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("words", [("cancel",), ("resume", "--once", "--agent-cmd", "true")])
 def test_so_do_a_cancel_and_a_resume(box, words):
     crash(box, "flag 2")

@@ -26,6 +26,7 @@ def exposed(box):
     return needs[0]["text"].partition("without them: ")[2]
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     ("work", "named"),
     [
@@ -52,6 +53,7 @@ def test_the_reports_command_takes_an_untracked_file_out_and_changes_no_file(box
     assert box.read("f2.txt") == "ok\n"
 
 
+@pytest.mark.long
 def test_a_worker_that_commits_a_file_from_its_setup(box):
     setup = f"cp '{box.project}/.env' ."
     work = f"[ $n = 2 ] && git add -f .env; {do('$n')}"
@@ -59,6 +61,7 @@ def test_a_worker_that_commits_a_file_from_its_setup(box):
     assert exposed(box) == ".env"
 
 
+@pytest.mark.long
 def test_a_task_that_is_cancelled(box, session):
     box.write("notes", "mine")
     session.go("polish --completion-promise DONE")
@@ -67,6 +70,7 @@ def test_a_task_that_is_cancelled(box, session):
     assert exposed(box) == "notes"
 
 
+@pytest.mark.long
 def test_a_resume_tells_the_persons_files_from_the_agents_and_from_what_they_committed(
     box, session
 ):
@@ -80,6 +84,7 @@ def test_a_resume_tells_the_persons_files_from_the_agents_and_from_what_they_com
     assert exposed(box) == "later"
 
 
+@pytest.mark.long
 def test_a_later_run_on_the_branch_suggests_no_push_either(box):
     box.write("notes", "mine")
     box.cli("run", PRD, "--story", "1", *agent(box))
@@ -87,6 +92,7 @@ def test_a_later_run_on_the_branch_suggests_no_push_either(box):
     assert exposed(box) == "notes"
 
 
+@pytest.mark.long
 def test_an_untracked_plan_and_its_log_are_no_private_files(box):
     box.sh(f"git rm -q --cached {PRD}; git commit -qm untrack; echo hello >{project.LOG}")
     assert "git push" in box.cli("run", PRD, *agent(box)).stdout

@@ -9,6 +9,7 @@ from tests.support.project import PRD, do, flags, logged
 from tests.support.sandbox import LONG
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("seed", range(100 if LONG else 4))
 def test_cancel_wins_against_stop_and_post_tool_use(box, session, seed):
     project.make(box, 3)

@@ -16,6 +16,7 @@ def next_prompt(session):
     return session.fire("UserPromptSubmit", prompt="continue")
 
 
+@pytest.mark.long
 def test_after_a_fatal_api_error_the_next_prompt_says_so_once(box, session):
     project.make(box, 1)
     session.go(PRD)
@@ -27,6 +28,7 @@ def test_after_a_fatal_api_error_the_next_prompt_says_so_once(box, session):
     assert "story 1 had not passed" in session.go(PRD).shown
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("then", ["--resume", TASK + " --once"])
 def test_a_session_whose_tree_is_taken_over_ends_its_turn(box, session, then):
     session.go(TASK)
@@ -38,6 +40,7 @@ def test_a_session_whose_tree_is_taken_over_ends_its_turn(box, session, then):
     assert (box.status()["status"], (box.project / ENDED).exists()) == ("running", False)
 
 
+@pytest.mark.long
 def test_a_cancel_reaches_a_subagent_and_the_turn_that_it_wakes(session):
     session.go(TASK)
     session.stop(background_tasks=[{"type": "subagent", "status": "running"}])

@@ -20,6 +20,7 @@ def test_a_tasks_check_that_passes_with_no_tests_is_marked(box, session):
     assert "the task passed · no tests ran" in session.stop(PROMISE).shown
 
 
+@pytest.mark.long
 def test_a_storys_own_verify_is_no_evidence_of_tests_unless_it_runs_some(box, session):
     project.make(box, stories(2, s1={"verify": "test -e f1.txt"}, s2={"verify": "node --test"}))
     box.sh(f"sed -i '/{project.CHECK}/d' {PRD}; {commit('no suite')}")
@@ -28,6 +29,7 @@ def test_a_storys_own_verify_is_no_evidence_of_tests_unless_it_runs_some(box, se
     assert "`node --test` found no tests" in session.work(do(2)).fed
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("quick", ["--verify", "--no-tests --verify-final"])
 def test_the_tests_of_a_final_check_are_guarded(box, session, quick):
     box.write("test_quick.py", TEST % "1 + 1 == 2")
@@ -38,6 +40,7 @@ def test_the_tests_of_a_final_check_are_guarded(box, session, quick):
     assert "slow/test_a.py::A::test_it is now skipped" in session.work(f"{skip}; {do(1)}").fed
 
 
+@pytest.mark.long
 def test_a_storys_own_tests_get_their_rerun(box, session):
     box.write("test_a.py", TEST % "open('../runs').read() != '\\n'")
     project.make(box, stories(1, s1={"verify": f"echo >>../runs; {UNITTEST}"}))
@@ -46,6 +49,7 @@ def test_a_storys_own_tests_get_their_rerun(box, session):
     assert box.status()["status"] == "complete"
 
 
+@pytest.mark.long
 def test_a_story_that_was_finished_during_a_pause_is_checked(box, session):
     project.make(box, 1)
     session.go(PRD)
@@ -57,6 +61,7 @@ def test_a_story_that_was_finished_during_a_pause_is_checked(box, session):
     assert "story #1 passed" in session.go().shown
 
 
+@pytest.mark.long
 def test_flags_that_a_git_restore_brings_back_are_not_inherited(box, session):
     project.make(box)
     session.go(f"{PRD} --once")
@@ -67,6 +72,7 @@ def test_flags_that_a_git_restore_brings_back_are_not_inherited(box, session):
     assert [story["status"] for story in box.status()["stories"]] == ["active", "pending"]
 
 
+@pytest.mark.long
 def test_the_story_after_an_accepted_one_is_held_to_the_tests_that_it_left(box, session):
     for name in "ab":
         box.write(f"test_{name}.py", TEST % f"'{name}'.upper() == '{name.upper()}'")

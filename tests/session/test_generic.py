@@ -40,6 +40,7 @@ def test_a_long_prompt_is_refed_whole(box, session):
     assert prompt in session.stop().raw["reason"]
 
 
+@pytest.mark.long
 def test_a_huge_log_arrives_as_its_end_and_a_path(session):
     noisy = "test ! -e a || { yes | head -c 50000000; echo the cause; exit 3; }"
     session.go(f"{GO} --verify '{noisy}'")
@@ -64,6 +65,7 @@ def test_a_timeout_is_a_failure_that_names_its_flag(box, session):
     assert not is_running(box.pid_in("pid"))
 
 
+@pytest.mark.long(but_first=3)
 @pytest.mark.parametrize(
     ("how", "status"),
     [
@@ -119,6 +121,7 @@ def test_a_message_steers_within_the_turn_and_pauses_after_escape(box, session):
     assert "iteration 2/50" in session.go().fed
 
 
+@pytest.mark.long
 def test_other_sessions_are_untouched_and_refused_while_the_holder_lives(box):
     box.commit()
     process = subprocess.Popen(["sleep", "60"])
@@ -134,6 +137,7 @@ def test_other_sessions_are_untouched_and_refused_while_the_holder_lives(box):
     assert "other" in Session(box, "second").go("other --completion-promise X").fed
 
 
+@pytest.mark.long
 def test_talk_alone_is_stuck_and_commits_are_progress(box, session):
     box.commit()
     session.go(f"{GO} --stuck-after 2")
@@ -163,6 +167,7 @@ def test_the_persons_edits_to_the_state_file_are_honoured(box, session):
     assert box.status()["status"] == "paused"
 
 
+@pytest.mark.long
 def test_time_holds_within_a_turn_and_resume_gives_a_fresh_budget(box, session):
     session.go(f"{GO} --max-minutes 0.03 --max-iterations 1")
     assert "--max-minutes" in session.tool("sleep 2").shown
@@ -229,6 +234,7 @@ def test_a_waiting_status_is_answered_once_and_a_refused_advice_pauses(box, sess
     assert box.status()["status"] == "paused"
 
 
+@pytest.mark.long
 def test_resume_does_not_revive_a_task_given_up_earlier(session):
     session.go("drop the tables --completion-promise X")
     session.command("cancel-go")

@@ -23,6 +23,7 @@ def test_the_turn_is_not_counted(box, session, kind):
     assert (box.status()["status"], box.status()["iteration"]) == ("running", 1)
 
 
+@pytest.mark.long
 def test_an_idle_teammate_is_not_waited_for_for_ever(session):
     tasks = {"background_tasks": running("teammate")}
     session.go(GO)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from go_loop.options.request import from_text
 from go_loop.runs.lifecycle import preview
 from tests.support.project import CHECK, commit
@@ -45,6 +47,7 @@ def test_notes_are_free_but_a_reworded_box_is_sent_back(box, session):
     assert not (box.project / "never-run").exists()
 
 
+@pytest.mark.long
 def test_a_cancel_clears_only_unearned_ticks_and_reload_adopts_a_new_task(box, session):
     box.write("tasks.md", GROUPS)
     box.commit()
@@ -57,6 +60,7 @@ def test_a_cancel_clears_only_unearned_ticks_and_reload_adopts_a_new_task(box, s
     assert "story #0 is new" in session.go("--reload").shown
 
 
+@pytest.mark.long
 def test_a_check_by_hand_needs_a_waiver(box, session):
     box.write("tasks.md", FRONT + "## 1. Ship\n- [ ] 1.1 Build\n- [ ] 1.2 Manually test on iOS\n")
     box.commit()
@@ -66,6 +70,7 @@ def test_a_check_by_hand_needs_a_waiver(box, session):
     assert "not checked by a person: 1.2" in session.stop("<waiver>no phone</waiver>").shown
 
 
+@pytest.mark.long
 def test_the_log_carries_a_plan_with_no_marks_from_run_to_run(box, session):
     for name in ("a.md", "b.md"):
         box.write(name, STEPS)

@@ -35,6 +35,7 @@ def test_a_whole_run_and_its_log(box, session):
     assert "Nothing to do" in session.go(PRD).shown
 
 
+@pytest.mark.long(but_first=3)
 @pytest.mark.parametrize(
     ("work", "told"),
     [
@@ -58,6 +59,7 @@ def test_what_is_sent_back(box, started, work, told):
     assert logged(box) == ["1 STARTED", "1 FAILED"]
 
 
+@pytest.mark.long(but_first=3)
 @pytest.mark.parametrize(
     ("before", "work"),
     [
@@ -92,6 +94,7 @@ def test_old_commits_and_an_old_log_are_no_evidence(box, session):
     assert "no commit" in session.stop().fed
 
 
+@pytest.mark.long
 def test_the_persons_dirty_file_counts_once_the_agent_changes_it(box, session):
     project.make(box, 1, verify="date +%N >report.txt")
     box.write(".claude/go-loop.toml", 'ignore_dirty = ["*.tmp"]')
@@ -103,6 +106,7 @@ def test_the_persons_dirty_file_counts_once_the_agent_changes_it(box, session):
     assert rows(box)[-1]["waiver"] == "not mine"
 
 
+@pytest.mark.long
 def test_further_stories_need_their_own_commits_and_the_suite_runs_once(box, session):
     project.make(box, 4, verify="echo run >>~/suite")
     session.go(PRD)
@@ -136,6 +140,7 @@ def test_an_edit_of_the_prd_is_pointed_out_backed_up_and_can_be_adopted(box, sta
     assert "Mine" in started.work(do(1)).fed
 
 
+@pytest.mark.long
 def test_once_reviews_one_story_and_goes_on_with_the_persons_changes(box, session):
     project.make(box, 3)
     session.go(f"{PRD} --once")
@@ -153,6 +158,7 @@ def test_once_reviews_one_story_and_goes_on_with_the_persons_changes(box, sessio
     ]
 
 
+@pytest.mark.long
 def test_a_rewording_by_the_agent_does_not_survive_a_resume(box, started):
     box.sh(f"sed -i 's/Feature 1/Nothing/' {PRD}")
     started.command("go-pause")
@@ -160,6 +166,7 @@ def test_a_rewording_by_the_agent_does_not_survive_a_resume(box, started):
     assert "title changed" in started.work(do(1)).fed
 
 
+@pytest.mark.long
 def test_checks_follow_the_agent_into_a_worktree(box, started):
     box.sh("git worktree add -q .claude/worktrees/w; touch broken")
     started.cwd = box.project / ".claude/worktrees/w"
@@ -167,6 +174,7 @@ def test_checks_follow_the_agent_into_a_worktree(box, started):
     assert "complete" in started.work(do(2)).shown
 
 
+@pytest.mark.long
 def test_tests_are_looked_for_at_each_claim_then_pinned(box, session):
     box.write("package.json", {"scripts": {"test": 'echo "Error: no test specified" && exit 1'}})
     project.make(box, 3, verify=[])
@@ -179,6 +187,7 @@ def test_tests_are_looked_for_at_each_claim_then_pinned(box, session):
     assert "`npm test` failed" in session.work(f"rm package.json; {do(3)}").fed
 
 
+@pytest.mark.long
 def test_own_final_and_protected(box, session):
     box.write("locked/a", "x")
     project.make(box, stories(2, s1={"verify": "test -e own"}))
@@ -236,6 +245,7 @@ def test_the_default_limit_covers_a_long_prd(box, session):
     assert "iteration 1/80" in session.go(PRD).shown
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     "undo", ["git reset -q --hard HEAD~; flag 1", f"git checkout -q HEAD~ {PRD}"]
 )
@@ -244,6 +254,7 @@ def test_a_story_that_passed_must_stay(started, undo):
     assert "their work is gone: #1" in started.work(f"{undo}; {do(2)}").fed
 
 
+@pytest.mark.long
 def test_sweeping_up_the_persons_files_is_no_work(box, session):
     box.commit()
     box.write("plans/demo/spec.md", "spec")
@@ -252,6 +263,7 @@ def test_sweeping_up_the_persons_files_is_no_work(box, session):
     assert "no commit" in session.work(f"flag 1; {commit('story #1')}").fed
 
 
+@pytest.mark.long
 def test_a_new_run_says_what_the_last_one_objected_to(box, started):
     started.work(f"sed -i 's/test ! -e broken/true/' {PRD}; {do(1)}; touch half")
     assert "The plan had #1 marked as done without a pass" in started.command("cancel-go").shown
@@ -261,6 +273,7 @@ def test_a_new_run_says_what_the_last_one_objected_to(box, started):
     )
 
 
+@pytest.mark.long
 def test_flags_that_are_the_persons_are_left_alone(box, started):
     box.cli("pause")
     box.sh("flag 1")
@@ -290,6 +303,7 @@ def test_a_formatter_hides_no_uncommitted_work(box, session):
     assert "not committed: Main.kt." in session.work(f"{do(1)}; touch Main.kt .coverage").fed
 
 
+@pytest.mark.long
 def test_a_build_that_the_person_chose_needs_no_waiver_and_is_marked(box, session):
     box.write("Makefile", "build:\n\t@echo built\n")
     project.make(box, 1, verify="make build")
@@ -298,6 +312,7 @@ def test_a_build_that_the_person_chose_needs_no_waiver_and_is_marked(box, sessio
     assert box.status()["status"] == "complete"
 
 
+@pytest.mark.long
 def test_a_typecheck_runs_before_there_are_tests(box, session):
     box.write("package.json", {"scripts": {"typecheck": "exit 1"}})
     project.make(box, 1, verify=[])
@@ -305,6 +320,7 @@ def test_a_typecheck_runs_before_there_are_tests(box, session):
     assert "`npm run typecheck` failed" in session.work(do(1), "<waiver>no tests yet</waiver>").fed
 
 
+@pytest.mark.long
 def test_a_rebase_and_a_rename_undo_no_story(box, session):
     project.make(box)
     box.sh(f"git switch -qc up; touch u; {commit('u')}; git switch -q main")
@@ -314,6 +330,7 @@ def test_a_rebase_and_a_rename_undo_no_story(box, session):
     assert "go-loop complete" in session.work(rework).shown
 
 
+@pytest.mark.long
 def test_a_file_that_the_person_touches_up_stays_the_storys(box, session):
     project.make(box, 1)
     session.go(f"{PRD} --once")

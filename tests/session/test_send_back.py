@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from tests.support import project
 from tests.support.project import PRD, claim
 
@@ -7,6 +9,7 @@ NOISY = "".join(f"def test_{n}():\n    pass\n" for n in range(100))
 FAILS = "def test_new():\n    print('noise\\n' * 999)\n    assert 1 + 1 == 3\n"
 
 
+@pytest.mark.long
 def test_a_send_back_leads_with_the_verdict_and_does_not_repeat_the_story(box, session):
     box.write("test_a.py", NOISY)
     project.make(box, 1, verify="pytest")
@@ -24,6 +27,7 @@ def test_a_send_back_leads_with_the_verdict_and_does_not_repeat_the_story(box, s
     assert "Steps:" in session.fire("SessionStart", source="compact").fed
 
 
+@pytest.mark.long
 def test_the_ending_says_how_to_merge_and_the_interview_knows_of_it(box, session):
     project.make(box, 1, branchName="feature")
     assert "Commits go to branch feature." in session.go(PRD).shown

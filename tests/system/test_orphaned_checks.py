@@ -23,6 +23,7 @@ def orphan_the_check(box):
     return check.pid
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_cancel_ends_the_runners_check(box, jobs):
     project.make(box, independent(1), verify=HANGS)
@@ -34,6 +35,7 @@ def test_a_cancel_ends_the_runners_check(box, jobs):
     assert not is_running(check)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("ending", ["clear", "cancel"])
 def test_the_end_of_a_sessions_run_ends_its_check(box, session, ending):
     project.make(box, 1, verify=HANGS)

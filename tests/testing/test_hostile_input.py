@@ -4,6 +4,8 @@ import subprocess
 import sys
 from itertools import repeat
 
+import pytest
+
 from go_loop.system import supervision
 from go_loop.testing.baseline import ReportedTest
 from go_loop.testing.runners.cargo import Cargo
@@ -12,6 +14,7 @@ from go_loop.testing.runners.summaries import summarize
 from tests.support.sandbox import LONG, REPO
 
 
+@pytest.mark.long
 def test_the_readers_survive_a_fuzz_under_a_deadline_and_a_memory_cap(tmp_path):
     rounds = "3000" if LONG else "30"
     fuzz = [sys.executable, "-m", "tests.testing.fuzz", tmp_path, rounds]

@@ -69,6 +69,7 @@ RUST = "#[cfg(test)]\nmod tests {\n#[test] fn bad() { panic!() }\n#[test] fn bad
 CARGO = '[package]\nname = "a"\nversion = "0.1.0"\n[lib]\ndoctest = false\n'
 
 
+@pytest.mark.long(but_first=3)
 @pytest.mark.parametrize(
     ("command", "files"),
     [

@@ -49,6 +49,7 @@ def make(box, **scripts):
     project.make(box, 1, verify=[])
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_lint_that_goes_red_is_sent_back_with_its_output(box, jobs):
     make(box, lint=LINT)
@@ -59,6 +60,7 @@ def test_a_lint_that_goes_red_is_sent_back_with_its_output(box, jobs):
     assert "1:debugger" in second
 
 
+@pytest.mark.long
 def test_a_script_may_not_be_deleted(box):
     make(box, lint=LINT)
     work = agent(box, f"""echo '{{"scripts": {{"test": "true"}}}}' >package.json; {do(1)}""")
@@ -84,6 +86,7 @@ def test_unfit_checks_are_named_once_and_destroy_nothing(box):
     assert box.read("dist/notes") == "by hand\n"
 
 
+@pytest.mark.long
 def test_a_check_that_never_ends_does_not_hold_up_the_start(box):
     make(box, build="tail -f index.js")
     options = ["--max-iterations", "1", "--verify-timeout", "4"]
@@ -92,6 +95,7 @@ def test_a_check_that_never_ends_does_not_hold_up_the_start(box):
     assert project.turns(box) == ["1"]
 
 
+@pytest.mark.long
 def test_a_session_is_sent_back_too(box, session):
     make(box, lint=LINT)
     session.go(project.PRD)

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 
 def labels(baseline):
     return sorted(outcome.label for run in baseline.runs for outcome in run.outcomes)
@@ -102,6 +104,7 @@ def test_go_reports_as_json_too(box, suite):
     ]
 
 
+@pytest.mark.long
 def test_vitest_keeps_its_own_reporters_and_a_test_in_two_reports_counts_once(box, suite):
     reporters = "reporters: ['dot', ['junit', { outputFile: 'out.xml' }]]"
     box.write(
@@ -114,6 +117,7 @@ def test_vitest_keeps_its_own_reporters_and_a_test_in_two_reports_counts_once(bo
     assert "<testcase" in box.read("out.xml")
 
 
+@pytest.mark.long
 def test_a_task_that_turborepo_has_cached_still_runs(box, suite):
     box.write("package.json", {"name": "all", "packageManager": "npm@10.0.0", "workspaces": ["a"]})
     box.write("turbo.json", {"tasks": {"test": {}}})

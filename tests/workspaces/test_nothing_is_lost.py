@@ -3,6 +3,7 @@
 import re
 import shutil
 
+import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
@@ -78,6 +79,7 @@ def start_afresh(*folders):
         shutil.rmtree(folder, ignore_errors=True)
 
 
+@pytest.mark.long
 @on_disk
 @given(copies=st.lists(st.tuples(DOCUMENTS, SAVED_AS), min_size=3, max_size=3))
 def test_no_merge_loses_or_invents_a_block(box, chosen, mine, team, copies):
