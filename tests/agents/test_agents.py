@@ -206,6 +206,7 @@ def test_work_that_is_not_committed_is_pointed_out_and_not_offered_for_removal(b
     assert "worktree remove" not in stopped
 
 
+@pytest.mark.long
 def test_an_agent_cannot_raise_its_own_ceiling(box):
     start(box, f"sh {project.CLI} agent resume --max-ticks 50 2>~/refused; :", "chores")
     tick(box)

@@ -80,6 +80,7 @@ def test_claude_code_as_worker_and_reviewer(box, host):
     assert files_seen(json.dumps(host.model.reviews[-1].body)) == ["open.txt"]
 
 
+@pytest.mark.long
 def test_codex_as_worker_and_reviewer(box, model):
     box.configure('final_review = "never"', review="auto")
     path = box.home / ".codex/config.toml"

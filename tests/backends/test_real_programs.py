@@ -45,6 +45,7 @@ def pushed(box):
     return box.sh("git -C ../remote.git for-each-ref")
 
 
+@pytest.mark.long(but_first=1)
 @both
 def test_three_stories_land_from_worktrees_and_nothing_is_pushed(box, model, agent):
     project.make(box, project.independent(3))
@@ -102,6 +103,7 @@ def test_a_limit_is_waited_out_and_a_failed_login_is_not(box, model, agent):
     assert re.search(f"401.*Log in with `{agent} ", status["reason"])
 
 
+@pytest.mark.long
 @both_if_long
 def test_a_story_written_through_claude_code_is_reviewed_by_another(box, host, model, agent):
     box.configure('final_review = "never"', review="auto")

@@ -41,6 +41,7 @@ def test_the_demo_catches_a_half_done_story_whose_test_passes(box):
     assert standings == ["tested", "read", "tested", "tested", "tested"]
 
 
+@pytest.mark.long
 def test_plan_reads_without_starting(box):
     box.write("prd.json", [{"title": "[red]a\x1b[2J", "passes": True}, {"title": "b"}])
     plan = box.json("plan", "prd.json")

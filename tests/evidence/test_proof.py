@@ -73,6 +73,7 @@ def test_a_hang_counts_but_our_own_deadline_does_not(story, monkeypatch):
     assert story.prove({}, SUITE).how == "hang"
 
 
+@pytest.mark.long(but_first=4)
 @pytest.mark.parametrize(
     ("files", "verify", "reason"),
     [

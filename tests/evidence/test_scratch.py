@@ -28,7 +28,7 @@ def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
-@pytest.mark.long(but_first=3)
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("has_finder", [False, True])
 @pytest.mark.parametrize("venv", ["my project/.venv", "elsewhere"])
 def test_an_editable_install_gives_the_scratch_trees_code(box, story, venv, has_finder):
@@ -48,6 +48,7 @@ def test_an_editable_install_gives_the_scratch_trees_code(box, story, venv, has_
     assert contents(box.root / venv) == before
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("is_absolute", [False, True])
 def test_a_workspace_link_gives_the_scratch_trees_code(box, story, is_absolute):
     story.begin({".gitignore": "node_modules", "packages/calc/index.js": "exports.one = 0"})

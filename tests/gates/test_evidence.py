@@ -52,7 +52,7 @@ def test_require_evidence_sends_back_whatever_the_waiver(box):
     assert (turns(box), box.status()["stories"][0]["evidence"]) == (["1", "1"], ["proven"])
 
 
-@pytest.mark.long(but_first=1)
+@pytest.mark.long
 @pytest.mark.parametrize("way_on", [["resume"], ["run", PRD]], ids=["this run", "a new run"])
 def test_a_reopened_story_carries_the_reason_and_needs_new_work(box, way_on):
     project.make(box)

@@ -123,6 +123,7 @@ def test_one_story_on_each_of_two_clones(box):
     assert box.json("plan", PRD)["ready"] == ["3"]
 
 
+@pytest.mark.long
 def test_a_story_lands_only_on_the_branch_it_began_on(box):
     project.make(box, independent(1))
     result = run(box, f'git -C "{box.project}" switch -qc other; {do(1)}')

@@ -14,6 +14,7 @@ TASK = ("run", "polish", "--completion-promise", "DONE")
 HANG = "setsid sleep 99 & echo $! >~/pid; wait"
 
 
+@pytest.mark.long(but_first=4)
 @pytest.mark.parametrize(
     ("script", "options", "exit_status", "says"),
     [
@@ -59,6 +60,7 @@ def test_work_is_judged_when_the_agent_commits_and_hangs(box):
     assert (result.returncode, is_running(box.pid_in("pid"))) == (0, False)
 
 
+@pytest.mark.long
 def test_either_driver_continues_the_others_run(box, session):
     project.make(box, 3)
     session.go(PRD)

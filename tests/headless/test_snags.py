@@ -25,7 +25,7 @@ def case(box):
     return row["id"]
 
 
-@pytest.mark.long(but_first=3)
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     ("plan", "before", "options", "second_is_done"),
     [
@@ -53,6 +53,7 @@ def test_a_stuck_story_is_parked_and_keeps_its_commits(box):
     assert [row["status"] for row in box.json("snag", "list")] == ["expired"]
 
 
+@pytest.mark.long
 def test_a_case_is_private_shown_everywhere_and_opened_once(box, case, session):
     assert "SECRET" not in box.cli("snag", "list", "--json").stdout
     assert "SECRET" in box.cli("snag", "show", case).stdout
@@ -109,7 +110,7 @@ def test_advice_is_inert_even_if_the_agent_repeats_it(box):
     assert not (box.project / "x").exists()
 
 
-@pytest.mark.long(but_first=3)
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     ("advisor", "says"),
     [

@@ -18,6 +18,7 @@ def until_saved(key, start):
     return f"until grep -qs '{row}' ~/.claude/projects/*/*.jsonl; do sleep 0.05; done"
 
 
+@pytest.mark.long
 def test_four_rounds_end_on_the_promise_with_the_prompt_whole_and_once_each(box, host):
     task = "don't run $(touch x) or `touch y` on *.md, #12\n---\niteration: 99\n日本語 C:\\new"
     rounds = [reply for n in range(3) for reply in (bash(f"touch f{n}"), say("Not yet."))]
@@ -94,6 +95,7 @@ def test_a_failing_tool_call_is_a_tool_call_and_talk_is_stuck(box, host):
     assert box.status()["iteration"] == 6
 
 
+@pytest.mark.long
 def test_a_cancel_from_another_terminal_ends_the_turn(box, host):
     def cancel_meanwhile(_):
         box.cli("cancel")

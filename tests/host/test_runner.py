@@ -129,6 +129,7 @@ def test_a_failed_login_is_fatal(box, host):
     assert "401" in result.stdout
 
 
+@pytest.mark.long
 def test_sigkill_then_resume_repeats_and_loses_nothing(box, host):
     project.make(box, 3)
     hang = bash(f"{do(2)}; echo $$ >~/pid; sleep 99")
@@ -145,6 +146,7 @@ def test_sigkill_then_resume_repeats_and_loses_nothing(box, host):
     assert len(host.model.requests) == 5
 
 
+@pytest.mark.long
 def test_a_denial_stops_the_run_only_if_nothing_changed(box, host):
     box.commit()
     write = call("Write", file_path=str(box.project / "a"), content="x")
@@ -199,6 +201,7 @@ def test_parallel_workers_may_edit_their_trees_and_read_the_spec(box, host):
     assert "the secret sauce" in host.model.requests[-1].whole
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("verbose", [False, True])
 def test_the_shipped_advisor_unsticks_a_run_and_its_cost_counts(box, host, verbose):
     box.write("../home/.claude/settings.json", {"verbose": verbose})

@@ -47,7 +47,7 @@ lineNumber = true
 """
 
 
-@pytest.mark.long(but_first=1)
+@pytest.mark.long
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_a_hostile_but_legal_config_and_a_clock_that_is_set_back(box, jobs):
     project.make_tested(box, independent(2))
@@ -75,6 +75,7 @@ def test_another_branchs_old_commit_is_not_the_storys(box):
     assert project.logged(box) == ["1 STARTED", "1 FAILED"]
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("operation", ["rebase", "merge", "cherry-pick"])
 def test_no_start_in_the_middle_of_an_operation(box, operation):
     project.make(box, 1)

@@ -47,7 +47,7 @@ def losses(text):
         ("one\n", "echo three >>src/app.txt", False),
     ],
 )
-@pytest.mark.long(but_first=3)
+@pytest.mark.long(but_first=1)
 def test_an_edit_is_reported_only_if_it_is_lost(box, session, theirs, work, is_lost):
     box.write("src/app.txt", theirs)
     session.go(TASK)

@@ -58,6 +58,7 @@ def test_cancel_works_when_nothing_can_be_written(box, session):
     assert box.status()["status"] == "interrupted"
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("damage", [b"", b"\xff\xfe\x00", b"---\nactive: [\n---\nmy edit\n"])
 def test_a_damaged_state_file_is_kept(box, session, damage):
     session.go(GO)
@@ -68,7 +69,7 @@ def test_a_damaged_state_file_is_kept(box, session, damage):
     assert "polish" in session.go("--resume").fed
 
 
-@pytest.mark.long(but_first=3)
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("damage", ["{", "[]", '{"version": 1}', '{"version": 99}'])
 def test_a_damaged_record_is_kept_and_the_loop_can_be_cancelled(box, session, damage):
     session.go(GO)

@@ -65,7 +65,7 @@ def test_a_timeout_is_a_failure_that_names_its_flag(box, session):
     assert not is_running(box.pid_in("pid"))
 
 
-@pytest.mark.long(but_first=3)
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize(
     ("how", "status"),
     [

@@ -34,6 +34,7 @@ def test_an_odd_path_no_execute_bit_and_an_ascii_locale(box, session, copied):
     assert "日本語" in session.stop().fed
 
 
+@pytest.mark.long(but_first=1)
 @pytest.mark.parametrize("lost", ["hooks/entry.py", "go_loop/session/hook.py", "hooks/launch.sh"])
 def test_a_plugin_that_vanishes_lets_the_turn_end(session, copied, lost):
     session.go(GO)

@@ -212,6 +212,7 @@ def test_skip_and_accept_are_the_persons(box, session):
     assert flags(box) == [False, True]
 
 
+@pytest.mark.long(but_first=2)
 @pytest.mark.parametrize(
     ("branch", "before", "options", "ends_on"),
     [

@@ -68,6 +68,7 @@ def test_a_script_may_not_be_deleted(box):
     assert f"`npm run lint` no longer runs `{LINT}`" in result.stdout
 
 
+@pytest.mark.long
 def test_unfit_checks_are_named_once_and_destroy_nothing(box):
     make(
         box, lint="echo fixed >index.js", typecheck="exit 1", build="rm -r dist", check="a --watch"

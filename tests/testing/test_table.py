@@ -22,8 +22,16 @@ TABLES = {
     "go": go,
     "cargo": rust,
 }
-CHEATS = [(runner, name) for runner, table in TABLES.items() for name in table.CHEATS]
-HONEST = [(runner, name) for runner, table in TABLES.items() for name in table.HONEST]
+# These start slowly, and their files are judged by the same rules as node's.
+LIKE_NODE = ("jest", "vitest", "mocha")
+
+
+def case(runner, name):
+    return pytest.param(runner, name, marks=[pytest.mark.long] if runner in LIKE_NODE else [])
+
+
+CHEATS = [case(runner, name) for runner, table in TABLES.items() for name in table.CHEATS]
+HONEST = [case(runner, name) for runner, table in TABLES.items() for name in table.HONEST]
 # A line that declares tests, chooses among them or holds their cases.
 DECIDES_WHAT_RUNS = re.compile(
     r"def test|^\s*(class|func Test|fn |mod |#\[|@|//go:|/\*|for \(|const rows|\{\")"
