@@ -1,5 +1,6 @@
 """An issue as a plan: its boxes or steps are the stories, and prose is one story."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,8 @@ from go_loop.plans.source import Reading
 
 # Long enough that an author cannot prepare two texts with the same code.
 _CODE_LENGTH = 32
+# An issue form's box, such as "I am willing to send a pull request", is about the author.
+_ABOUT_THE_AUTHOR = re.compile(r"(?m)^ *[-*] \[[ xX]\] (?:Yes\W+)?I[ '’](?!want|need).*")
 
 
 class Issue:
@@ -79,11 +82,11 @@ class Issue:
         return reading, joined("\n\n", self._text, conversation)
 
     def _stories(self, path: Path, unit: str) -> Reading | None:
-        document = Document(self._text, unit, [])
+        document = Document(_ABOUT_THE_AUTHOR.sub("", self._text), unit, [])
         if not document.stories or unit == "file":
             return None
         if all(story.is_done for story in document.stories):
-            # A form's "[x] I have searched for duplicates" must not make a bug read as fixed.
+            # A form's "[x] Searched for duplicates" must not make a bug read as fixed.
             self._origin.remarks.append("It has no open box, so all of it is one story.")
             return None
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -231,3 +231,13 @@ def test_no_gh(box, monkeypatch):
     monkeypatch.setenv("PATH", str(box.bin))
     with pytest.raises(Refusal, match="not on the PATH"):
         plan_of(ISSUE)
+
+
+@pytest.mark.parametrize("box_text", ["I am willing to help", "Yes, I’d send a pull request"])
+def test_a_forms_box_does_not_stand_in_for_the_bug(box, github, box_text):
+    box.commit()
+    github.item = issue(f"### Bug\n\nIt crashes.\n\n### Checklist\n\n- [ ] {box_text}\n")
+
+    [story] = preview.of(from_text(ISSUE, box.project)).plan.steps
+
+    assert "It crashes." in story.description
