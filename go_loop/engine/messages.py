@@ -225,7 +225,7 @@ def prd_objection(problem: str, original: str, path: str) -> Gap:
     return Gap(
         f"{finding} If you changed it, change it back. If you did not, leave it and {way_out}",
         files=[path],
-        text_without_copy=f"{finding} Leave the plan and {way_out}",
+        text_without_copy=f"{finding} Leave {path} as it is, and {way_out}",
     )
 
 
@@ -258,7 +258,7 @@ WAKE_UP = "The API should be back. Go on with the go-loop task where you left of
 TEAMMATES_ARE_IDLE = "Your teammates seem to be idle. Go on with the go-loop task."
 COMMAND_STILL_RUNS = (
     "A background command is still running. If you need its result, end your turn again, and "
-    "go-loop waits on. If you do not, as with a server, go on with the go-loop task."
+    "go-loop keeps waiting. If you do not, as with a server, go on with the go-loop task."
 )
 STOPPED = (
     "go-loop has stopped, and checks nothing now. Answer the message, but do not take the loop's "
