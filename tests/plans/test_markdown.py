@@ -252,3 +252,20 @@ def test_ids_survive_insertions_even_of_the_same_id_or_title(read, box):
 def test_refusals_name_the_file_and_the_cause(read, text, message):
     with pytest.raises(Refusal, match=rf"plan\.md: .*{message}"):
         read(text)
+
+
+@pytest.mark.parametrize(
+    "rest", ["\n| Task | Status |\n|---|---|\n| Write the guide | todo |\n", "- Write the guide\n"]
+)
+def test_open_work_beside_ticked_boxes_is_a_doubt(box, rest):
+    phases = "## Phase 1: Parser\n- [x] Add a parser\n\n## Phase 2: Docs\n- [x] Add a readme\n"
+
+    plan = source_for("prd", str(box.write("plan.md", phases + rest))).read().plan
+
+    assert "Write the guide" in " ".join(plan.doubts)
+
+
+def test_a_tick_in_part_is_not_done(box):
+    table = "| Task | Status |\n|---|---|\n| Add a parser | ✅ |\n| Add a lexer | ✅ partly |\n"
+
+    assert len(source_for("prd", str(box.write("plan.md", table))).read().done) == 1

@@ -11,6 +11,7 @@ _OPEN_SIGNS = ("⬜", "☐", "🔲", "⏳", "🚧", "🔄", "❌")
 _OPEN_WORDS = {"todo", "pending", "open", "notstarted", "inprogress", "blocked", "planned"}
 # What follows the status itself, as in "Done (3 May)" or "Blocked: no key".
 _REMARK = re.compile(r"[(,:;—–\d]| - ")
+_IN_PART = re.compile(r"(?i)\bpart(ly|ial)")
 _QUOTING = "*_`'\"[] "
 
 
@@ -61,7 +62,8 @@ class Status(Box):
 
 def is_done_status(status: str, key: str = "status") -> bool:
     word = _without_remark(status)
-    return word.startswith(TICKS) or says_done(key, word)
+    is_ticked = word.startswith(TICKS) and not _IN_PART.search(status)
+    return is_ticked or says_done(key, word)
 
 
 def is_known_status(status: str) -> bool:

@@ -11,6 +11,7 @@ from go_loop.plans.markdown.phases import bare_phases
 from go_loop.plans.markdown.said_done import is_named_done
 
 _OF_BOXES = (choice.T_IDS, choice.NUMBERED_BOXES, choice.BOXES, choice.LIST)
+_WITH_IDS = (choice.T_IDS, choice.NUMBERED_BOXES, choice.TASK_HEADINGS)
 
 
 def _rivalry(audit: Audit, rivals: list[Node]) -> Doubt:
@@ -55,7 +56,9 @@ def rival_tables(audit: Audit) -> Iterator[Doubt]:
     rows = audit.left_over(row for table in tables for row in table.rows)
     open_rows = list(filter(is_open, rows))
     has_marks = any(task.boxes() for task in audit.tasks)
-    if rows and (not has_marks or len(open_rows) >= len(audit.tasks)):
+    # Beside tasks with ids, a few rows more likely track requirements or risks.
+    enough_rows = len(audit.tasks) if audit.structure in _WITH_IDS else 1
+    if rows and (not has_marks or len(open_rows) >= enough_rows):
         text = f"{audit.reading} The work, and what is done, may instead be in {named(rows)}."
         yield Doubt(text, tuple(open_rows))
 
@@ -105,6 +108,18 @@ def lists_without_boxes(audit: Audit) -> Iterator[Doubt]:
             items.append(item)
     if items:
         text = f"{audit.reading} With no box, there may be more work in {named(items)}."
+        yield Doubt(text, tuple(items))
+
+
+def items_among_boxes(audit: Audit) -> Iterator[Doubt]:
+    """In a list whose boxes are all ticked, the items with no box may be what is left to do."""
+    if audit.structure != choice.BOXES:
+        return
+    ticked_lists = {choice.list_of(task) for task in audit.tasks if task.box}
+    ticked_lists -= {choice.list_of(task) for task in audit.tasks if is_open(task)}
+    plain_items = audit.left_over(filter(choice.is_a_plain_task, audit.survey.items))
+    if items := [item for item in plain_items if choice.list_of(item) in ticked_lists]:
+        text = f"{audit.reading} Beside ticked boxes, there may be more work in {named(items)}."
         yield Doubt(text, tuple(items))
 
 

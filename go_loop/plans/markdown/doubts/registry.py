@@ -11,6 +11,7 @@ RULES = (
     left_out.rows_without_a_heading,
     left_out.gaps_in_a_count,
     left_out.lists_without_boxes,
+    left_out.items_among_boxes,
     not_work.checks_among_tasks,
     not_work.checklists_of_phases,
     not_work.chapters,
