@@ -35,9 +35,9 @@ def add_story(
     if run.status == "complete":
         run.move_to("paused", f"story {tagged(step.id)} was added")
     run.events.append(events.added(step.id, title, added_by))
-    first_in_file = next(each for each in run.plan.steps if not each.lives_in_the_run)
+    in_file = [each.title for each in run.plan.steps if not each.lives_in_the_run]
     fields = {"title": title, "criteria": step.criteria, "added_by": added_by}
-    run.log(step.id, ADDED, description, **fields, beside=first_in_file.title)
+    run.log(step.id, ADDED, description, **fields, beside=in_file[0], until=in_file[-1])
     return step
 
 
@@ -52,8 +52,9 @@ def added_stories(plan: Plan, rows: list[dict[str, Any]]) -> list[tuple[Step, st
         if row.get("status") != ADDED or step_id in in_file:
             continue
         steps.pop(step_id, None)
-        # The plan's file may since have been used for other work.
-        if any(reads_as(str(row.get("beside")), step.title) for step in plan.steps):
+        # The file may since have been used for other work, or only have lost its finished lines.
+        known_titles = (str(row.get("beside")), str(row.get("until")))
+        if any(reads_as(title, step.title) for title in known_titles for step in plan.steps):
             criteria = row.get("criteria")
             steps[step_id] = _story(
                 step_id,

@@ -9,6 +9,8 @@ from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE, OPEN
 from go_loop.engine.text import one_line, tagged, unformatted
 
+_OUTDATED = "It was edited after it passed, so its evidence is about the earlier text."
+
 
 def counterparts(run: Run, now: Plan) -> dict[str, Step]:
     """The file's story for each id of the contract. A deleted one has none."""
@@ -176,6 +178,8 @@ def adopt(run: Run, plan: Plan, done: set[str], skipped: set[str], trust_marks: 
             step.flag.open = old[step.id].flag.open
         if step.id in old and step.boxes and progress.turns.attempts and progress.status in OPEN:
             _keep_unchecked_criteria(old[step.id], step, step.id in done)
+        if progress.status == "passed" and _changed_terms(old[step.id], step):
+            progress.result.to_check = list(dict.fromkeys([*progress.result.to_check, _OUTDATED]))
         was_skipped_by_file = progress.status == "skipped" and not progress.snag.reason
         is_back_in = was_skipped_by_file and step.id not in skipped
         if step.id in skipped and progress.status in OPEN:

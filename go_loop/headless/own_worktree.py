@@ -22,6 +22,7 @@ from go_loop.plans.prd.reader import slug
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.lifecycle.outlining import draft_with_no_doubts
+from go_loop.runs.plan.persons_file import lacks_the_marks
 from go_loop.store.home import home
 from go_loop.store.place import locate, real_path
 from go_loop.store.records import Records
@@ -59,6 +60,11 @@ def continued_in_worktree(records: Records, request: Request) -> RunHandle | Non
             raise Refusal(
                 f"Run {run.id} has done this, and you have not merged its work. Merge it, or "
                 f"to start anew: git worktree remove {quote(run.root)}"
+            )
+        if lacks_the_marks(run):
+            raise Refusal(
+                f"Run {run.id} has done this, but your file lacks its marks. Take them from "
+                f"{run.plan.path}, or to start anew: git worktree remove {quote(run.root)}"
             )
         return None
     return None

@@ -213,3 +213,19 @@ def test_an_edit_after_the_agents_commit_is_not_its_leftover(box, session):
     session.tool(do("1"))
     replace_in(box, PRD, "Feature 2", "Feature two")
     assert "Do story #3" in session.stop().fed
+
+
+@pytest.mark.long
+def test_what_was_added_and_told_reaches_a_new_run_of_the_trimmed_plan(box):
+    box.write("TODO.md", "- [ ] First\n- [ ] Second\n")
+    box.commit()
+    options = ["--verify", "true", *project.agent(box, TICK)]
+    box.cli("run", "TODO.md", "--max-iterations", "1", *options)
+    ok(box, "add", "Extra")
+    ok(box, "tell", "Use no floats")
+    box.sh("sed -i 1d TODO.md; git commit -qam trim")
+
+    ok(box, "run", "TODO.md", *options)
+
+    assert [story["title"] for story in box.status()["stories"]] == ["Second", "Extra"]
+    assert "Use no floats" in prompts(box)[-1]

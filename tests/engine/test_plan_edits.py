@@ -157,3 +157,13 @@ def test_when_keep_going_would_help(options, expected):
     run.steps[step.id].snag.kind = "blocked"
     end(run, "blocked", "no key", 100)
     assert keep_going_would_help(run) is expected
+
+
+@pytest.mark.parametrize(("more", "is_listed"), [("  - [ ] With a limit\n", True), ("", False)])
+def test_a_passed_story_that_gains_a_criterion_is_listed(box, more, is_listed):
+    run = run_on(box.project / "TODO.md", TODO)
+    reading = edit(run, TODO.replace("basket\n", f"basket\n{more}"))
+
+    contract.adopt(run, reading.plan, reading.done, reading.skipped, trust_marks=False)
+
+    assert bool(run.steps[run.plan.steps[0].id].result.to_check) == is_listed

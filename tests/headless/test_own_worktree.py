@@ -194,3 +194,50 @@ def test_a_reload_refuses_another_plan_under_the_same_name(box):
 
     assert "none of this run's stories" in box.cli("reload").stderr
     assert copy.read_text() == before
+
+
+@pytest.mark.long(but_first=1)
+@pytest.mark.parametrize("first", ["- [ ] Mend the hole\n", "- [ ] One\n  - [ ] And more\n"])
+def test_a_reload_gives_no_mark_to_text_that_did_not_earn_it(box, first):
+    paused_after_one_story(box)
+    box.write("TODO.md", TODO.replace("- [ ] One\n", first))
+
+    box.cli("reload")
+
+    assert [story["status"] for story in box.status()["stories"]] == ["pending"] * 3
+
+
+@pytest.mark.long
+def test_after_a_reload_the_marks_of_workers_reach_the_branch(box):
+    paused_after_one_story(box)
+    edited = TODO + "- [ ] Four\n"
+    box.write("TODO.md", edited)
+    box.cli("reload")
+
+    assert box.cli("resume", "--jobs", "2").returncode == 0
+    assert box.sh("git show go-loop/todo:TODO.md") == edited.replace("[ ]", "[x]").strip()
+
+
+@pytest.mark.long
+def test_a_complete_run_tells_of_an_edit_that_it_never_saw_but_not_of_the_merge(box):
+    paused_after_one_story(box)
+    box.cli("resume")
+    box.sh("git merge -q go-loop/todo")
+    assert "older copy" not in box.cli("status").stdout
+
+    box.sh("echo '- [ ] Four' >>TODO.md")
+    assert "older copy" in box.cli("status").stdout
+
+    worktree = latest(Records(locate(box.project))).root
+    box.sh(f"git worktree remove '{worktree}'")
+    assert "start a new run" in box.cli("add", "Five").stderr
+
+
+@pytest.mark.long
+def test_an_untracked_plan_is_not_done_again_after_the_merge(box):
+    box.commit()
+    box.write("TODO.md", TODO)
+    box.cli("run", "TODO.md", "--worktree", *agent(box, TICK))
+    box.sh("git merge -q go-loop/todo")
+
+    assert "lacks its marks" in box.cli("run", "TODO.md", "--worktree", *agent(box, TICK)).stderr

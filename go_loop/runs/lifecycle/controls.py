@@ -1,6 +1,7 @@
 """What the person can do to a run from outside it."""
 
 import time
+from pathlib import Path
 from typing import Literal
 
 from go_loop.engine import events
@@ -99,6 +100,11 @@ def refuse_if_superseded(handle: RunHandle) -> None:
     run = handle.run
     if lookup.is_live(run):
         return
+    if not Path(run.root).is_dir():
+        raise Refusal(
+            f"Run {run.id} worked in {run.root}, which is gone. Add or untick the story in your "
+            "own plan, and start a new run."
+        )
     for other in lookup.all_runs(handle.records):
         if other.running and other.plan.path == run.plan.path:
             raise Refusal(f"Run {other.id} is at work on this plan now. Give --run {other.id}.")

@@ -8,7 +8,7 @@ from go_loop.engine.paths import bookkeeping, plan_key, tree_of
 from go_loop.engine.progress import Progress
 from go_loop.engine.run import Run
 from go_loop.engine.summaries import unlanded
-from go_loop.engine.text import first_line
+from go_loop.engine.text import first_line, one_line
 from go_loop.git.hidden import hidden_files
 from go_loop.git.uncommitted import left_by_agent
 from go_loop.runs.handle import RunHandle
@@ -16,9 +16,12 @@ from go_loop.runs.lookup import runs_here
 
 
 def follow_on(handle: RunHandle) -> list[str]:
+    return _take_over_words(handle) + _on_what_was_left(handle)
+
+
+def _on_what_was_left(handle: RunHandle) -> list[str]:
     """Say what the last run had objected to, since a new run trusts the files as they are."""
     run = handle.run
-    run.notes = _notes_left(handle)
     of_this_plan = (each for each in runs_here(handle.records) if each.plan.path == run.plan.path)
     last = next(of_this_plan, None)
     if not last or last.status == "complete" or is_another_plan(last, run.plan):
@@ -34,13 +37,18 @@ def follow_on(handle: RunHandle) -> list[str]:
     ]
 
 
-def _notes_left(handle: RunHandle) -> list[str]:
-    """The last run may have worked in another worktree. It had the notes of those before it."""
+def _take_over_words(handle: RunHandle) -> list[str]:
+    """The agents' notes, and what the person told a run that did not finish.
+
+    The last run may have worked in another worktree. It had the words of those before it.
+    """
     run = handle.run
     for earlier in handle.records.newest_first():
         if plan_key(earlier) == plan_key(run) and not is_another_plan(earlier, run.plan):
-            return earlier.notes
-    return []
+            run.notes = earlier.notes
+            run.told = earlier.told if earlier.status != "complete" else []
+            break
+    return [f"Still passed on, as you told the last run: {one_line(words)}" for words in run.told]
 
 
 def _note_half_done(run: Run, last: Run) -> None:
