@@ -221,6 +221,18 @@ def test_every_weakening_of_a_test_is_in_its_sentence():
     ]
 
 
+def test_the_call_that_went_is_named_when_its_helper_changed_too():
+    def source(checks, *inputs):
+        helper = f"def check(text, want):\n    got, error = parse(text)\n{checks}"
+        return helper + py(*(f"check('{text}', 1)" for text in inputs))
+
+    before = source("    assert got == want\n    assert error == want\n", "gone", "kept")
+    after = source("    assert got == want\n    assert error == 0\n", "kept")
+    (finding,), _ = judge(PY, before, after)
+    assert "gone" in finding
+    assert "kept" not in finding
+
+
 def test_a_rename_is_one_item_across_files_and_none_if_the_function_is_gone():
     def suite(name):
         return Baseline(sources={f"test_{n}.py": py(f"assert a.{name}({n}) == 1") for n in "12"})

@@ -155,7 +155,10 @@ class Changes:
             if one.strength and self._moved[words(one.tokens)] <= own[words(one.tokens)]
         ]
         helpers = self._new.helpers_of(new)
-        losses = list(weakenings(old, new, lost, gained))
+        # A call whose helper has changed still stands, so it is the last to be named as lost.
+        standing = {words(one.tokens) for one in has}
+        gone_last = sorted(lost, key=lambda one: words(one.tokens) not in standing)
+        losses = list(weakenings(old, new, gone_last, gained))
         if old.is_test and not any(one.strength for one in (*had, *has)):
             losses += lost_calls(old, new, [*helpers, *self._added[new.file]])
         rows = list(changed_rows(old, new, self._is_in_use))
