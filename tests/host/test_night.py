@@ -65,8 +65,9 @@ def test_a_week_that_is_nearly_used_ends_the_run_and_the_webhook_hears(box, host
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("jobs", ["1", "2"])
-def test_a_review_is_put_off_and_a_resume_does_it_with_no_new_turn(box, host, used, jobs):
+@pytest.mark.parametrize(("jobs", "turns_in_all"), [("1", 2), ("2", 1)])
+def test_a_review_is_put_off_and_a_resume_does_it(box, host, used, jobs, turns_in_all):
+    """In the person's own plan the unearned mark is cleared, so a turn must claim it again."""
     box.configure("", review="auto")
     project.make(box, project.independent(1))
     host.model.verdicts += [met]
@@ -77,7 +78,7 @@ def test_a_review_is_put_off_and_a_resume_does_it_with_no_new_turn(box, host, us
     assert host.model.reviews == []
     assert box.cli("resume", "--max-usage", "90").returncode == 0
     assert box.status()["stories"][0]["evidence"] == ["reviewed"]
-    assert len(turns(host)) == 1
+    assert len(turns(host)) == turns_in_all
 
 
 @pytest.mark.long

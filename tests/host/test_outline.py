@@ -35,6 +35,9 @@ def test_the_person_can_end_the_wait(box, host, way_out):
     box.commit()
     outliner(box, OF_PROSE, "echo $$ >~/pid; " + wait_until("false"))
     host.open_terminal()
+    host.model.script.append(say("Howdy."))
+    host.type("Hello.")  # Before the first turn there is no transcript to show a queued command.
+    host.wait_to_see("Howdy.")
     host.type("/go PLAN.md --review-cmd outliner")
     wait_for(lambda: times_asked(box))
     if way_out == "Escape":
