@@ -111,7 +111,7 @@ def test_a_background_agent_asks_once(box):
     words = ["--verify", "true", "--review", "never", *agent(box, WORK), *outliner(box, OF_PROSE)]
     started = box.cli("agent", "start", "one", "PLAN.md", "--no-timer", *words)
     assert "A model divided the plan so:" in started.stdout + started.stderr
-    box.cli("agent", "tick", "one")
+    box.cli("agent", "tick")
     assert turns(box)[0].startswith("a-member-has-")
     assert times_asked(box) == 1
 

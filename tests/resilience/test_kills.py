@@ -159,5 +159,6 @@ def run_by_ticks(box, killer, kills_parent):
     if last := launch():
         last.communicate()
     box.cli("agent", "stop")
-    box.cli("resume", cwd=tree)
+    resumed = box.cli("resume", cwd=tree)
+    print(resumed.stdout, resumed.stderr)  # A failure may not come again, so show its cause.
     assert_finished(box, tree)
