@@ -81,6 +81,8 @@ def test_the_old_source_gets_the_new_tests_and_declares_the_new_modules():
 
 GO = "package m\nfunc TestA(t *testing.T) {\n%s {\nt.Fatal()\n}\n}"
 NO_TWO = "undefined: two\nFAIL m [build failed]"
+NO_IS_EQUAL = "undefined: isEqual\nFAIL m [build failed]"
+NO_KEYWORD = "TypeError: one() got an unexpected keyword argument 'two'"
 
 
 @pytest.mark.parametrize(
@@ -108,6 +110,12 @@ NO_TWO = "undefined: two\nFAIL m [build failed]"
         ("rs", "use a::two;\nfn a() { assert_eq!(two(), 2); }", "error[E0432]: two", True),
         ("go", GO % "if two() != 2", NO_TWO, True),
         ("go", GO % "var _ = two\nif one() != 1", NO_TWO, False),
+        ("go", GO % "if !isEqual(1, 1)", NO_IS_EQUAL, True),
+        ("js", "import { toSlug } from './new-file'\nexpect(toSlug(1)).toBe(2)", "", True),
+        ("js", "import { toSlug } from './new-file'\ntoSlug(1)\nexpect(1).toEqual(1)", "", False),
+        ("js", "import { toSlug } from './new-file'\ntoSlug(1)\nassert.equal(1, 1)", "", False),
+        ("py", "from calc import one\nGOT = one(two=2)\nassert GOT == 2", NO_KEYWORD, True),
+        ("py", "from calc import one\nGOT = one(two=2)\nassert True", NO_KEYWORD, False),
     ],
 )
 def test_using_a_new_name_and_only_importing_it(kind, test, log, counts):
@@ -115,7 +123,7 @@ def test_using_a_new_name_and_only_importing_it(kind, test, log, counts):
     source = {
         "calc.py": Edit(one, f"import os\n{one}def two(): return 2\n"),
         "new-file.js": Edit("", "export default 1"),
-        "new.go": Edit("", "package m\n"),
+        "new.go": Edit("", "package m\nfunc isEqual(a, b int) bool { return a == b }\n"),
     }
     tests = {f"a_test.{kind}": Edit("", test)}
     assert uses_new_code(tests, source, {"new-file.js", "new.go"}, log) == counts

@@ -17,13 +17,16 @@ _ONLY_THAT_IT_EXISTS = re.compile(
     r"|\([\w.]+\)\.toBe(?:Defined|Truthy)|\b(?:assert|ok|assertTrue|assertIsNotNone)\([\w.]+\)"
 )
 _ASSERTION = re.compile(r"assert|expect|should|raises|\bt\.(?:Err|Fa|is|deep|eq)|require\.")
+_MATCHER = re.compile(r"\.(?:to[A-Z]\w*|\w*[eE]qual)\b")
 # Words that reach none of the project's code.
 _INERT = re.compile(
-    r"\d\w*|assert\w*|expect|to[A-Z]\w*|ok|\w*[eE]qual|self|t|[Tt]rue|[Ff]alse|None|nil|not|is|in"
+    r"\d\w*|assert\w*|expect|ok|self|t|[Tt]rue|[Ff]alse|None|nil|not|is|in"
     r"|as|if|for|from|import|const|let|var|use|fn|func|test|it|require"
 )
 # What Go, Rust, TypeScript and Python say of a missing name at the place where it is used.
-_FAILED_AT_A_USE = re.compile(r"\[build failed\]|error\[E0(?!432)|TS2(?:339|55)|AttributeError")
+_FAILED_AT_A_USE = re.compile(
+    r"\[build failed\]|error\[E0(?!432)|TS2(?:339|55)|AttributeError|unexpected keyword argument"
+)
 
 
 class _File(NamedTuple):
@@ -93,7 +96,10 @@ def _uses(statements: list[str]) -> list[str]:
 
 def _asserts_something(statement: str) -> bool:
     assertion = _ASSERTION.search(statement)
-    return bool(assertion and _names([statement[assertion.start() :]]))
+    if not assertion:
+        return False
+    operands = _MATCHER.sub("", statement[assertion.start() :])
+    return bool(_names([operands]))
 
 
 def _names(texts: Iterable[str]) -> set[str]:
