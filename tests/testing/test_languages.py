@@ -123,7 +123,7 @@ def test_using_a_new_name_and_only_importing_it(kind, test, log, counts):
     source = {
         "calc.py": Edit(one, f"import os\n{one}def two(): return 2\n"),
         "new-file.js": Edit("", "export default 1"),
-        "new.go": Edit("", "package m\nfunc isEqual(a, b int) bool { return a == b }\n"),
+        "new.go": Edit("", "package m\nfunc isEqual(x, y int) bool { return x == y }\n"),
     }
     tests = {f"a_test.{kind}": Edit("", test)}
     assert uses_new_code(tests, source, {"new-file.js", "new.go"}, log) == counts
