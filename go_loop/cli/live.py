@@ -13,9 +13,10 @@ from go_loop.cli.terminal import console, event_line
 from go_loop.engine.budget import elapsed
 from go_loop.engine.events import FOR_THE_LOG, Event
 from go_loop.engine.order import current
+from go_loop.engine.position import position
 from go_loop.engine.report import details
 from go_loop.engine.run import Run
-from go_loop.engine.summaries import position, summary
+from go_loop.engine.summaries import summary
 from go_loop.engine.text import duration, joined, printable, tagged
 from go_loop.headless.runner import Runner
 from go_loop.runs.handle import RunHandle

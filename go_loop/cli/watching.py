@@ -18,15 +18,10 @@ from go_loop.cli.output import json_option, records_here, run_here, say, show
 from go_loop.cli.terminal import console, event_line, table
 from go_loop.engine import report as reports
 from go_loop.engine.order import current
+from go_loop.engine.position import position
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import SETTLED
-from go_loop.engine.summaries import (
-    at_work_elsewhere,
-    open_cases,
-    position,
-    status_in_words,
-    summary,
-)
+from go_loop.engine.summaries import at_work_elsewhere, open_cases, status_in_words, summary
 from go_loop.engine.text import counted, duration, printable
 from go_loop.runs import lookup
 from go_loop.runs.handle import RunHandle

@@ -1,16 +1,17 @@
-"""What follows from a turn: the step passes, goes back to the agent, or has hit a snag."""
+"""What follows from a turn: the step passes, goes back to the agent, or has hit a snag.
+
+A re-feed passes through here, so what settles a step is imported on demand.
+"""
 
 from go_loop.engine import events, stuck, tags
-from go_loop.engine.acceptance import accept
-from go_loop.engine.answers import record_answer
 from go_loop.engine.escalation import escalate_if_due
 from go_loop.engine.evidence import verdicts_in
 from go_loop.engine.messages import cut_short
 from go_loop.engine.plan import Step
+from go_loop.engine.position import not_done
 from go_loop.engine.progress import Turns
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
-from go_loop.engine.summaries import not_done
 from go_loop.engine.text import both_ends, first_line, one_line, shortened, some
 from go_loop.engine.transitions import end_turn
 from go_loop.engine.turn import MAX_TAG_CHARACTERS, Turn
@@ -35,6 +36,8 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
     _keep_for_later(progress.turns, turn)
     _keep_notes(run, verdict.step, turn)
     if passes(run, turn, verdict):
+        from go_loop.engine.acceptance import accept
+
         for each in verdicts:
             run.events.append(events.turn_ended(each.step.id, turn.message, []))
             run.steps[each.step.id].turns.model = progress.turns.model
@@ -42,6 +45,8 @@ def decide(run: Run, turn: Turn, verdicts: list[Verdict], fingerprint: str, now:
         run.final_passed = bool(run.settings.verify_final) and verdicts[-1].finishes_plan
         return
     if verdict.result.answers and not verdict.result.objections and not turn.said("blocked"):
+        from go_loop.engine.answers import record_answer
+
         run.events.append(events.turn_ended(verdict.step.id, turn.message, []))
         record_answer(run, verdict)
         return

@@ -2,9 +2,9 @@
 
 from go_loop.engine.paths import bookkeeping, log_path, moved, tree_of
 from go_loop.engine.plan import Step
+from go_loop.engine.position import position
 from go_loop.engine.progress import Progress, Snag
 from go_loop.engine.run import Run
-from go_loop.engine.summaries import position
 from go_loop.engine.tags import PLACEHOLDER, defused
 from go_loop.engine.text import joined, quoted, some, tagged
 from go_loop.engine.verdict import Description, Gap

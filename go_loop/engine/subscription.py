@@ -1,7 +1,6 @@
 """How much of a subscription is used, and what --max-usage allows."""
 
 from collections.abc import Iterable
-from datetime import datetime
 
 from go_loop.engine import events
 from go_loop.engine.events import Event
@@ -85,5 +84,7 @@ def _share(window: Window) -> str:
 
 
 def _reset_time(window: Window) -> str:
+    from datetime import datetime  # Each re-feed loads this module, and none gets here.
+
     local_time = datetime.fromtimestamp(window.resets_at).astimezone()
     return local_time.strftime("on %b %d at %H:%M %Z")

@@ -17,6 +17,7 @@ from go_loop.engine.evidence import Commit, labels_of
 from go_loop.engine.order import current, held, keep_going_would_help
 from go_loop.engine.plan import Step
 from go_loop.engine.plan_edits import edit_in_words
+from go_loop.engine.position import not_done, position
 from go_loop.engine.remedies import Remedy, reload, way_on, ways_to_merge
 from go_loop.engine.rules import rules_of
 from go_loop.engine.run import Run
@@ -24,18 +25,12 @@ from go_loop.engine.subscription import usage_lines
 from go_loop.engine.text import (
     counted,
     duration,
-    first_line,
     joined,
     some,
     tagged,
 )
 
 MOST_STORIES = 30  # in a summary; `go-loop report` has them all
-
-
-def position(run: Run, step: Step | None) -> str:
-    iteration = f"iteration {run.budget.spent.iterations}/{run.budget.limit.iterations}"
-    return joined(" · ", rules_of(run).position(step), iteration)
 
 
 def name_of(run: Run, step: Step) -> str:
@@ -110,12 +105,6 @@ def headline(run: Run, now: float) -> str:
 def at_work_elsewhere(run: Run) -> str:
     """One line on a live run that has a worktree of its own."""
     return joined(" · ", f"Run {run.id} is at work in {run.root}", position(run, None))
-
-
-def not_done(run: Run, step: Step) -> str:
-    """One line on why the step was sent back."""
-    name = rules_of(run).work_on(step)
-    return f"{name} is not done: {' '.join(map(first_line, run.steps[step.id].feedback))}"
 
 
 def summary(run: Run, now: float, told: Collection[str] = ()) -> str:

@@ -8,7 +8,7 @@ from functools import partial
 from go_loop.backends.claude import OLDEST_FOR_HOOKS, check_version
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.plan import Step
-from go_loop.engine.summaries import position
+from go_loop.engine.position import position
 from go_loop.engine.turn import Turn
 from go_loop.options.request import Request
 from go_loop.runs.handle import RunHandle

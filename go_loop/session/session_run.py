@@ -10,7 +10,6 @@ from go_loop.engine.paths import moved
 from go_loop.engine.plan import Step
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import RunStatus
-from go_loop.engine.summaries import summary
 from go_loop.engine.turn import Turn
 from go_loop.runs.handle import RunHandle
 from go_loop.runs.kinds import kind_of
@@ -170,7 +169,12 @@ class SessionRun:
         asked = self.typed().count("go-status")
         before = self.memory.known.get("asked", 0)
         self.memory.keep(asked=asked)
-        return [summary(self.run, time.time())] if asked > before else []
+        return [self._summary()] if asked > before else []
+
+    def _summary(self) -> str:
+        from go_loop.engine.summaries import summary
+
+        return summary(self.run, time.time())
 
     def ending_summary(self, agent_went_on: bool = False) -> str:
         """How the run ended. Call when the turn ends with it."""
@@ -186,7 +190,8 @@ class SessionRun:
                 end_notice.leave(run)
             else:
                 take_end_notice(self.payload)
-        return summary(self.handle.reload(), time.time())
+        self.handle.reload()
+        return self._summary()
 
 
 def command_in(text: str) -> str:

@@ -5,7 +5,6 @@ Its format may change, so failures are silent.
 
 import os
 from contextlib import suppress
-from datetime import datetime
 
 from go_loop.backends.fields import table
 from go_loop.store.files import json_lines
@@ -60,6 +59,8 @@ def queued(path: object, since: str) -> list[str]:
 
 def has_reply_since(path: object, since: float) -> bool:
     """Whether the model has said anything since then. Claude Code's own messages take no tokens."""
+    from datetime import datetime  # Every tool call's hook loads this module, and few get here.
+
     for row in json_lines(_lines_with(_tail(path), b'"output_tokens"')):
         usage = table(table(row.get("message")).get("usage"))
         with suppress(ValueError):

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from go_loop.engine.masking import Secrets
+from go_loop.engine.position import position
 from go_loop.engine.run import Run
 from go_loop.engine.statuses import DONE
-from go_loop.engine.summaries import evidence_counts, open_cases, position
+from go_loop.engine.summaries import evidence_counts, open_cases
 from go_loop.engine.text import joined
 from go_loop.snags.cases import Case, project_of
 from go_loop.store.secret_values import in_environment

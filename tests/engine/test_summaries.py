@@ -7,8 +7,9 @@ import pytest
 from go_loop.engine.banner import opening
 from go_loop.engine.contract import breaches
 from go_loop.engine.evidence import Commit
+from go_loop.engine.position import position
 from go_loop.engine.run import Branch
-from go_loop.engine.summaries import position, summary
+from go_loop.engine.summaries import summary
 from go_loop.engine.verdict import Description
 from tests.support.runs import run_of
 

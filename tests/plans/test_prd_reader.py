@@ -401,6 +401,12 @@ def test_hooks_pay_for_no_third_party_import():
     assert not {"paho", "click", "git", "rich", "http", "ssl"} & set(loaded)
 
 
+def test_a_refeed_loads_nothing_that_only_an_ending_needs():
+    code = "import go_loop.session.events.stop, sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=REPO, text=True).split()
+    assert not {"go_loop.engine.summaries", "datetime"} & set(loaded)
+
+
 def test_text_is_made_printable_but_commands_are_kept_as_written(read):
     item = {"title": "\x1b[32mDig\xa0deep\x1b[0m\0\ud800", "verify": "grep '\xa0' a"}
     step = read([item]).plan.steps[0]

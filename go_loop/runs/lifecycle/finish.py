@@ -8,8 +8,9 @@ from pathlib import Path
 from go_loop.engine import events
 from go_loop.engine.errors import Interrupted, Refusal
 from go_loop.engine.paths import bookkeeping
+from go_loop.engine.position import position
 from go_loop.engine.run import Run
-from go_loop.engine.summaries import open_cases, position, work_shown_by_once
+from go_loop.engine.summaries import open_cases, work_shown_by_once
 from go_loop.engine.text import joined, some
 from go_loop.git.listing import protected_files
 from go_loop.git.private_files import exposures

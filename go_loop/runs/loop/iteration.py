@@ -15,10 +15,10 @@ from go_loop.engine.messages import for_agent
 from go_loop.engine.order import ready, remaining
 from go_loop.engine.paths import bookkeeping
 from go_loop.engine.plan import Step
+from go_loop.engine.position import position
 from go_loop.engine.progress import StartingPoint
 from go_loop.engine.run import Run
 from go_loop.engine.stuck import holds_up_others
-from go_loop.engine.summaries import position
 from go_loop.gates.commands import final_checks
 from go_loop.gates.registry import describe_gates
 from go_loop.git.listing import protected_files

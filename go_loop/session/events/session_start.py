@@ -3,7 +3,7 @@
 import time
 
 from go_loop.engine.order import under_way
-from go_loop.engine.summaries import position
+from go_loop.engine.position import position
 from go_loop.engine.transitions import restart_clock
 from go_loop.runs.lookup import is_alive, session_holder
 from go_loop.runs.loop.iteration import message_for

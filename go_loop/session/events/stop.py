@@ -5,7 +5,7 @@ import time
 from go_loop.engine.errors import Interrupted
 from go_loop.engine.order import under_way
 from go_loop.engine.plan import Step
-from go_loop.engine.summaries import position
+from go_loop.engine.position import position
 from go_loop.engine.turn import Turn
 from go_loop.runs.loop.iteration import message_for, next_turn
 from go_loop.session import answers
