@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 from go_loop.checkouts.sandbox import choice, seatbelt
@@ -40,6 +41,17 @@ ALL = {
     "Linux 6.1": on_landlock(2, OWN_NETWORK),
     "Linux 6.8 without namespaces": on_landlock(4, CLOSED_PORTS),
 }
+
+
+@pytest.fixture(autouse=True)
+def no_sockets_of_other_tests(monkeypatch):
+    """One that goes as bubblewrap covers it fails the start, and these tests start only once."""
+    on_the_machine = psutil.net_connections
+
+    def connections(kind):
+        return [each for each in on_the_machine(kind) if kind != "unix" or each.pid == os.getpid()]
+
+    monkeypatch.setattr(psutil, "net_connections", connections)
 
 
 def confined(launcher, code, folder, ports=()):
