@@ -89,7 +89,8 @@ def any_case(monkeypatch):
         return found
 
     listdir = os.listdir
-    for module, name in ((os.path, "lexists"), (os.path, "isfile"), (Path, "stat")):
+    lookups = [(os.path, "exists"), (os.path, "lexists"), (os.path, "isfile"), (Path, "stat")]
+    for module, name in lookups:
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda path, real=real, **kw: real(on_disk(path), **kw))
 
