@@ -55,7 +55,10 @@ class Keeper:
                     with suppress(BrokenPipeError):
                         os.write(self.report, b"%d" % self.command.returncode)
             has_children = True
-        return has_children if self.gets_orphans else bool(self.family())
+        if self.gets_orphans:
+            return has_children
+        # A command that has only just exited is in no family, and its orphans are not yet sought.
+        return bool(self.family()) or not self.has_exited
 
     def family(self) -> "list[Process]":
         _find_packages()
@@ -110,7 +113,6 @@ def keep(
                 else:
                     sources.remove(control)
                     deadline = deadline if message == LET_GO else time.monotonic() + patience
-        keeper.anything_left()  # Outside Linux, the command may have exited since the last look.
 
 
 @contextmanager

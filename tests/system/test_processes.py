@@ -67,6 +67,15 @@ def test_a_later_session_with_the_id_of_the_commands_is_left_alone(monkeypatch, 
     assert stranger not in keeper.family()
 
 
+def test_a_command_that_exits_during_a_look_still_gets_the_search_for_orphans(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    keeper = Keeper(["true"], report=-1)
+    keeper.command.wait()
+    monkeypatch.setattr(os, "waitpid", lambda *_: (0, 0))  # It was still running when asked.
+    monkeypatch.setattr(keeper, "family", list)
+    assert keeper.anything_left()
+
+
 def test_a_keeper_serves_again_with_nothing_left_of_the_last_command(box, system):
     def run(command, folder, **env):
         return Shell(box.home, 30).run(command, folder, env).output
