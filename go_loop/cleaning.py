@@ -35,7 +35,7 @@ def plan_cleaning(records: Records, ended_before: float) -> list[Item]:
     """List the runs that ended before the given time, each preceded by its worktrees."""
     runs = list(lookup.all_runs(records))
     agents = {agent.run_id: agent.name for agent in roster.everyone()}
-    newest = {run.root: run.id for run in reversed(runs) if run.root == run.home}
+    newest = {run.root: run.id for run in reversed(runs) if not run.has_own_worktree}
     items = []
     for run in runs:
         if run.running or run.updated_at >= ended_before:
@@ -80,7 +80,7 @@ def _is_ours(branch: str) -> bool:
 
 def _worktrees_of(run: Run) -> Iterator[Path]:
     paths = [progress.worktree.path for progress in run.steps.values()]
-    paths += [run.root] if run.root != run.home else []
+    paths += [run.root] if run.has_own_worktree else []
     return (Path(path) for path in paths if path and Path(path).is_dir())
 
 

@@ -59,7 +59,7 @@ def _start_or_continue(
     else:
         handle = continued_by(records, request, holder)
     if handle:
-        if in_worktree and handle.run.root == handle.run.home:
+        if in_worktree and not handle.run.has_own_worktree:
             raise Refusal(f"Run {handle.id} works in your own tree. Leave out --worktree.")
         relaunch(handle, request, holder)
         return handle

@@ -116,7 +116,7 @@ def _goal(run: Run, step: Step, gates: Description) -> list[str]:
 
 
 def _commit_in_own_worktree(run: Run) -> str:
-    return _COMMIT if run.root != run.home else ""
+    return _COMMIT if run.has_own_worktree else ""
 
 
 def _story(run: Run, step: Step, gates: Description) -> list[str]:

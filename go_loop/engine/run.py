@@ -226,6 +226,10 @@ class Run:
     events: list[Event] = field(default_factory=list)
 
     @property
+    def has_own_worktree(self) -> bool:
+        return self.root != self.home
+
+    @property
     def running(self) -> bool:
         return self.status == "running"
 

@@ -45,7 +45,7 @@ def launch_in_worktree(records: Records, request: Request, holder: Holder) -> Ru
 def continued_in_worktree(records: Records, request: Request) -> RunHandle | None:
     """The run that has begun the same work in a worktree. A new one would pay for it again."""
     for run in lookup.runs_here(records):
-        if run.root == run.home or not os.path.isdir(run.root):
+        if not run.has_own_worktree or not os.path.isdir(run.root):
             continue
         if request.target != target_at_home(run):
             continue

@@ -30,7 +30,7 @@ def take_baseline(handle: RunHandle, tree: Path, stop: Stop) -> None:
     bench.run = replace(run, suite=trial.in_scratch_copies(bench.tree, bench.env))
     tests = trial.confirmed_by(bench.tests)
     produced = bench.produced()
-    is_fresh_worktree = str(tree) not in (run.home, run.tree) or run.root != run.home
+    is_fresh_worktree = str(tree) not in (run.home, run.tree) or run.has_own_worktree
     if is_fresh_worktree and _failures(tests):
         _refuse_if_better_at_home(_quiet_bench(handle, Path(run.home), stop), tests)
     _refuse_missing_tools(run, tests)

@@ -103,7 +103,7 @@ def commit_log(handle: RunHandle) -> None:
             spec_subject = run.settings.commit_subject or "docs: add the plan's spec"
             commit_alone(Path(run.root), Path(run.plan.spec), spec_subject, was_signalled)
         # The plan in a run's own worktree is no draft of the person's, so its marks are committed.
-        if run.root != run.home and is_committed(Path(run.root), Path(run.plan.path)):
+        if run.has_own_worktree and is_committed(Path(run.root), Path(run.plan.path)):
             plan_subject = run.settings.commit_subject or "chore: update the plan"
             commit_alone(Path(run.root), Path(run.plan.path), plan_subject, was_signalled)
         commit_alone(Path(run.root), Path(log_path(run)), subject, was_signalled)

@@ -14,7 +14,7 @@ def check_at_start(run: Run) -> None:
     origin = run.plan.origin
     if not origin or origin.kind != "pull request":
         return
-    if run.root != run.home:
+    if run.has_own_worktree:
         raise Refusal(
             "A new worktree is not on the pull request's branch. Leave out --worktree, or give an "
             "agent --in-place."

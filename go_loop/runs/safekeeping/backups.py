@@ -27,7 +27,7 @@ def keep_copies(handle: RunHandle, state: Snapshot, by_agent: Collection[str]) -
     Only files that may be the person's are watched for loss.
     """
     run = handle.run
-    if run.root != run.home:  # A run's own worktree holds nothing of the person's.
+    if run.has_own_worktree:  # A run's own worktree holds nothing of the person's.
         return []
     paths = {path for path, content in state.dirty.items() if not content.startswith(_NO_FILE)}
     paths -= bookkeeping(run)
