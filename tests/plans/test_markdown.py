@@ -257,15 +257,15 @@ def test_refusals_name_the_file_and_the_cause(read, text, message):
 @pytest.mark.parametrize(
     "rest", ["\n| Task | Status |\n|---|---|\n| Write the guide | todo |\n", "- Write the guide\n"]
 )
-def test_open_work_beside_ticked_boxes_is_a_doubt(box, rest):
+def test_open_work_beside_ticked_boxes_is_a_doubt(read, rest):
     phases = "## Phase 1: Parser\n- [x] Add a parser\n\n## Phase 2: Docs\n- [x] Add a readme\n"
 
-    plan = source_for("prd", str(box.write("plan.md", phases + rest))).read().plan
+    plan = read(phases + rest).plan
 
     assert "Write the guide" in " ".join(plan.doubts)
 
 
-def test_a_tick_in_part_is_not_done(box):
+def test_a_tick_in_part_is_not_done(read):
     table = "| Task | Status |\n|---|---|\n| Add a parser | ✅ |\n| Add a lexer | ✅ partly |\n"
 
-    assert len(source_for("prd", str(box.write("plan.md", table))).read().done) == 1
+    assert len(read(table).done) == 1

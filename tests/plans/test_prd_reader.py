@@ -394,16 +394,19 @@ def test_what_is_no_readable_file(box):
             read_prd(path)
 
 
+def loaded_by(modules):
+    code = f"import {modules}, sys; print(*sys.modules)"
+    return subprocess.check_output([sys.executable, "-c", code], cwd=REPO, text=True).split()
+
+
 def test_hooks_pay_for_no_third_party_import():
-    code = "import go_loop.plans.registry, go_loop.session.events.stop, sys; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=REPO, text=True).split()
+    loaded = loaded_by("go_loop.plans.registry, go_loop.session.events.stop")
     assert "go_loop.plans.prd.reader" in loaded
     assert not {"paho", "click", "git", "rich", "http", "ssl"} & set(loaded)
 
 
 def test_a_refeed_loads_nothing_that_only_an_ending_needs():
-    code = "import go_loop.session.events.stop, sys; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=REPO, text=True).split()
+    loaded = loaded_by("go_loop.session.events.stop")
     assert not {"go_loop.engine.summaries", "datetime"} & set(loaded)
 
 
